@@ -1,0 +1,21 @@
+# Each folder is a library that links only to those above it, so the linker keeps the layers in order.
+function(hone_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(hone_${name} STATIC ${sources})
+  target_link_libraries(hone_${name} ${ARGN})
+endfunction()
+
+# Generates NAME_generated.h for a layer from its NAME.fbs.
+function(hone_schema layer name)
+  set(folder ${PROJECT_BINARY_DIR}/generated)
+  set(schema ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/${name}.fbs)
+  add_custom_command(OUTPUT ${folder}/${name}_generated.h DEPENDS ${schema}
+                     COMMAND flatc --cpp --scoped-enums --gen-object-api ${ARGN} -o ${folder} ${schema})
+  target_sources(hone_${layer} PRIVATE ${folder}/${name}_generated.h)
+  target_include_directories(hone_${layer} SYSTEM PUBLIC ${folder})
+endfunction()
+
+hone_layer(model PUBLIC fmt::fmt PRIVATE flatbuffers::flatbuffers_shared Eigen3::Eigen)
+hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
+
+hone_layer(format PUBLIC hone_model PRIVATE Qt6::Core PkgConfig::libzip PkgConfig::xxhash)

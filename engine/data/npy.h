@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/model/model.h"
+
+namespace hone {
+
+/// The bytes of a .npy file of float32 values. An .npz is write_zip() of these, each named "KEY.npy".
+Bytes encode_npy(const Shape& shape, std::span<const float> values);
+/// The same for unsigned bytes.
+Bytes encode_npy(const Shape& shape, std::span<const uint8_t> values);
+
+/// A whole array, as floats in row-major order.
+struct FloatArray {
+  Shape shape;
+  std::vector<float> values;
+};
+FloatArray decode_npy(const Bytes& file);
+
+}  // namespace hone

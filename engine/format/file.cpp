@@ -1,0 +1,60 @@
+#include "engine/format/file.h"
+
+#include <xxhash.h>
+
+#include <QFile>
+#include <QSaveFile>
+
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+std::shared_ptr<QFile> open_file(const Path& path) {
+  auto file = std::make_shared<QFile>(path);
+  std::error_code ignored;
+  require(!is_directory(path, ignored), "{} is a folder, where a file is needed", path.string());
+  if (!file->open(QFile::ReadOnly)) {
+    fail("cannot read {}: {}. Check the path", path.string(), file->errorString().toStdString());
+  }
+  return file;
+}
+
+}  // namespace
+
+Bytes read_file(const Path& path, uint64_t limit) {
+  const auto file = open_file(path);
+  const qint64 size = file->size();
+  require(static_cast<uint64_t>(size) <= limit, "{} has {} bytes, past the limit of {} for such a file",
+          path.string(), size, limit);
+  std::vector<char> bytes(size);
+  if (file->read(bytes.data(), size) != size) {
+    fail("cannot read {}: {}", path.string(), file->errorString().toStdString());
+  }
+  return Bytes(std::move(bytes));
+}
+
+Bytes map_file(const Path& path) {
+  const auto file = open_file(path);
+  if (file->size() == 0) return {};
+  const uint8_t* data = file->map(0, file->size());
+  require(data != nullptr, "cannot read {}: {}", path.string(), file->errorString().toStdString());
+  return {file, {data, static_cast<size_t>(file->size())}};
+}
+
+void write_file(const Path& path, const Bytes& bytes) {
+  QSaveFile file(QFile::decodeName(path.c_str()));
+  const auto size = static_cast<qint64>(bytes.size());
+  if (!file.open(QFile::WriteOnly) || file.write(bytes.text().data(), size) != size || !file.commit()) {
+    fail("cannot write {}: {}. Choose a folder that exists, may be written and has room", path.string(),
+         file.errorString().toStdString());
+  }
+}
+
+std::string extension_of(const Path& path) {
+  return QString::fromStdString(path.extension().string()).toLower().toStdString();
+}
+
+uint64_t content_hash(std::span<const uint8_t> bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+}  // namespace hone

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "engine/model/bytes.h"
+
+namespace hone {
+
+using Path = std::filesystem::path;
+
+/// The whole file, in memory. Throws if it cannot be read, or is larger than `limit` bytes.
+Bytes read_file(const Path& path, uint64_t limit = uint64_t{1} << 31);
+
+/// The whole file, mapped: it takes no memory of its own, and must not be shortened while it is in use.
+Bytes map_file(const Path& path);
+
+/// Replaces the file in one step, once all of it is on the disk. A failure throws and leaves the old one.
+void write_file(const Path& path, const Bytes& bytes);
+
+/// As ".tflite", in lower case.
+std::string extension_of(const Path& path);
+
+/// XXH3, 64 bits: tells files apart and detects damage. It is no defence against forgery.
+uint64_t content_hash(std::span<const uint8_t> bytes);
+
+}  // namespace hone

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/options.h"
+#include "engine/model/tensor.h"
+
+namespace hone {
+
+/// In place of a tensor's or an operator's index: an optional input left out, or no such operator.
+inline constexpr int kNone = -1;
+
+struct Operation {
+  std::string type;  ///< As "CONV_2D", or a custom operator's own name.
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+  Options options;
+  int version = 1;
+  bool custom = false;
+  Bytes custom_options;
+  int origin = kNone;  ///< Its index in the file that it was read from, which holds its rarer fields.
+
+  int input(size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
+  bool operator==(const Operation&) const = default;
+};
+
+/// One subgraph. Operations are in the order that they run, and refer to tensors by index.
+struct Graph {
+  std::string name;
+  std::vector<Tensor> tensors;
+  std::vector<Operation> operations;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+
+  /// Appends a tensor and returns its index.
+  int add(Tensor tensor);
+  bool operator==(const Graph&) const = default;
+};
+
+/// For each tensor, the operation that writes it, or kNone.
+std::vector<int> producers(const Graph& graph);
+/// For each tensor, the operations that read it, once for each use.
+std::vector<std::vector<int>> consumers(const Graph& graph);
+
+/// As "CONV_2D #3", for messages.
+std::string describe_operation(const Graph& graph, int index);
+
+}  // namespace hone

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/graph.h"
+
+namespace hone {
+
+enum class FileFormat { TfLite, Circle };
+
+struct NamedBytes {
+  std::string name;
+  Bytes bytes;
+
+  bool operator==(const NamedBytes&) const = default;
+};
+
+/// The names under which a runtime offers a subgraph's inputs and outputs.
+struct Signature {
+  struct Port {
+    std::string name;
+    int tensor = kNone;
+
+    bool operator==(const Port&) const = default;
+  };
+  std::string key;
+  int graph = 0;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+
+  bool operator==(const Signature&) const = default;
+};
+
+/// What a model file says. Edits keep the indices of existing tensors, and append new ones.
+struct Model {
+  FileFormat format = FileFormat::TfLite;
+  std::string description;
+  std::vector<Graph> graphs;  ///< Never empty. The first is the one that runs.
+  std::vector<Signature> signatures;
+  std::vector<NamedBytes> metadata;
+  std::vector<NamedBytes> attachments;  ///< The files of the ZIP archive appended to the model.
+  Bytes source;                         ///< The file as read; the writer keeps all of it that was not changed.
+
+  Graph& graph() { return graphs.front(); }
+  const Graph& graph() const { return graphs.front(); }
+};
+
+}  // namespace hone

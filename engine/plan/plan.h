@@ -1,0 +1,115 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/model/graph.h"
+#include "engine/ops/support.h"
+
+namespace hone {
+
+enum class Loss { MeanSquared, CrossEntropy, BinaryCrossEntropy, MeanAbsolute, Huber };
+
+/// A loss on one tensor.
+struct Objective {
+  Loss loss = Loss::MeanSquared;
+  int output = kNone;  ///< The tensor that the user sees as the prediction.
+  /// The tensor that the loss reads. For a cross-entropy these are the logits, before any final SOFTMAX or
+  /// LOGISTIC.
+  int tensor = kNone;
+  float beta = 1;      ///< That SOFTMAX's factor.
+  int class_axis = 0;  ///< Of `tensor`.
+  float label_smoothing = 0;
+  bool sum = false;  ///< Whether a batch's loss is the sum over its samples, and not their mean.
+
+  bool classifies() const { return loss == Loss::CrossEntropy || loss == Loss::BinaryCrossEntropy; }
+};
+
+struct PlanRequest {
+  int batch = 1;
+  int threads = 1;
+  std::vector<int> trainable;          ///< Operator indices. Those without weights are ignored.
+  std::optional<Objective> objective;  ///< Without one, nothing is trained.
+  std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.
+  std::vector<int> outputs;            ///< Tensors to keep, beside the objective's. Neither: the graph's outputs.
+  bool keep_all = false;               ///< Gives every value and gradient a place of its own, for inspection.
+};
+
+/// What the plan knows of one tensor.
+struct Value {
+  Shape shape;           ///< For one sample.
+  bool dynamic = false;  ///< Only running can tell its shape.
+  bool constant = false;
+  /// For a constant, the stored tensor that holds it: itself, or the one that it is widened from. kNone for the
+  /// result of other folded arithmetic.
+  int source = kNone;
+  std::shared_ptr<const std::vector<float>> folded;  ///< The values of a constant that has no source.
+  int parameter = kNone;                             ///< Its index in Plan::parameters, if it is trained.
+  int root = kNone;  ///< The tensor whose memory it shares: itself, unless it is a reshaped view.
+  std::optional<Shape> gradient_shape;  ///< For the batch. None where no gradient is computed.
+  int gradient_terms = 0;               ///< How many gradients are summed into this tensor's.
+  int64_t place = kNone;                ///< In floats, from the start of a lane's arena.
+  int64_t gradient_place = kNone;
+};
+
+/// What the backward step does with the gradient of one input.
+enum class Flow { None, Write, Accumulate };
+
+/// What the plan knows of one operator.
+struct Step {
+  Support support = Support::None;
+  std::string reason;  ///< Why the support is None, to follow the operator's name.
+  Category category = Category::Other;
+  bool folded = false;       ///< It was computed while planning.
+  bool view = false;         ///< Its output is its input under another shape, and costs nothing.
+  std::vector<int> weights;  ///< Its input tensors that training can change.
+  bool trainable = false;
+  bool backward = false;
+  std::vector<Flow> flows;  ///< For each input.
+  /// For each input, the axes of the output's batch shape over which broadcasting sums that input's gradient.
+  std::vector<std::vector<int>> reduced_axes;
+  int64_t macs = 0;  ///< Multiply-adds, forward, for one sample.
+  int64_t backward_macs = 0;
+  int64_t scratch_place = kNone;
+  int64_t backward_scratch_place = kNone;
+};
+
+/// A trained constant. All of them lie in one array, and so do their gradients and the optimizer's moments.
+struct Parameter {
+  int tensor = kNone;  ///< The stored one.
+  int64_t offset = 0;
+  int64_t size = 0;
+};
+
+/// Everything about running and training a graph. The executor follows it, and the window draws it.
+struct Plan {
+  Graph graph;
+  PlanRequest request;        ///< With inputs and outputs filled in.
+  std::vector<Value> values;  ///< By tensor index.
+  std::vector<Step> steps;    ///< By operator index.
+  std::vector<int> forward;   ///< Operator indices, in the order that they run.
+  std::vector<int> backward;
+  std::vector<Parameter> parameters;  ///< The update steps.
+  /// Why the plan cannot run, in a sentence that names the operator. Empty if it can. A plan that cannot run still
+  /// has all its shapes.
+  std::string obstacle;
+  int lanes = 1;                 ///< Threads that each take their share of a batch.
+  int shard = 1;                 ///< Samples that a lane takes through the graph at once.
+  int64_t arena = 0;             ///< Floats in each lane.
+  int64_t parameter_floats = 0;  ///< The length of the array of parameters, with padding.
+  int64_t weights = 0;           ///< Values that could be trained.
+  int64_t trainable_weights = 0;
+  int64_t macs = 0;  ///< Forward, for one sample.
+  int64_t backward_macs = 0;
+  int64_t memory_bytes = 0;  ///< Weights, their gradients and moments, arenas and one batch.
+
+  /// A tensor's shape for the batch.
+  Shape shape(int tensor) const {
+    const Value& value = values[tensor];
+    return value.constant ? value.shape : batched(value.shape, request.batch);
+  }
+};
+
+/// Plans any graph that was read: operators that Hone cannot run are marked, and do not make this throw.
+Plan compile(const Graph& graph, PlanRequest request);
+
+}  // namespace hone

@@ -1,0 +1,27 @@
+// Choosing what is trained, and towards what.
+#pragma once
+
+#include "engine/plan/plan.h"
+
+namespace hone {
+
+/// The operators with weights, in order.
+std::vector<int> weighted_operators(const Plan& plan);
+
+/// The operators named by "all", "head", "none", "last:N" or indices such as "3,10-14". Throws on anything else.
+std::vector<int> select_operators(const Plan& plan, std::string_view which);
+/// The shortest text for which select_operators() gives these operators.
+std::string describe_selection(const Plan& plan, std::vector<int> operators);
+
+/// The loss on the graph's first output: `loss` if given, else cross-entropy after a SOFTMAX, binary cross-entropy
+/// after a LOGISTIC and mean squared error otherwise. `class_axis` counts in the output's shape for the batch.
+Objective choose_objective(const Plan& plan, std::optional<Loss> loss = {}, int class_axis = -1);
+
+/// The plan for training `which` operators towards choose_objective(): what `hone inspect` and the window show.
+Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads,
+                   std::optional<Loss> loss = {});
+
+/// Why no weight of the graph can be trained, in one sentence. Empty if one can.
+std::string why_untrainable(const Graph& graph);
+
+}  // namespace hone

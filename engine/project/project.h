@@ -1,0 +1,38 @@
+// A project is a folder with a settings file and its runs. docs/formats.md describes the files.
+#pragma once
+
+#include "engine/project/settings.h"
+#include "engine/train/snapshot.h"
+
+namespace hone {
+
+struct Run {
+  enum class State { Running, Interrupted, Stopped, Finished, Diverged };
+  Path folder;
+  int number = 0;
+  std::string name;
+  State state = State::Interrupted;
+  Settings settings;  ///< As given: prepare_task() of these is the run's task.
+  Settings chosen;
+  int kept_epoch = 0;
+  Score score;  ///< Of the kept epoch: on validation data, or else on training data.
+};
+
+struct Project {
+  Path folder;
+  Settings settings;
+  std::vector<Run> runs;  ///< Oldest first.
+};
+
+bool is_project(const Path& folder);
+Project open_project(const Path& folder);
+/// Writes the settings, and creates the folder if need be.
+void save_project(const Path& folder, const Settings& settings);
+
+/// Creates the folder of the project's next run, for train().
+Path add_run(const Path& project);
+Curves read_curves(const Path& run);
+void rename_run(const Path& run, const std::string& name);
+void delete_run(const Path& run);
+
+}  // namespace hone

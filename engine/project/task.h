@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/model/model.h"
+#include "engine/model/progress.h"
+#include "engine/plan/plan.h"
+#include "engine/project/settings.h"
+#include "engine/train/examples.h"
+#include "engine/train/recipe.h"
+
+namespace hone {
+
+/// A model and data, fitted to each other, with every open setting decided. Cheap to copy.
+struct Task {
+  Settings settings;  ///< As given.
+  Settings chosen;    ///< The same, with the values that were decided, for display.
+  Model original;
+  /// What is trained: the original with untied biases and perhaps a new head. Its operators keep their indices.
+  Model model;
+  bool new_outputs = false;  ///< Whether the head was replaced, extended or added.
+  Objective objective;
+  std::vector<std::string> classes;  ///< A classifier's outputs, in order. Numbers where no names are known.
+  bool named_classes = false;
+  Examples train;
+  Examples validation;  ///< May have no samples.
+  Recipe recipe;
+  std::vector<std::string> notes;     ///< What was decided and why, a sentence each.
+  std::vector<std::string> warnings;  ///< What the user should look at.
+};
+
+/// Reads the model and the data and decides the rest. Takes as long as decoding the data once. `earlier` lends its
+/// data when the settings that concern reading it are the same.
+Task prepare_task(const Settings& settings, const Progress& progress = {}, const Task* earlier = nullptr);
+
+struct Estimate {
+  double seconds = 0;
+  int64_t memory_bytes = 0;
+};
+/// The cost of the whole run, from timing a few samples of each stage.
+Estimate estimate(const Task& task);
+
+}  // namespace hone

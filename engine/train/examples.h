@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/data/augment.h"
+#include "engine/data/dataset.h"
+
+namespace hone {
+
+/// What turns stored values into the model's input: value x scale + offset, for each channel or feature.
+struct Normalization {
+  std::vector<float> scale;  ///< Empty: values are used as they are.
+  std::vector<float> offset;
+  int64_t run = 1;  ///< How many consecutive values share a channel.
+};
+
+/// Samples of a dataset, as the model receives them, with targets in the model's terms.
+struct Examples {
+  std::shared_ptr<const Dataset> dataset;
+  std::vector<int> indices;  ///< Which samples of the dataset.
+  /// For each sample of the dataset, the output index of its class. Empty unless a sample has exactly one class.
+  std::vector<int> classes;
+  std::shared_ptr<const Samples> targets;  ///< In the shape of the model's output. Null when there are none.
+  Normalization normalization;
+  PictureLayout picture;  ///< All zero unless the samples are pictures.
+  Augmentation augmentation;
+
+  size_t size() const { return indices.size(); }
+  /// The dataset's sample `index`, augmented if `random` is given, before normalization: pictures are 0 to 255.
+  void read_plain(int index, const std::optional<Random>& random, std::span<float> values) const;
+  /// The same, normalized: exactly what the model receives.
+  void read(int index, const std::optional<Random>& random, std::span<float> values) const;
+};
+
+}  // namespace hone

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/model/graph.h"
+#include "engine/train/snapshot.h"
+
+namespace hone {
+
+using Observer = std::function<void(Snapshot)>;
+
+enum class Ending { Finished, Stopped, Diverged };
+
+struct Outcome {
+  Ending ending = Ending::Finished;
+  std::string message;  ///< After diverging: which operator first gave a value that is not a number.
+  Graph graph;          ///< With the weights that were kept, as float32.
+  int kept_epoch = 0;
+  Curves curves;
+};
+
+}  // namespace hone

@@ -53,6 +53,8 @@ struct Dataset {
   std::vector<Path> files;       ///< For each photo, its file.
   std::vector<uint64_t> hashes;  ///< For each sample, a hash of its input. Equal for duplicates.
   std::vector<int> groups;       ///< For each window, its recording. Empty where samples are independent.
+  /// For each window, its first row and the row after its last, counted through all recordings.
+  std::vector<std::pair<int, int>> rows;
   std::vector<Skipped> skipped;
   std::vector<std::string> notes;  ///< What was decided while reading, a sentence each.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/data/array.h"
 #include "engine/model/model.h"
 
 namespace hone {
@@ -15,5 +16,8 @@ struct FloatArray {
   std::vector<float> values;
 };
 FloatArray decode_npy(const Bytes& file);
+
+/// The array of a .npy file, which goes on sharing the file's bytes.
+Array parse_npy(const Bytes& file);
 
 }  // namespace hone

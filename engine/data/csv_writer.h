@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hone {
+
+/// Text as one cell of a CSV file: quoted where needed, and behind an apostrophe if a spreadsheet would run it.
+std::string csv_cell(std::string_view text);
+
+}  // namespace hone

@@ -1,0 +1,36 @@
+#include "engine/data/dataset.h"
+
+#include <algorithm>
+
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+class MemorySamples : public Samples {
+ public:
+  MemorySamples(Shape shape, std::vector<float> values)
+      : shape_(std::move(shape)), width_(elements(shape_)), values_(std::move(values)) {
+    require(width_ > 0 && values_.size() % width_ == 0, "{} values are no whole number of samples of shape {}",
+            values_.size(), to_string(shape_));
+  }
+
+  size_t size() const override { return values_.size() / width_; }
+  Shape shape() const override { return shape_; }
+  void read(size_t index, std::span<float> values) const override {
+    std::copy_n(values_.data() + index * width_, width_, values.data());
+  }
+
+ private:
+  Shape shape_;
+  size_t width_;
+  std::vector<float> values_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Samples> samples_in_memory(Shape shape, std::vector<float> values) {
+  return std::make_shared<MemorySamples>(std::move(shape), std::move(values));
+}
+
+}  // namespace hone

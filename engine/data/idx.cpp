@@ -1,0 +1,60 @@
+#include "engine/data/idx.h"
+
+#include <zlib.h>
+
+#include <QtEndian>
+#include <map>
+
+#include "engine/data/limits.h"
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+Bytes gunzip(const Bytes& file) {
+  constexpr uint64_t kBestCompression = 1032;
+  constexpr int kGzipWindow = 16 + MAX_WBITS;
+  const uint64_t size = qFromLittleEndian<uint32_t>(file.data() + file.size() - 4);
+  constexpr const char* kDamaged = "its gzip stream is cut short or damaged. Copy the file again";
+  require(size <= file.size() * kBestCompression, kDamaged);
+  require(std::max<uint64_t>(size, file.size()) <= kMaxUnpackedBytes,
+          "it is cut short, or unpacks to more than the limit of {} bytes. Unpack it with gunzip first",
+          kMaxUnpackedBytes);
+
+  // Left uninitialised, so that a false size costs no time.
+  const std::shared_ptr<uint8_t[]> content(new uint8_t[size]);
+  z_stream stream{.next_in = const_cast<uint8_t*>(file.data()),
+                  .avail_in = static_cast<uInt>(file.size()),
+                  .next_out = content.get(),
+                  .avail_out = static_cast<uInt>(size)};
+  const bool whole = inflateInit2(&stream, kGzipWindow) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  inflateEnd(&stream);
+  require(whole && stream.avail_out == 0, kDamaged);
+  return {content, {content.get(), size}};
+}
+
+}  // namespace
+
+Array parse_idx(const Bytes& file) {
+  using Kind = Array::Kind;
+  static const std::map<uint8_t, std::pair<Kind, size_t>> kTypes{
+      {0x08, {Kind::Unsigned, 1}}, {0x09, {Kind::Signed, 1}}, {0x0b, {Kind::Signed, 2}},
+      {0x0c, {Kind::Signed, 4}},   {0x0d, {Kind::Float, 4}},  {0x0e, {Kind::Float, 8}}};
+
+  const Bytes content = file.size() >= 4 && file.text().starts_with("\x1f\x8b") ? gunzip(file) : file;
+  const uint8_t* header = content.data();
+  require(content.size() >= 4 && header[0] == 0 && header[1] == 0 && kTypes.contains(header[2]),
+          "it is in no format that Hone knows. Give photos, a .csv or .tsv table, .npy, .npz, IDX or raw .bin");
+  const size_t start = 4 + 4 * size_t{header[3]};
+  require(start <= content.size(), "its IDX header is cut short. Copy the file again");
+
+  Array array{.kind = kTypes.at(header[2]).first,
+              .item_bytes = kTypes.at(header[2]).second,
+              .big_endian = true,
+              .data = content.slice(start, content.size() - start)};
+  for (size_t offset = 4; offset < start; offset += 4) array.shape.push_back(qFromBigEndian<int>(header + offset));
+  check_array(array);
+  return array;
+}
+
+}  // namespace hone

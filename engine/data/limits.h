@@ -1,0 +1,18 @@
+// Data past one of these is refused, or a photo skipped, before it is unpacked.
+#pragma once
+
+#include <cstdint>
+
+namespace hone {
+
+inline constexpr int kMaxSamples = 50'000'000;
+/// What a compressed .npz or a gzipped IDX file may unpack to. Uncompressed arrays are mapped, and have no limit.
+inline constexpr uint64_t kMaxUnpackedBytes = uint64_t{2} << 30;
+inline constexpr uint32_t kMaxNpyHeaderBytes = 1 << 16;
+inline constexpr int64_t kMaxPhotoPixels = 128'000'000;
+inline constexpr int kMaxFolderDepth = 32;
+inline constexpr uint64_t kMaxTableBytes = uint64_t{256} << 20;
+inline constexpr size_t kMaxTableColumns = 200'000;
+inline constexpr uint64_t kMaxLabelsBytes = uint64_t{16} << 20;
+
+}  // namespace hone

@@ -1,0 +1,204 @@
+#include "engine/data/split.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/data/text.h"
+#include "engine/model/error.h"
+#include "engine/model/random.h"
+
+namespace hone {
+namespace {
+
+using Indices = std::vector<int>;
+using Counts = std::map<int, int>;
+
+int class_of(const Indices& classes, int sample) { return classes.empty() ? 0 : classes[sample]; }
+
+Counts count_classes(const Indices& samples, const Indices& classes) {
+  Counts counts;
+  for (const int sample : samples) ++counts[class_of(classes, sample)];
+  return counts;
+}
+
+std::string class_name(const Dataset& dataset, const Indices& classes, int sample) {
+  if (dataset.class_names.empty() || !dataset.targets) return std::to_string(classes[sample]);
+  float index = 0;
+  dataset.targets->read(sample, {&index, 1});
+  return dataset.class_names[static_cast<size_t>(index)];
+}
+
+/// Samples that stay together: a recording with its copies or, where there are no recordings, duplicates.
+std::vector<Indices> find_units(const Dataset& dataset, const Indices& samples) {
+  std::unordered_map<int, uint64_t> contents;
+  if (!dataset.groups.empty()) {
+    for (const int sample : samples) contents[dataset.groups[sample]] += Random(dataset.hashes[sample]).next();
+  }
+  std::unordered_map<uint64_t, size_t> places;
+  std::vector<Indices> units;
+  for (const int sample : samples) {
+    const uint64_t key = dataset.groups.empty() ? dataset.hashes[sample] : contents[dataset.groups[sample]];
+    const size_t place = places.try_emplace(key, units.size()).first->second;
+    if (place == units.size()) units.emplace_back();
+    units[place].push_back(sample);
+  }
+  return units;
+}
+
+/// Takes the classes that have one recording out of `units`, and sets the last windows of each aside.
+void split_in_time(std::vector<Indices>& units, const Indices& classes, double fraction, Split& split) {
+  Counts recordings;
+  for (const Indices& unit : units) {
+    for (const auto& [number, count] : count_classes(unit, classes)) ++recordings[number];
+  }
+  std::map<int, Indices> alone;
+  for (Indices& unit : units) {
+    Indices rest;
+    for (const int sample : unit) {
+      const int number = class_of(classes, sample);
+      (recordings[number] == 1 ? alone[number] : rest).push_back(sample);
+    }
+    unit = std::move(rest);
+  }
+  for (const auto& [number, windows] : alone) {
+    const long count = std::ssize(windows);
+    const auto cut = windows.end() - std::min(count - 1, std::max(1L, std::lround(fraction * double(count))));
+    split.train.insert(split.train.end(), windows.begin(), cut);
+    split.validation.insert(split.validation.end(), cut, windows.end());
+  }
+  if (alone.empty()) return;
+  split.warnings.push_back(
+      "Where there is only one recording to learn from, its end is set aside for validation. Expect a lower score "
+      "on new recordings.");
+}
+
+/// Sets a unit aside where that brings its classes nearer to their share, and then the smallest unit of each class
+/// that still has none. No class loses its last training sample.
+void split_units(std::vector<Indices> units, const Indices& classes, double fraction, uint64_t seed, Split& split) {
+  Counts totals;
+  Counts taken;
+  for (const Indices& unit : units) {
+    for (const int sample : unit) ++totals[class_of(classes, sample)];
+  }
+  const auto offer = [&](Indices& unit, const auto& gain_of) {
+    double gain = 0;
+    for (const auto& [number, count] : count_classes(unit, classes)) {
+      if (taken[number] + count == totals[number]) return;
+      gain += gain_of(number, count);
+    }
+    if (gain <= 0) return;
+    for (const int sample : unit) ++taken[class_of(classes, sample)];
+    split.validation.insert(split.validation.end(), unit.begin(), unit.end());
+    unit.clear();
+  };
+
+  Random(seed).shuffle(units);
+  for (Indices& unit : units) {
+    offer(unit, [&](int number, int count) {
+      const double missing = fraction * totals[number] - taken[number];
+      return (std::abs(missing) - std::abs(missing - count)) / totals[number];
+    });
+  }
+  std::ranges::stable_sort(units, {}, &Indices::size);
+  for (Indices& unit : units) {
+    offer(unit, [&](int number, int) { return taken[number] == 0 ? 1 : 0; });
+    split.train.insert(split.train.end(), unit.begin(), unit.end());
+  }
+}
+
+/// Leaves out validation samples that repeat a training sample, or share rows with one. Both lists are ascending.
+void separate(const Dataset& dataset, Split& split) {
+  std::unordered_set<uint64_t> trained;
+  for (const int sample : split.train) trained.insert(dataset.hashes[sample]);
+  const auto overlaps = [&](int earlier, int later) {
+    return dataset.rows[earlier].second > dataset.rows[later].first;
+  };
+  size_t removed =
+      std::erase_if(split.validation, [&](int sample) { return trained.contains(dataset.hashes[sample]); });
+  if (!dataset.rows.empty()) {
+    // Training gives way, as it has more windows to spare.
+    removed += std::erase_if(split.train, [&](int sample) {
+      const auto next = std::ranges::lower_bound(split.validation, sample);
+      return (next != split.validation.end() && overlaps(sample, *next)) ||
+             (next != split.validation.begin() && overlaps(*(next - 1), sample));
+    });
+  }
+  if (removed == 0) return;
+  split.warnings.push_back(
+      fmt::format("Left out {} that training and validation would have shared, whole or in part.",
+                  count_of(removed, "sample")));
+}
+
+void warn_of_duplicates(const Dataset& dataset, const Indices& samples, const Indices& classes, Split& split) {
+  std::unordered_map<uint64_t, int> firsts;
+  std::vector<std::pair<int, int>> repeats;
+  std::vector<std::pair<int, int>> conflicts;
+  for (const int sample : samples) {
+    const int first = firsts.try_emplace(dataset.hashes[sample], sample).first->second;
+    if (first == sample) continue;
+    (class_of(classes, first) == class_of(classes, sample) ? repeats : conflicts).emplace_back(first, sample);
+  }
+  const auto warn = [&](const auto& pairs, std::string_view what, std::string_view outcome) {
+    if (pairs.empty()) return;
+    split.warnings.push_back(fmt::format("Found {}{}, such as {} and {}. {}", count_of(pairs.size(), "duplicate"),
+                                         what, in_quotes(dataset.name(pairs[0].first)),
+                                         in_quotes(dataset.name(pairs[0].second)), outcome));
+  };
+  warn(repeats, "", "Copies are never on both sides of the split.");
+  warn(conflicts, " with conflicting labels", "Correct or remove them.");
+}
+
+void warn_of_small_classes(const Dataset& dataset, const Indices& samples, const Indices& classes, Split& split) {
+  Counts seen = count_classes(split.validation, classes);
+  std::vector<std::string> names;
+  for (const int sample : samples) {
+    if (seen[class_of(classes, sample)]++ == 0 && !classes.empty())
+      names.push_back(class_name(dataset, classes, sample));
+  }
+  if (split.validation.empty()) {
+    split.warnings.push_back("There are too few independent samples to set any aside for validation.");
+  } else if (!names.empty()) {
+    split.warnings.push_back(
+        fmt::format("These classes have too few independent samples to validate: {}.", list_of(names)));
+  }
+}
+
+}  // namespace
+
+Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, const std::vector<int>& classes,
+                    double fraction, uint64_t seed) {
+  require(fraction >= 0 && fraction < 1, "the validation share is {}, but must be at least 0 and below 1",
+          fraction);
+  Indices ascending = samples;
+  std::ranges::sort(ascending);
+  Split split;
+  warn_of_duplicates(dataset, ascending, classes, split);
+  if (fraction == 0) {
+    split.train = ascending;
+    return split;
+  }
+  std::vector<Indices> units = find_units(dataset, ascending);
+  if (!dataset.rows.empty()) split_in_time(units, classes, fraction, split);
+  split_units(std::move(units), classes, fraction, seed, split);
+  std::ranges::sort(split.train);
+  std::ranges::sort(split.validation);
+  separate(dataset, split);
+  warn_of_small_classes(dataset, ascending, classes, split);
+  return split;
+}
+
+std::vector<std::string> check_overlap(const Dataset& train, const Dataset& validation) {
+  const std::unordered_set<uint64_t> trained(train.hashes.begin(), train.hashes.end());
+  const auto repeated = [&](uint64_t hash) { return trained.contains(hash); };
+  const auto first = std::ranges::find_if(validation.hashes, repeated);
+  if (first == validation.hashes.end()) return {};
+  return {
+      fmt::format("The training data also holds {} of the {} for validation, such as {}, so the validation score "
+                  "is too high. Remove them from one of the two.",
+                  std::ranges::count_if(validation.hashes, repeated), count_of(validation.size(), "sample"),
+                  in_quotes(validation.name(first - validation.hashes.begin())))};
+}
+
+}  // namespace hone

@@ -1,0 +1,26 @@
+// TFLite metadata: the TFLITE_METADATA entry of a model, and the attached files that it names.
+#pragma once
+
+#include <vector>
+
+#include "engine/model/model.h"
+
+namespace hone {
+
+/// What a model says of its first input and its first output.
+struct Description {
+  /// The input is (value - mean) / deviation. Each has one number, or one for every channel.
+  std::vector<float> mean, deviation;
+  Bytes labels;  ///< The output's class names, one a line.
+
+  bool operator==(const Description&) const = default;
+};
+
+/// Empty where the model does not say, or its metadata is damaged.
+Description read_description(const Model& model);
+
+/// Updates what is not empty in `description` and keeps the rest, creating metadata if the model has none that is
+/// sound. Labels that differ from the old ones also remove their translations and the score calibration.
+void write_description(Model& model, const Description& description);
+
+}  // namespace hone

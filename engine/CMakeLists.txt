@@ -19,5 +19,6 @@ hone_layer(model PUBLIC fmt::fmt PRIVATE flatbuffers::flatbuffers_shared Eigen3:
 hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
 
 hone_layer(format PUBLIC hone_model PRIVATE Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
+hone_schema(format metadata)
 
-hone_layer(data PUBLIC hone_format PRIVATE Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
+hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})

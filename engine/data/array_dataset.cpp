@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/data/idx.h"
-#include "engine/data/limits.h"
 #include "engine/data/npy.h"
 #include "engine/data/npz.h"
 #include "engine/data/reading.h"
@@ -96,9 +95,6 @@ void attach_targets(Dataset& dataset, Array array, const Shape& output) {
   if (array.shape.empty() || (dataset.size() == 1 && array.shape.front() > 1 && fits(array.shape, output))) {
     array = as_one_sample(array);
   }
-  const size_t count = array.shape.front();
-  require(count == dataset.size(), "there are {} but {}. Give one target for each input",
-          count_of(dataset.size(), "input"), count_of(count, "target"));
   if (array.holds_text()) {
     require(squeezed(after_first(array.shape)).empty(), "its shape is {}, but each sample takes one class name",
             to_string(array.shape));
@@ -119,12 +115,13 @@ Dataset open_arrays(const DataRequest& request, const DataShapes& shapes, const 
     dataset.inputs = fit_inputs(file.wanted, sample_shape(shapes.input));
     if (file.targets) attach_targets(dataset, *file.targets, shapes.output);
   });
-  if (!request.targets.empty()) {
-    const Array targets = read_arrays(request.targets, shapes.output, shapes.output_type, "y", false).wanted;
-    naming_file(request.targets, [&] { attach_targets(dataset, targets, shapes.output); });
-  }
   hash_inputs(dataset, progress);
   return dataset;
+}
+
+void read_array_targets(const Path& path, const DataShapes& shapes, Dataset& dataset) {
+  const Array targets = read_arrays(path, shapes.output, shapes.output_type, "y", false).wanted;
+  naming_file(path, [&] { attach_targets(dataset, targets, shapes.output); });
 }
 
 }  // namespace hone

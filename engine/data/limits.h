@@ -10,6 +10,7 @@ inline constexpr int kMaxSamples = 50'000'000;
 inline constexpr uint64_t kMaxUnpackedBytes = uint64_t{2} << 30;
 inline constexpr uint32_t kMaxNpyHeaderBytes = 1 << 16;
 inline constexpr int64_t kMaxPhotoPixels = 128'000'000;
+inline constexpr uint64_t kMaxPhotoBytes = uint64_t{512} << 20;
 inline constexpr int kMaxFolderDepth = 32;
 inline constexpr uint64_t kMaxTableBytes = uint64_t{256} << 20;
 inline constexpr size_t kMaxTableColumns = 200'000;

@@ -1,13 +1,84 @@
 #include "engine/data/open.h"
 
+#include <algorithm>
+
 #include "engine/data/array_dataset.h"
+#include "engine/data/photo.h"
+#include "engine/data/photo_dataset.h"
+#include "engine/data/photo_list.h"
 #include "engine/data/reading.h"
+#include "engine/data/table_dataset.h"
+#include "engine/data/text.h"
+#include "engine/data/text_targets.h"
 
 namespace hone {
+namespace {
+
+bool is_text(const Path& path) { return is_table(path) || extension_of(path) == ".txt"; }
+
+Dataset open_folder(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
+  const std::vector<Listed> files = list_folder(request.path);
+  const auto photos = std::ranges::count_if(files, is_photo, &Listed::path);
+  const auto tables = std::ranges::count_if(files, is_table, &Listed::path);
+  require(photos + tables > 0, "{} holds no photos and no .csv or .tsv tables. For arrays, give the file itself",
+          request.path.string());
+  Dataset dataset;
+  if (tables > photos) {
+    const auto chosen = choose_files(request.path, files, is_table, "table", dataset.skipped);
+    return open_tables(chosen, request, shapes, std::move(dataset), progress);
+  }
+  require(request.targets.empty(),
+          "photos take their classes from their folders. Leave out --targets, or give a CSV of paths and labels as "
+          "--data");
+  const auto chosen = choose_files(request.path, files, is_photo, "photo", dataset.skipped);
+  return open_photos(chosen, request, shapes, std::move(dataset), progress);
+}
+
+/// `request.targets` names columns.
+Dataset open_text(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
+  // A model of rows or windows has no use for a column of file names, and is spared a second reading.
+  const bool pictures = request.features.empty() && squeezed(shapes.input).size() > 1;
+  Dataset dataset;
+  const auto photos = pictures ? read_photo_list(request, dataset.skipped) : std::nullopt;
+  return photos ? open_photos(*photos, request, shapes, std::move(dataset), progress)
+                : open_tables({{request.path}}, request, shapes, {}, progress);
+}
+
+Dataset open_file(DataRequest request, const DataShapes& shapes, const Progress& progress) {
+  std::error_code ignored;
+  const bool text = is_text(request.path);
+  const bool targets_file = !request.targets.empty() && (!text || is_regular_file(Path(request.targets), ignored));
+  const DataRequest original = request;
+  if (text && targets_file) request.targets.clear();
+
+  Dataset dataset = text                     ? open_text(request, shapes, progress)
+                    : is_photo(request.path) ? open_photos({{request.path, request.path.filename().string()}},
+                                                           request, shapes, {}, progress)
+                                             : open_arrays(request, shapes, progress);
+  if (targets_file) {
+    require(dataset.skipped.empty(),
+            "{} has rows that are left out, so {} cannot be matched to it. Put the targets in a column",
+            request.path.string(), original.targets);
+    dataset.class_names.clear();
+    is_text(original.targets) ? read_text_targets(original, dataset)
+                              : read_array_targets(original.targets, shapes, dataset);
+  }
+  if (dataset.targets && dataset.targets->size() != dataset.size()) {
+    fail("{} has {}, but {} has {}. Give one target for each input", request.path.string(),
+         count_of(dataset.size(), "input"), targets_file ? original.targets : "it",
+         count_of(dataset.targets->size(), "target"));
+  }
+  return dataset;
+}
+
+}  // namespace
 
 Dataset open_dataset(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
   require(elements(shapes.input) > 0, "the model's input {} holds no values", to_string(shapes.input));
-  return open_arrays(request, shapes, progress);
+  std::error_code ignored;
+  require(exists(request.path, ignored), "there is no file or folder {}. Check the path", request.path.string());
+  return is_directory(request.path, ignored) ? open_folder(request, shapes, progress)
+                                             : open_file(request, shapes, progress);
 }
 
 uint64_t fingerprint(const Dataset& dataset) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/data/dataset.h"
+
+namespace hone {
+
+/// A file of the user's data.
+struct Listed {
+  Path path;
+  std::string name;   ///< As its path from the data's folder.
+  std::string label;  ///< Its class, or empty.
+};
+
+/// Every file in a folder and below it, in natural order, each labelled with its outermost folder. Hidden files and
+/// what operating systems leave behind are passed over.
+std::vector<Listed> list_folder(const Path& folder);
+
+/// The files of the `wanted` kind that are in class folders or, if there are none, those that lie loose. Adds what
+/// is left out to `skipped`. Throws if the folders are not classes, but hold them.
+std::vector<Listed> choose_files(const Path& folder, const std::vector<Listed>& files, bool (*wanted)(const Path&),
+                                 std::string_view kind, std::vector<Skipped>& skipped);
+
+}  // namespace hone

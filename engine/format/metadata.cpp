@@ -1,0 +1,204 @@
+#include "engine/format/metadata.h"
+
+#include <metadata_generated.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+using namespace metadata_schema;
+using Files = std::vector<std::unique_ptr<AssociatedFileT>>;
+using Units = std::vector<std::unique_ptr<ProcessUnitT>>;
+
+constexpr std::string_view kEntry = "TFLITE_METADATA";
+constexpr flatbuffers::uoffset_t kMaxDepth = 16;
+constexpr flatbuffers::uoffset_t kMaxTables = 10'000;
+
+Bytes find_named(const std::vector<NamedBytes>& list, std::string_view name) {
+  const auto found = std::ranges::find(list, name, &NamedBytes::name);
+  return found == list.end() ? Bytes() : found->bytes;
+}
+
+void set_named(std::vector<NamedBytes>& list, std::string_view name, const Bytes& bytes) {
+  auto found = std::ranges::find(list, name, &NamedBytes::name);
+  if (found == list.end()) found = list.insert(found, {std::string(name)});
+  found->bytes = bytes;
+}
+
+template <class Visit>
+void for_each_tensor(const SubGraphMetadataT& graph, const Visit& visit) {
+  for (const auto& tensor : graph.input_tensor_metadata) visit(*tensor);
+  for (const auto& tensor : graph.output_tensor_metadata) visit(*tensor);
+}
+
+/// A union may name a type and hold nothing, which the verifier allows but packing would follow.
+void drop_empty_unions(SubGraphMetadataT& graph) {
+  const auto clean = [](Units& units) {
+    std::erase_if(units, [](const auto& unit) { return !unit->options.value; });
+  };
+  clean(graph.input_process_units);
+  clean(graph.output_process_units);
+  for_each_tensor(graph, [&](TensorMetadataT& tensor) {
+    clean(tensor.process_units);
+    if (tensor.content && !tensor.content->content_properties.value) tensor.content->content_properties.Reset();
+  });
+}
+
+/// Null if there is none, or it is damaged.
+std::unique_ptr<ModelMetadataT> unpack(const Model& model) {
+  const Bytes entry = find_named(model.metadata, kEntry);
+  // A copy, since the model's buffer need not be aligned.
+  const std::vector<uint8_t> bytes(entry.span().begin(), entry.span().end());
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size(), kMaxDepth, kMaxTables);
+  if (bytes.empty() || !VerifyModelMetadataBuffer(verifier)) return nullptr;
+  auto metadata = UnPackModelMetadata(bytes.data());
+  for (const auto& graph : metadata->subgraph_metadata) drop_empty_unions(*graph);
+  return metadata;
+}
+
+NormalizationOptionsT* find_normalisation(const TensorMetadataT& input) {
+  for (const auto& unit : input.process_units) {
+    if (auto* options = unit->options.AsNormalizationOptions()) return options;
+  }
+  return nullptr;
+}
+
+bool is_usable(const std::vector<float>& mean, const std::vector<float>& deviation) {
+  return !mean.empty() && mean.size() == deviation.size() &&
+         std::ranges::all_of(mean, [](float value) { return std::isfinite(value); }) &&
+         std::ranges::all_of(deviation, [](float value) { return std::isnormal(value); });
+}
+
+bool is_labels(const std::unique_ptr<AssociatedFileT>& file) {
+  return file->type == AssociatedFileType::TENSOR_AXIS_LABELS;
+}
+
+bool mentions(const ModelMetadataT& metadata, const std::string& name) {
+  bool found = false;
+  const auto search = [&](const Files& files) {
+    found |= std::ranges::any_of(files, [&](const auto& file) { return file->name == name; });
+  };
+  search(metadata.associated_files);
+  for (const auto& graph : metadata.subgraph_metadata) {
+    search(graph->associated_files);
+    for_each_tensor(*graph, [&](const TensorMetadataT& tensor) { search(tensor.associated_files); });
+  }
+  return found;
+}
+
+/// Readers expect an entry for every input and output, and one that says what the tensor holds.
+void complete(std::vector<std::unique_ptr<TensorMetadataT>>& entries, const Graph& graph,
+              const std::vector<int>& tensors, bool inputs) {
+  while (entries.size() < tensors.size()) {
+    const Tensor& tensor = graph.tensors[tensors[entries.size()]];
+    TensorMetadataT& entry = *entries.emplace_back(std::make_unique<TensorMetadataT>());
+    entry.name = tensor.name;
+    entry.content = std::make_unique<ContentT>();
+    if (inputs && tensor.shape.size() == 4 && (tensor.shape.back() == 1 || tensor.shape.back() == 3)) {
+      ImagePropertiesT image;
+      image.color_space = tensor.shape.back() == 3 ? ColorSpaceType::RGB : ColorSpaceType::GRAYSCALE;
+      entry.content->content_properties.Set(std::move(image));
+    } else {
+      entry.content->content_properties.Set(FeaturePropertiesT());
+    }
+  }
+}
+
+void set_normalisation(TensorMetadataT& input, DataType type, const Description& description) {
+  if (!find_normalisation(input)) {
+    input.process_units.emplace_back(std::make_unique<ProcessUnitT>())->options.Set(NormalizationOptionsT());
+  }
+  find_normalisation(input)->mean = description.mean;
+  find_normalisation(input)->std = description.deviation;
+
+  // The stats bound the tensor's stored values: normalised pixels, or the integers that stand for them.
+  input.stats = std::make_unique<StatsT>();
+  for (size_t channel = 0; channel < description.mean.size(); ++channel) {
+    const auto stored = [&](float pixel) {
+      if (type == DataType::UInt8 || type == DataType::Int8) return type == DataType::Int8 ? pixel - 128 : pixel;
+      return (pixel - description.mean[channel]) / description.deviation[channel];
+    };
+    input.stats->min.push_back(std::min(stored(0), stored(255)));
+    input.stats->max.push_back(std::max(stored(0), stored(255)));
+  }
+}
+
+void set_labels(Model& model, const ModelMetadataT& metadata, TensorMetadataT& output, const Bytes& labels) {
+  Files& files = output.associated_files;
+  const auto old = std::ranges::find_if(files, is_labels);
+  auto file = std::make_unique<AssociatedFileT>();
+  file->type = AssociatedFileType::TENSOR_AXIS_LABELS;
+  file->name = old == files.end() || (*old)->name.empty() ? "labels.txt" : (*old)->name;
+  file->description = "The class of each output, one a line.";
+
+  std::vector<std::string> outdated;
+  std::erase_if(files, [&](const auto& other) {
+    if (!is_labels(other) && other->type != AssociatedFileType::TENSOR_AXIS_SCORE_CALIBRATION) return false;
+    outdated.push_back(other->name);
+    return true;
+  });
+  std::erase_if(output.process_units, [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+  // Another tensor may share an attachment, which then stays as it is.
+  std::erase_if(model.attachments, [&](const NamedBytes& attachment) {
+    return std::ranges::count(outdated, attachment.name) > 0 && !mentions(metadata, attachment.name);
+  });
+  while (mentions(metadata, file->name)) file->name = "new_" + file->name;
+  set_named(model.attachments, file->name, labels);
+  files.insert(files.begin(), std::move(file));
+}
+
+}  // namespace
+
+Description read_description(const Model& model) {
+  const auto metadata = unpack(model);
+  if (!metadata || metadata->subgraph_metadata.empty()) return {};
+  const SubGraphMetadataT& graph = *metadata->subgraph_metadata.front();
+  Description description;
+  const auto* options =
+      graph.input_tensor_metadata.empty() ? nullptr : find_normalisation(*graph.input_tensor_metadata[0]);
+  if (options && is_usable(options->mean, options->std)) description = {options->mean, options->std};
+  if (!graph.output_tensor_metadata.empty()) {
+    const Files& files = graph.output_tensor_metadata.front()->associated_files;
+    const auto labels = std::ranges::find_if(files, is_labels);
+    if (labels != files.end()) description.labels = find_named(model.attachments, (*labels)->name);
+  }
+  return description;
+}
+
+void write_description(Model& model, const Description& description) {
+  const Description old = read_description(model);
+  const bool normalised = !description.mean.empty() || !description.deviation.empty();
+  const bool new_normalisation =
+      normalised && (description.mean != old.mean || description.deviation != old.deviation);
+  const bool new_labels = !description.labels.empty() && description.labels != old.labels;
+  if (!new_normalisation && !new_labels) return;
+  const Graph& graph = model.graph();
+  require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output to describe");
+  require(!normalised || is_usable(description.mean, description.deviation),
+          "a normalisation needs as many means as deviations, all finite, and no deviation of 0");
+
+  auto metadata = unpack(model);
+  if (!metadata) {
+    metadata = std::make_unique<ModelMetadataT>();
+    metadata->min_parser_version = "1.0.0";
+  }
+  if (metadata->subgraph_metadata.empty())
+    metadata->subgraph_metadata.push_back(std::make_unique<SubGraphMetadataT>());
+  SubGraphMetadataT& first = *metadata->subgraph_metadata.front();
+  complete(first.input_tensor_metadata, graph, graph.inputs, true);
+  complete(first.output_tensor_metadata, graph, graph.outputs, false);
+  if (new_normalisation)
+    set_normalisation(*first.input_tensor_metadata[0], graph.tensors[graph.inputs[0]].type, description);
+  if (new_labels) set_labels(model, *metadata, *first.output_tensor_metadata[0], description.labels);
+
+  flatbuffers::FlatBufferBuilder builder;
+  FinishModelMetadataBuffer(builder, ModelMetadata::Pack(builder, metadata.get()));
+  const uint8_t* bytes = builder.GetBufferPointer();
+  set_named(model.metadata, kEntry, Bytes(std::vector(bytes, bytes + builder.GetSize())));
+}
+
+}  // namespace hone

@@ -22,3 +22,11 @@ hone_layer(format PUBLIC hone_model PRIVATE Qt6::Core PkgConfig::libzip PkgConfi
 hone_schema(format metadata)
 
 hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
+
+hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
+# SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
+target_compile_definitions(hone_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+hone_layer(ops PUBLIC hone_model hone_kernels)
+hone_layer(plan PUBLIC hone_ops)

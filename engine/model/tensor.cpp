@@ -65,7 +65,8 @@ bool is_float(DataType type) {
 }
 
 std::vector<float> real_values(const Tensor& tensor) {
-  require(!tensor.encoded, "tensor \"{}\" is stored sparse, compressed or outside the file", tensor.name);
+  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
+          tensor.name);
   switch (tensor.type) {
     case DataType::Float32: return widen<float>(tensor);
     case DataType::Float16: return widen<Eigen::half>(tensor);

@@ -47,7 +47,8 @@ struct Tensor {
   Quantization quantization;
   Bytes data;             ///< A constant's values, as stored. Empty for an activation.
   bool variable = false;  ///< State that a runtime keeps between calls.
-  bool encoded = false;   ///< Sparse, compressed, block-quantized or external: `data` is no plain array.
+  bool encoded = false;   ///< Compressed, block-quantized or external: `data` is no plain array.
+  bool sparse = false;    ///< The file holds it without its zeros. `data` has them all.
 
   bool constant() const { return !data.empty(); }
   bool quantized() const { return !quantization.scales.empty() && !is_float(type); }

@@ -109,6 +109,9 @@ struct Plan {
   }
 };
 
+/// The floats that hold one sample of a tensor: two for each value of a complex one.
+int64_t stored_floats(const Plan& plan, int tensor);
+
 /// Plans any graph that was read: operators that Hone cannot run are marked, and do not make this throw.
 Plan compile(const Graph& graph, PlanRequest request);
 

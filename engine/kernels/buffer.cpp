@@ -1,0 +1,23 @@
+#include "engine/kernels/buffer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace hone {
+
+Buffer::Buffer(size_t size) : size_(size) {
+  const size_t bytes = (size + kLine) * sizeof(float);
+  values_.reset(static_cast<float*>(::operator new(bytes, kAlignment)));
+  // Large pages spare the strided walks of the kernels most of their address translations.
+  constexpr size_t kLargePage = size_t{2} << 20;
+  void* start = data();
+  size_t room = bytes;
+  if (std::align(kLargePage, kLargePage, start, room))
+    madvise(start, room / kLargePage * kLargePage, MADV_HUGEPAGE);
+  std::fill_n(data(), size + kLine, 0.0F);
+}
+
+Buffer::Buffer(std::span<const float> values) : Buffer(values.size()) { std::ranges::copy(values, data()); }
+
+}  // namespace hone

@@ -1,0 +1,187 @@
+#include "engine/kernels/rows.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/kernels/rows.cpp"
+#include <hwy/foreach_target.h>
+// The headers below are compiled anew for each instruction set.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "engine/kernels/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hone::HWY_NAMESPACE {
+namespace {
+
+template <class D>
+HWY_INLINE hn::Vec<D> masked(D d, const float* gradient, const float* values, Bounds bounds) {
+  const auto value = hn::LoadU(d, values);
+  const auto inside = hn::And(hn::Gt(value, hn::Set(d, bounds.low)), hn::Lt(value, hn::Set(d, bounds.high)));
+  return hn::IfThenElseZero(inside, hn::LoadU(d, gradient));
+}
+
+template <class D, bool kMask>
+void sum_rows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds, float* sums) {
+  const D d;
+  // A few rows at a time keep the walk through memory nearly in order and the sums in a register.
+  constexpr int kRows = 8;
+  for (int64_t first = 0; first < rows; first += kRows) {
+    const int64_t end = std::min(first + kRows, rows) * columns;
+    for (int column = 0; column < columns; column += kLanes<D>) {
+      auto sum = hn::Zero(d);
+      for (int64_t i = first * columns + column; i < end; i += columns) {
+        const auto term = kMask ? masked(d, gradient + i, values + i, bounds) : hn::LoadU(d, gradient + i);
+        if (kMask) store(term, d, gradient + i, columns - column);
+        sum = hn::Add(sum, term);
+      }
+      store(hn::Add(sum, hn::LoadU(d, sums + column)), d, sums + column, columns - column);
+    }
+  }
+}
+
+}  // namespace
+
+void ClampValues(const float* from, float* to, int64_t count, Bounds bounds) {
+  const Full d;
+  for (int64_t i = 0; i < count; i += kLanes<Full>) {
+    store(clamped(hn::LoadU(d, from + i), hn::Set(d, bounds.low), hn::Set(d, bounds.high)), d, to + i, count - i);
+  }
+}
+
+void MaskGradient(float* gradient, const float* values, int64_t count, Bounds bounds) {
+  const Full d;
+  for (int64_t i = 0; i < count; i += kLanes<Full>)
+    store(masked(d, gradient + i, values + i, bounds), d, gradient + i, count - i);
+}
+
+void MaskAndSumRows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds, float* sums) {
+  const bool narrow = columns <= kLanes<Narrow>;
+  const auto sum = bounds.open() ? (narrow ? sum_rows<Narrow, false> : sum_rows<Full, false>)
+                                 : (narrow ? sum_rows<Narrow, true> : sum_rows<Full, true>);
+  sum(gradient, values, rows, columns, bounds, sums);
+}
+
+void ScaleInto(const float* from, float scale, float* to, int64_t count, bool accumulate) {
+  const Full d;
+  for (int64_t i = 0; i < count; i += kLanes<Full>) {
+    const auto start = accumulate ? hn::LoadU(d, to + i) : hn::Zero(d);
+    store(hn::MulAdd(hn::LoadU(d, from + i), hn::Set(d, scale), start), d, to + i, count - i);
+  }
+}
+
+void Transpose(const float* from, int64_t from_stride, int rows, int columns, float* to, int64_t to_stride) {
+  int whole_rows = 0;
+  int whole_columns = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  whole_rows = rows / 4 * 4;
+  whole_columns = columns / 4 * 4;
+  // A cache line of columns at a time, so that each line that is read is used whole.
+  for (int first = 0; first < whole_columns; first += kLine) {
+    for (int row = 0; row < whole_rows; row += 4) {
+      for (int column = first; column < std::min(first + kLine, whole_columns); column += 4) {
+        const float* in = from + row * from_stride + column;
+        const auto r0 = hn::LoadU(d, in), r1 = hn::LoadU(d, in + from_stride);
+        const auto r2 = hn::LoadU(d, in + 2 * from_stride), r3 = hn::LoadU(d, in + 3 * from_stride);
+        const auto low02 = hn::InterleaveLower(d, r0, r2), low13 = hn::InterleaveLower(d, r1, r3);
+        const auto high02 = hn::InterleaveUpper(d, r0, r2), high13 = hn::InterleaveUpper(d, r1, r3);
+        float* out = to + column * to_stride + row;
+        hn::StoreU(hn::InterleaveLower(d, low02, low13), d, out);
+        hn::StoreU(hn::InterleaveUpper(d, low02, low13), d, out + to_stride);
+        hn::StoreU(hn::InterleaveLower(d, high02, high13), d, out + 2 * to_stride);
+        hn::StoreU(hn::InterleaveUpper(d, high02, high13), d, out + 3 * to_stride);
+      }
+    }
+  }
+#endif
+  for (int row = whole_columns == columns ? whole_rows : 0; row < rows; ++row) {
+    for (int column = row < whole_rows ? whole_columns : 0; column < columns; ++column) {
+      to[column * to_stride + row] = from[row * from_stride + column];
+    }
+  }
+}
+
+float Softmax(const float* from, float scale, float* to, int count) {
+  const Full d;
+  float largest = -Bounds::kInfinity;
+  float poison = 0;  // Not-a-number if any input is, or the largest is infinite; Exp() would hide it.
+  for (int i = 0; i < count; ++i) {
+    largest = std::max(largest, from[i] * scale);
+    poison = from[i] != from[i] ? from[i] : poison;
+  }
+  poison += largest * 0;
+  auto sums = hn::Zero(d);
+  for (int i = 0; i < count; i += kLanes<Full>) {
+    const auto exponent = hn::Sub(hn::Mul(hn::LoadU(d, from + i), hn::Set(d, scale)), hn::Set(d, largest));
+    const auto inside = hn::And(hn::FirstN(d, count - i), hn::Gt(exponent, hn::Set(d, -87.0F)));
+    const auto power = hn::IfThenElseZero(inside, hn::Exp(d, hn::IfThenElseZero(inside, exponent)));
+    store(power, d, to + i, count - i);
+    sums = hn::Add(sums, power);
+  }
+  const float sum = hn::GetLane(hn::SumOfLanes(d, sums)) + poison;
+  ScaleInto(to, 1 / sum, to, count, false);
+  return largest + std::log(sum);
+}
+
+double SumOfSquares(const float* values, int64_t count) {
+  const Full d;
+  constexpr int64_t kStretch = 1024;
+  double total = 0;
+  for (int64_t first = 0; first < count; first += kStretch) {
+    auto sums = hn::Zero(d);
+    for (int64_t i = first; i < std::min(first + kStretch, count); i += kLanes<Full>) {
+      const auto value =
+          hn::IfThenElseZero(hn::FirstN(d, std::min<int64_t>(count - i, kLine)), hn::LoadU(d, values + i));
+      sums = hn::MulAdd(value, value, sums);
+    }
+    total += hn::GetLane(hn::SumOfLanes(d, sums));
+  }
+  return total;
+}
+
+}  // namespace hone::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hone {
+
+HWY_EXPORT(ClampValues);
+HWY_EXPORT(MaskGradient);
+HWY_EXPORT(MaskAndSumRows);
+HWY_EXPORT(ScaleInto);
+HWY_EXPORT(Transpose);
+HWY_EXPORT(Softmax);
+HWY_EXPORT(SumOfSquares);
+
+void clamp(const float* from, float* to, int64_t count, Bounds bounds) {
+  HWY_DYNAMIC_DISPATCH(ClampValues)(from, to, count, bounds);
+}
+
+void mask_gradient(float* gradient, const float* values, int64_t count, Bounds bounds) {
+  HWY_DYNAMIC_DISPATCH(MaskGradient)(gradient, values, count, bounds);
+}
+
+void mask_and_sum_rows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds,
+                       float* sums) {
+  HWY_DYNAMIC_DISPATCH(MaskAndSumRows)(gradient, values, rows, columns, bounds, sums);
+}
+
+void scale_into(const float* from, float scale, float* to, int64_t count, bool accumulate) {
+  HWY_DYNAMIC_DISPATCH(ScaleInto)(from, scale, to, count, accumulate);
+}
+
+void transpose(const float* from, int64_t from_stride, int rows, int columns, float* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(Transpose)(from, from_stride, rows, columns, to, to_stride);
+}
+
+float softmax(const float* from, float scale, float* to, int count) {
+  return HWY_DYNAMIC_DISPATCH(Softmax)(from, scale, to, count);
+}
+
+double sum_of_squares(const float* values, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumOfSquares)(values, count);
+}
+
+}  // namespace hone
+#endif

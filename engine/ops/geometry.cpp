@@ -1,0 +1,66 @@
+#include "engine/ops/geometry.h"
+
+#include <algorithm>
+
+#include "engine/model/error.h"
+
+namespace hone {
+
+WindowAxis window_axis(int input, int taps, int stride, int dilation, bool same) {
+  const int64_t reach = int64_t{taps - 1} * dilation + 1;
+  require(taps >= 1 && input >= 1 && reach <= kMaxElements && (same || reach <= input),
+          "its window of {} does not fit an input of {}", reach, input);
+  const int64_t output = same ? (input + stride - 1) / stride : (input - reach) / stride + 1;
+  const int64_t padding = std::max<int64_t>(0, (output - 1) * stride + reach - input) / 2;
+  return {input, static_cast<int>(output), taps, stride, dilation, static_cast<int>(padding)};
+}
+
+Window sliding_window(const Node& node, int height, int width) {
+  const Shape& input = node.shape(0, 4);
+  const bool same = node.options().text("padding") == "SAME";
+  const bool dilates = node.options().table != "Pool2DOptions";
+  return {window_axis(input[1], height, node.positive("stride_h"), dilates ? node.positive("dilation_h_factor") : 1,
+                      same),
+          window_axis(input[2], width, node.positive("stride_w"), dilates ? node.positive("dilation_w_factor") : 1,
+                      same)};
+}
+
+const Shape& filter_shape(const Node& node, size_t slot, size_t rank) {
+  const Shape& shape = node.shape(slot, rank);
+  require(node.constant(slot), "its weights are computed while the model runs");
+  require(elements(shape) > 0, "its weights are empty");
+  return shape;
+}
+
+void check_bias(const Node& node, size_t slot, int channels) {
+  if (!node.has(slot)) return;
+  require(node.constant(slot), "its bias is computed while the model runs");
+  require(node.size(slot) == channels, "its bias of {} does not fit {} channels", to_string(node.shape(slot)),
+          channels);
+}
+
+Shape broadcast(const Shape& one, const Shape& other) {
+  Shape full = one.size() >= other.size() ? one : other;
+  const Shape& lower = one.size() >= other.size() ? other : one;
+  for (size_t i = 0; i < lower.size(); ++i) {
+    int& dimension = full[full.size() - lower.size() + i];
+    require(dimension == lower[i] || dimension == 1 || lower[i] == 1, "shapes {} and {} do not broadcast",
+            to_string(one), to_string(other));
+    if (dimension == 1) dimension = lower[i];
+  }
+  elements(full);
+  return full;
+}
+
+std::vector<int64_t> broadcast_strides(const Shape& shape, const Shape& full) {
+  std::vector<int64_t> result = strides(shape);
+  for (size_t i = 0; i < shape.size(); ++i) result[i] *= shape[i] != 1;
+  result.insert(result.begin(), full.size() - shape.size(), 0);
+  return result;
+}
+
+int64_t extent(const Shape& shape, size_t begin, size_t end) {
+  return elements(std::span(shape).subspan(begin, end - begin));
+}
+
+}  // namespace hone

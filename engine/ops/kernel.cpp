@@ -1,0 +1,68 @@
+#include "engine/ops/kernel.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/kernels/rows.h"
+#include "engine/model/error.h"
+
+namespace hone {
+
+Kernel::Kernel(const Node& node) {
+  require(!node.outputs.empty(), "it has no output");
+  // A recurrent operator's option of this name is its cell's activation.
+  const bool recurrent =
+      node.options().table.ends_with("LSTMOptions") || node.options().table.ends_with("RNNOptions");
+  const std::string activation = recurrent ? "" : node.options().text("fused_activation_function");
+  if (activation == "RELU") {
+    bounds_.low = 0;
+  } else if (activation == "RELU6") {
+    bounds_ = {0, 6};
+  } else if (activation == "RELU_N1_TO_1") {
+    bounds_ = {-1, 1};
+  } else if (activation == "TANH" || activation == "SIGN_BIT") {
+    curve_ = activation == "TANH" ? Curve::Tanh : Curve::SignBit;
+    return;
+  } else {
+    require(activation.empty() || activation == "NONE", "its fused activation is {}", activation);
+  }
+  // Older converters express ReLU6 by a quantized tensor's range alone.
+  const auto range = node.outputs.size() == 1 ? real_range(*node.outputs[0]) : std::nullopt;
+  if (range) limit_to({range->first, range->second});
+}
+
+void Kernel::limit_to(Bounds bounds) {
+  bounds_ = {std::max(bounds_.low, bounds.low), std::min(bounds_.high, bounds.high)};
+}
+
+bool Kernel::backward_reads_outputs() const {
+  return traits_.reads == Reads::Outputs || traits_.reads == Reads::InputsAndOutputs || !bounds_.open() ||
+         curve_ != Curve::None;
+}
+
+void Kernel::run_forward(const Call& call) const {
+  forward(call);
+  const std::span values(call.outputs[0].values, call.samples * call.outputs[0].size);
+  if (!traits_.fused && !bounds_.open()) clamp(values.data(), values.data(), std::ssize(values), bounds_);
+  if (curve_ == Curve::None) return;
+  for (float& value : values)
+    value = curve_ == Curve::Tanh ? std::tanh(value) : static_cast<float>(std::signbit(value));
+}
+
+void Kernel::run_backward(const Call& call) const {
+  const Port& output = call.outputs[0];
+  const int64_t count = call.samples * output.size;
+  for (int64_t i = 0; curve_ != Curve::None && i < count; ++i) {
+    output.gradient[i] *= curve_ == Curve::Tanh ? 1 - output.values[i] * output.values[i] : 0;
+  }
+  if (!traits_.fused) {
+    if (!bounds_.open()) mask_gradient(output.gradient, output.values, count, bounds_);
+    for (const Port& input : call.inputs) {
+      if (input.gradient && !input.accumulate)
+        std::fill_n(input.gradient, input.stride * (call.samples - 1) + input.size, 0.0F);
+    }
+  }
+  backward(call);
+}
+
+}  // namespace hone

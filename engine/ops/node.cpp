@@ -1,0 +1,49 @@
+#include "engine/ops/node.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "engine/model/error.h"
+
+namespace hone {
+
+const Shape& Node::shape(size_t slot) const {
+  require(has(slot), "input {} is missing", slot);
+  return inputs[slot].shape;
+}
+
+const Shape& Node::shape(size_t slot, size_t rank) const {
+  require(shape(slot).size() == rank, "tensor \"{}\" has shape {}, where rank {} is needed",
+          inputs[slot].tensor->name, to_string(shape(slot)), rank);
+  return shape(slot);
+}
+
+std::vector<float> Node::values(size_t slot) const {
+  require(has(slot), "input {} is missing", slot);
+  require(constant(slot), "tensor \"{}\" is known only while the model runs", inputs[slot].tensor->name);
+  return inputs[slot].folded ? *inputs[slot].folded : real_values(*inputs[slot].stored);
+}
+
+std::vector<int> Node::integers(size_t slot) const {
+  std::vector<int> result;
+  for (const double value : values(slot)) {
+    result.push_back(std::isnan(value) ? 0 : static_cast<int>(std::clamp<double>(value, -INT_MAX, INT_MAX)));
+  }
+  return result;
+}
+
+std::vector<int> Node::integers(size_t slot, size_t count) const {
+  std::vector<int> result = integers(slot);
+  require(result.size() == count, "tensor \"{}\" has {} values, where {} are needed", inputs[slot].tensor->name,
+          result.size(), count);
+  return result;
+}
+
+int Node::positive(std::string_view option) const {
+  const int64_t value = options().integer(option);
+  require(value >= 1 && value <= 1 << 16, "its {} is {}", option, value);
+  return static_cast<int>(value);
+}
+
+}  // namespace hone

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/ops/geometry.h"
+#include "engine/ops/registry.h"
+
+namespace hone {
+namespace {
+
+class Pool : public Kernel {
+ public:
+  explicit Pool(const Node& node)
+      : Kernel(node),
+        window_(sliding_window(node, node.positive("filter_height"), node.positive("filter_width"))),
+        images_(node.shape(0)[0]),
+        channels_(node.shape(0)[3]) {
+    traits_.shapes = {{images_, window_.y.output, window_.x.output, channels_}};
+  }
+
+  void prepare(int samples, const std::vector<bool>& /*gradients*/) override {
+    regions_ = forward_regions(window_, {channels_, channels_, samples * images_});
+  }
+
+ protected:
+  /// Calls `visit(output offset, input offset, shifts)` for each output pixel, with the cells that lie in the
+  /// input.
+  template <class Visit>
+  void each_window(const Call& call, Visit visit) const {
+    for (const Region& region : regions_) {
+      for (int i = 0; i < call.samples * images_ * region.pixels; ++i)
+        visit(region.targets[i], region.sources[i], region.shifts);
+    }
+  }
+
+  /// row[c] = combine(row[c], cell[c]) over a window's cells, from `start`.
+  template <class Combine>
+  void fold(const float* window, const std::vector<int>& shifts, float start, float* __restrict row,
+            Combine combine) const {
+    std::fill_n(row, channels_, start);
+    for (const int shift : shifts) {
+      for (int c = 0, channels = channels_; c < channels; ++c) row[c] = combine(row[c], window[shift + c]);
+    }
+  }
+
+  Window window_;
+  int images_;
+  int channels_;
+  std::vector<Region> regions_;
+};
+
+struct AveragePool : Pool {
+  explicit AveragePool(const Node& node) : Pool(node) { traits_.reads = Reads::Nothing; }
+
+  void forward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      const float share = 1 / static_cast<float>(shifts.size());
+      fold(call.inputs[0].values + source, shifts, 0, call.outputs[0].values + target,
+           [=](float sum, float value) { return sum + share * value; });
+    });
+  }
+
+  void backward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      const float share = 1 / static_cast<float>(shifts.size());
+      const float* errors = call.outputs[0].gradient + target;
+      for (const int shift : shifts) {
+        float* __restrict gradient = call.inputs[0].gradient + source + shift;
+        for (int c = 0; c < channels_; ++c) gradient[c] += share * errors[c];
+      }
+    });
+  }
+};
+
+struct MaxPool : Pool {
+  explicit MaxPool(const Node& node) : Pool(node) { traits_.scratch = int64_t{2} * channels_; }
+
+  void largest(const float* window, const std::vector<int>& shifts, float* row) const {
+    fold(window, shifts, -Bounds::kInfinity, row,
+         [](float best, float value) { return (value > best) | (value != value) ? value : best; });
+  }
+
+  void forward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      largest(call.inputs[0].values + source, shifts, call.outputs[0].values + target);
+    });
+  }
+
+  /// Of equal cells, the first takes the whole gradient.
+  void backward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      float* best = call.scratch;
+      float* __restrict left = call.scratch + channels_;
+      largest(call.inputs[0].values + source, shifts, best);
+      std::copy_n(call.outputs[0].gradient + target, channels_, left);
+      for (const int shift : shifts) {
+        const float* cell = call.inputs[0].values + source + shift;
+        float* __restrict gradient = call.inputs[0].gradient + source + shift;
+        for (int c = 0; c < channels_; ++c) {
+          const float error = left[c];
+          const float taken = cell[c] == best[c] ? error : 0;
+          gradient[c] += taken;
+          left[c] = error - taken;
+        }
+      }
+    });
+  }
+};
+
+}  // namespace
+
+Operators pool_operators() {
+  return {{"AVERAGE_POOL_2D", make<AveragePool>, Category::Pooling, OutputScale::SameAsInput},
+          {"MAX_POOL_2D", make<MaxPool>, Category::Pooling, OutputScale::SameAsInput}};
+}
+
+}  // namespace hone

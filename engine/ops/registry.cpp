@@ -1,0 +1,43 @@
+#include "engine/ops/registry.h"
+
+#include <algorithm>
+
+namespace hone {
+
+// One line for each file of operators, which defines NAME_operators().
+#define HONE_FAMILY(name)                            \
+  do {                                               \
+    extern Operators name##_operators();             \
+    const auto more = name##_operators();            \
+    all.insert(all.end(), more.begin(), more.end()); \
+  } while (false)
+
+static Operators gather_operators() {
+  Operators all;
+  HONE_FAMILY(binary);
+  HONE_FAMILY(convert);
+  HONE_FAMILY(convolution);
+  HONE_FAMILY(depthwise);
+  HONE_FAMILY(join);
+  HONE_FAMILY(pad);
+  HONE_FAMILY(pool);
+  HONE_FAMILY(reduce);
+  HONE_FAMILY(relu);
+  HONE_FAMILY(reshape);
+  HONE_FAMILY(slice);
+  HONE_FAMILY(softmax);
+  std::ranges::sort(all, {}, &Operator::type);
+  return all;
+}
+
+const Operators& all_operators() {
+  static const Operators all = gather_operators();
+  return all;
+}
+
+const Operator* find_operator(std::string_view type) {
+  const auto found = std::ranges::find(all_operators(), type, &Operator::type);
+  return found == all_operators().end() ? nullptr : &*found;
+}
+
+}  // namespace hone

@@ -1,0 +1,42 @@
+#include "engine/ops/relu.h"
+
+#include "engine/kernels/rows.h"
+#include "engine/ops/registry.h"
+
+namespace hone {
+
+Clamp::Clamp(const Node& node, Bounds bounds) : Kernel(node) {
+  limit_to(bounds);
+  traits_.shapes = {node.shape(0)};
+  traits_.reads = Reads::Nothing;
+  traits_.fused = true;
+}
+
+void Clamp::forward(const Call& call) const {
+  clamp(call.inputs[0].values, call.outputs[0].values, call.samples * call.outputs[0].size, bounds());
+}
+
+void Clamp::backward(const Call& call) const {
+  const Port& output = call.outputs[0];
+  const int64_t count = call.samples * output.size;
+  if (!bounds().open()) mask_gradient(output.gradient, output.values, count, bounds());
+  scale_into(output.gradient, 1, call.inputs[0].gradient, count, call.inputs[0].accumulate);
+}
+
+namespace {
+
+template <int kLow, int kHigh = 0>
+std::unique_ptr<Kernel> relu(const Node& node) {
+  return std::make_unique<Clamp>(node, Bounds{kLow, kHigh ? kHigh : Bounds::kInfinity});
+}
+
+}  // namespace
+
+Operators relu_operators() {
+  return {{"RELU", relu<0>, Category::Activation, OutputScale::Calibrated},
+          {"RELU6", relu<0, 6>, Category::Activation, OutputScale::Calibrated},
+          {"RELU_0_TO_1", relu<0, 1>, Category::Activation, OutputScale::Calibrated, 1},
+          {"RELU_N1_TO_1", relu<-1, 1>, Category::Activation, OutputScale::Calibrated, 1}};
+}
+
+}  // namespace hone

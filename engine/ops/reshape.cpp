@@ -1,0 +1,61 @@
+// Operators that change or report a shape, and copy nothing.
+#include <algorithm>
+
+#include "engine/ops/registry.h"
+#include "engine/ops/view.h"
+
+namespace hone {
+namespace {
+
+std::unique_ptr<Kernel> reshape(const Node& node) {
+  const std::vector<int64_t> option = node.options().list("new_shape");
+  Shape shape = node.has(1) && node.shape(1).size() == 1 ? node.integers(1) : Shape(option.begin(), option.end());
+  // Older converters write a scalar's shape as [0].
+  if (shape == Shape{0} && node.size(0) == 1) shape.clear();
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+    *open = 1;
+    *open = static_cast<int>(node.size(0) / std::max<int64_t>(1, elements(shape)));
+  }
+  return std::make_unique<View>(node, shape);
+}
+
+std::unique_ptr<Kernel> squeeze(const Node& node) {
+  const Shape& input = node.shape(0);
+  std::vector<int64_t> axes = node.options().list("squeeze_dims");
+  for (int64_t& axis : axes) axis = resolve_axis(axis, input.size());
+  Shape shape;
+  for (int axis = 0; axis < std::ssize(input); ++axis) {
+    if (axes.empty() ? input[axis] != 1 : std::ranges::count(axes, axis) == 0) shape.push_back(input[axis]);
+  }
+  return std::make_unique<View>(node, shape);
+}
+
+std::unique_ptr<Kernel> expand_dims(const Node& node) {
+  Shape shape = node.shape(0);
+  shape.insert(shape.begin() + resolve_axis(node.integer(1), shape.size() + 1), 1);
+  return std::make_unique<View>(node, shape);
+}
+
+class ShapeOf : public Kernel {
+ public:
+  explicit ShapeOf(const Node& node) : Kernel(node), shape_(node.shape(0)) {
+    traits_.shapes = {{static_cast<int>(shape_.size())}};
+    traits_.shape_only = true;
+  }
+
+ private:
+  void forward(const Call& call) const override { std::ranges::copy(shape_, call.outputs[0].values); }
+
+  Shape shape_;
+};
+
+}  // namespace
+
+Operators reshape_operators() {
+  return {{"EXPAND_DIMS", expand_dims, Category::Shape, OutputScale::SameAsInput, 1},
+          {"RESHAPE", reshape, Category::Shape, OutputScale::SameAsInput, 1},
+          {"SHAPE", make<ShapeOf>, Category::Shape, OutputScale::SameAsInput, 1, Support::Forward},
+          {"SQUEEZE", squeeze, Category::Shape, OutputScale::SameAsInput, 1}};
+}
+
+}  // namespace hone

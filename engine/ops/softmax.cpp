@@ -1,0 +1,46 @@
+#include <numeric>
+
+#include "engine/kernels/rows.h"
+#include "engine/model/error.h"
+#include "engine/ops/registry.h"
+
+namespace hone {
+namespace {
+
+class Softmax : public Kernel {
+ public:
+  explicit Softmax(const Node& node) : Kernel(node), beta_(node.options().real("beta")) {
+    require(!node.shape(0).empty() && node.size(0) > 0, "its input has no classes");
+    classes_ = node.shape(0).back();
+    traits_.shapes = {node.shape(0)};
+    traits_.reads = Reads::Outputs;
+  }
+
+ private:
+  void forward(const Call& call) const override {
+    for (int64_t row = 0; row < call.samples * call.outputs[0].size; row += classes_) {
+      softmax(call.inputs[0].values + row, beta_, call.outputs[0].values + row, classes_);
+    }
+  }
+
+  void backward(const Call& call) const override {
+    for (int64_t row = 0; row < call.samples * call.outputs[0].size; row += classes_) {
+      const float* shares = call.outputs[0].values + row;
+      const float* errors = call.outputs[0].gradient + row;
+      float* gradient = call.inputs[0].gradient + row;
+      const float mean = std::inner_product(shares, shares + classes_, errors, 0.0F);
+      for (int i = 0; i < classes_; ++i) gradient[i] += beta_ * shares[i] * (errors[i] - mean);
+    }
+  }
+
+  float beta_;
+  int classes_ = 0;
+};
+
+}  // namespace
+
+Operators softmax_operators() {
+  return {{"SOFTMAX", make<Softmax>, Category::Activation, OutputScale::Probability}};
+}
+
+}  // namespace hone

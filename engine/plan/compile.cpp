@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <set>
+
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+void count_costs(Plan& plan) {
+  std::set<int> weights;
+  for (const Step& step : plan.steps) {
+    for (const int tensor : step.weights) weights.insert(plan.values[tensor].source);
+  }
+  for (const int tensor : weights) plan.weights += elements(plan.values[tensor].shape);
+  for (const int index : plan.forward) {
+    plan.macs += plan.steps[index].macs;
+    plan.backward_macs += plan.steps[index].backward_macs;
+  }
+}
+
+/// A given tensor has memory of its own, even if the graph makes it as a view of another.
+void detach_inputs(Plan& plan) {
+  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+    if (!plan.steps[index].view) continue;
+    const Operation& operation = plan.graph.operations[index];
+    const int output = operation.outputs[0];
+    plan.values[output].root =
+        std::ranges::count(plan.request.inputs, output) ? output : plan.values[operation.inputs[0]].root;
+  }
+}
+
+}  // namespace
+
+int64_t stored_floats(const Plan& plan, int tensor) {
+  return elements(plan.values[tensor].shape) * (plan.graph.tensors[tensor].type == DataType::Complex64 ? 2 : 1);
+}
+
+Plan compile(const Graph& graph, PlanRequest request) {
+  if (request.inputs.empty()) request.inputs = graph.inputs;
+  if (request.objective) {
+    request.outputs.insert(request.outputs.begin(), {request.objective->output, request.objective->tensor});
+  }
+  if (request.outputs.empty()) request.outputs = graph.outputs;
+  Plan plan{.graph = graph, .request = std::move(request)};
+  const Kernels kernels = infer_shapes(plan);
+  detach_inputs(plan);
+  mark_backward(plan);
+  infer_gradient_shapes(plan, kernels);
+  order_accumulation(plan);
+  place_buffers(plan, kernels);
+  count_costs(plan);
+  return plan;
+}
+
+}  // namespace hone

@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "engine/kernels/buffer.h"
+#include "engine/model/error.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+constexpr int64_t kMaxFoldedValues = int64_t{1} << 26;
+
+std::vector<std::vector<float>> compute(const Plan& plan, const Operation& operation, Kernel& kernel) {
+  const Kernel::Traits& traits = kernel.traits();
+  if (traits.view) return {constant_values(plan, operation.inputs[0])};
+  std::vector<Buffer> buffers;
+  const auto port = [&](Buffer buffer) {
+    buffers.push_back(std::move(buffer));
+    return Port{.values = buffers.back().data(), .size = static_cast<int64_t>(buffers.back().size())};
+  };
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  for (const int tensor : operation.inputs) {
+    inputs.push_back(tensor == kNone || traits.shape_only ? Port() : port(Buffer(constant_values(plan, tensor))));
+  }
+  for (const Shape& shape : traits.shapes) {
+    require(elements(shape) <= kMaxFoldedValues, "it makes a constant of more than {} values", kMaxFoldedValues);
+    outputs.push_back(port(Buffer(elements(shape))));
+  }
+  const Buffer scratch(traits.scratch + traits.sample_scratch);
+  const Buffer packed(traits.packed);
+  kernel.prepare(1, std::vector<bool>(inputs.size()));
+  kernel.pack(inputs, packed.data(), 0, 1);
+  kernel.run_forward({.inputs = inputs, .outputs = outputs, .scratch = scratch.data(), .packed = packed.data()});
+  std::vector<std::vector<float>> results;
+  for (const Port& output : outputs) results.emplace_back(output.values, output.values + output.size);
+  return results;
+}
+
+}  // namespace
+
+std::vector<float> constant_values(const Plan& plan, int tensor) {
+  const Value& value = plan.values[tensor];
+  if (value.folded) return *value.folded;
+  const Tensor& stored = plan.graph.tensors[value.source];
+  return stored.constant() ? real_values(stored) : std::vector<float>(elements(stored.shape));
+}
+
+bool fold_constant(Plan& plan, int index, Kernel& kernel) {
+  const Operation& operation = plan.graph.operations[index];
+  const auto known = [&](int tensor) { return tensor == kNone || plan.values[tensor].constant; };
+  if (!kernel.traits().shape_only && !std::ranges::all_of(operation.inputs, known)) return false;
+
+  if (kernel.traits().widens && plan.values[operation.inputs[0]].source != kNone) {
+    Value& output = plan.values[operation.outputs[0]];
+    output.source = output.root = plan.values[operation.inputs[0]].source;
+  } else {
+    std::vector<std::vector<float>> results = compute(plan, operation, kernel);
+    for (size_t slot = 0; slot < results.size(); ++slot) {
+      plan.values[operation.outputs[slot]].folded =
+          std::make_shared<const std::vector<float>>(std::move(results[slot]));
+    }
+  }
+  for (const int tensor : operation.outputs) plan.values[tensor].constant = true;
+  return true;
+}
+
+}  // namespace hone

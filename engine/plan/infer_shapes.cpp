@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "engine/model/error.h"
+#include "engine/ops/registry.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+void check_storage(const Tensor& tensor) {
+  require(size_of(tensor.type) > 0 || (tensor.type == DataType::Complex64 && !tensor.constant()),
+          "tensor \"{}\" holds {} values", tensor.name, to_string(tensor.type));
+  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
+          tensor.name);
+}
+
+void record(Plan& plan, int index, Kernel& kernel) {
+  const Operation& operation = plan.graph.operations[index];
+  const Kernel::Traits& traits = kernel.traits();
+  require(traits.shapes.size() == operation.outputs.size(), "it has {} outputs, where it should have {}",
+          operation.outputs.size(), traits.shapes.size());
+  for (const Shape& shape : traits.shapes) {
+    require(elements(shape) >= 0 && shape.size() <= kMaxRank, "its output's rank is past the limit of {}",
+            kMaxRank);
+  }
+  for (size_t slot = 0; slot < traits.shapes.size(); ++slot)
+    plan.values[operation.outputs[slot]].shape = traits.shapes[slot];
+
+  Step& step = plan.steps[index];
+  step.folded = fold_constant(plan, index, kernel);
+  if (step.folded) return;
+  step.macs = traits.macs;
+  step.view = traits.view;
+  if (step.view) plan.values[operation.outputs[0]].root = plan.values[operation.inputs[0]].root;
+  for (const int slot : traits.weights) {
+    const int tensor = operation.input(slot);
+    if (tensor == kNone || plan.values[tensor].source == kNone) continue;
+    const Tensor& stored = plan.graph.tensors[plan.values[tensor].source];
+    if (stored.real() && stored.constant()) step.weights.push_back(tensor);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_kernel(const Plan& plan, int index) {
+  const Operation& operation = plan.graph.operations[index];
+  const Operator* rule = find_operator(operation.type);
+  require(rule != nullptr, "it is {}", operation.custom ? "a custom operator" : "not among Hone's operators");
+  Node node{operation};
+  for (const int tensor : operation.inputs) {
+    Operand& operand = node.inputs.emplace_back();
+    if (tensor == kNone) continue;
+    const Value& value = plan.values[tensor];
+    operand = {&plan.graph.tensors[tensor], value.shape,
+               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
+    check_storage(*operand.tensor);
+  }
+  for (const int tensor : operation.outputs) {
+    node.outputs.push_back(&plan.graph.tensors[tensor]);
+    check_storage(*node.outputs.back());
+  }
+  return rule->make(node);
+}
+
+Kernels infer_shapes(Plan& plan) {
+  const Graph& graph = plan.graph;
+  std::vector<bool> ready(graph.tensors.size());
+  for (const int tensor : graph.inputs) ready[tensor] = true;
+  const std::vector<int> producer = producers(graph);
+  for (int index = 0; index < std::ssize(graph.tensors); ++index) {
+    const Tensor& tensor = graph.tensors[index];
+    // State starts from zero for every sample, which makes it a constant. So is a tensor with no values at all.
+    const bool blank = producer[index] == kNone && (tensor.variable || elements(tensor.shape) == 0);
+    const bool constant = !ready[index] && (tensor.constant() || blank);
+    plan.values.push_back(
+        {.shape = tensor.shape, .constant = constant, .source = constant ? index : kNone, .root = index});
+    ready[index] = ready[index] || constant;
+  }
+
+  Kernels kernels(graph.operations.size());
+  plan.steps.resize(graph.operations.size());
+  for (int index = 0; index < std::ssize(graph.operations); ++index) {
+    const Operation& operation = graph.operations[index];
+    Step& step = plan.steps[index];
+    step.flows.resize(operation.inputs.size());
+    step.reduced_axes.resize(operation.inputs.size());
+    const Operator* rule = find_operator(operation.type);
+    if (rule) step.category = rule->category;
+    const bool dynamic = std::ranges::any_of(
+        operation.inputs, [&](int tensor) { return tensor != kNone && plan.values[tensor].dynamic; });
+    try {
+      for (const int tensor : operation.inputs) {
+        if (tensor != kNone)
+          require(ready[tensor], "nothing before it writes tensor \"{}\"", graph.tensors[tensor].name);
+      }
+      for (const int tensor : operation.outputs) {
+        require(!ready[tensor], "tensor \"{}\" has a value already", graph.tensors[tensor].name);
+        ready[tensor] = true;
+      }
+      require(!dynamic || !rule, "the shape of its input is known only while the model runs");
+      kernels[index] = make_kernel(plan, index);
+      record(plan, index, *kernels[index]);
+      step.support = rule->support;
+    } catch (const Error& error) {
+      kernels[index].reset();
+      step.reason = error.what();
+      // The shapes that the file declares let the rest of the graph be shown.
+      for (const int tensor : operation.outputs) {
+        plan.values[tensor].dynamic = graph.tensors[tensor].shape.empty() && !plan.values[tensor].constant;
+        ready[tensor] = true;
+      }
+    }
+  }
+  return kernels;
+}
+
+}  // namespace hone

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "engine/kernels/buffer.h"
+#include "engine/model/error.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+void list_forward(Plan& plan) {
+  const Graph& graph = plan.graph;
+  std::vector<bool> given(graph.tensors.size());
+  std::vector<bool> wanted(graph.tensors.size());
+  for (const int tensor : plan.request.inputs) given[tensor] = true;
+  for (const int tensor : plan.request.outputs) wanted[tensor] = true;
+  for (int index = static_cast<int>(graph.operations.size()) - 1; index >= 0; --index) {
+    const Operation& operation = graph.operations[index];
+    const Step& step = plan.steps[index];
+    const auto missing = [&](int tensor) { return wanted[tensor] && !given[tensor]; };
+    if (step.folded || std::ranges::none_of(operation.outputs, missing)) continue;
+    plan.forward.push_back(index);
+    if (step.support == Support::None) {
+      plan.obstacle = fmt::format("Hone cannot run {}: {}", describe_operation(graph, index), step.reason);
+    }
+    for (const int tensor : operation.outputs) given[tensor] = true;
+    for (const int tensor : operation.inputs) {
+      if (tensor != kNone) wanted[tensor] = true;
+    }
+  }
+  std::ranges::reverse(plan.forward);
+  for (size_t tensor = 0; tensor < wanted.size() && plan.obstacle.empty(); ++tensor) {
+    if (!wanted[tensor] || given[tensor] || plan.values[tensor].constant) continue;
+    plan.obstacle = fmt::format("nothing gives tensor \"{}\" a value", graph.tensors[tensor].name);
+  }
+}
+
+/// By tensor: whether the loss's gradient could reach it.
+std::vector<bool> reached_by_loss(const Plan& plan) {
+  std::vector<bool> reached(plan.values.size());
+  reached[plan.request.objective->tensor] = true;
+  for (auto index = plan.forward.rbegin(); index != plan.forward.rend(); ++index) {
+    const Operation& operation = plan.graph.operations[*index];
+    const bool passes = std::ranges::any_of(operation.outputs, [&](int tensor) { return reached[tensor]; });
+    if (!passes || plan.steps[*index].support != Support::Train) continue;
+    for (const int tensor : operation.inputs) {
+      if (tensor != kNone && plan.graph.tensors[tensor].real()) reached[tensor] = true;
+    }
+  }
+  return reached;
+}
+
+void list_parameters(Plan& plan, const std::vector<bool>& reached) {
+  std::vector<bool> chosen(plan.steps.size());
+  for (const int index : plan.request.trainable) {
+    if (index >= 0 && index < std::ssize(chosen)) chosen[index] = true;
+  }
+  for (const int index : plan.forward) {
+    for (const int tensor : plan.steps[index].weights) {
+      const int source = plan.values[tensor].source;
+      if (!chosen[index] || !reached[tensor] || plan.values[source].parameter != kNone) continue;
+      const int64_t size = elements(plan.values[source].shape);
+      plan.values[source].parameter = static_cast<int>(plan.parameters.size());
+      plan.parameters.push_back({source, plan.parameter_floats, size});
+      plan.parameter_floats += round_up(size, kLine);
+      plan.trainable_weights += size;
+    }
+  }
+  for (Value& value : plan.values) {
+    if (value.source != kNone) value.parameter = plan.values[value.source].parameter;
+  }
+}
+
+}  // namespace
+
+void mark_backward(Plan& plan) {
+  list_forward(plan);
+  if (!plan.request.objective) return;
+  const std::vector<bool> reached = reached_by_loss(plan);
+  list_parameters(plan, reached);
+
+  // Whether a tensor changes when a parameter does.
+  std::vector<bool> varies(plan.values.size());
+  for (size_t tensor = 0; tensor < varies.size(); ++tensor) varies[tensor] = plan.values[tensor].parameter != kNone;
+  for (const int index : plan.forward) {
+    const Operation& operation = plan.graph.operations[index];
+    Step& step = plan.steps[index];
+    if (step.support != Support::Train ||
+        std::ranges::none_of(operation.outputs, [&](int tensor) { return reached[tensor]; }))
+      continue;
+    for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
+      const int tensor = operation.inputs[slot];
+      if (tensor == kNone || !varies[tensor] || !reached[tensor]) continue;
+      step.flows[slot] = Flow::Write;
+      step.backward = true;
+    }
+    if (!step.backward) continue;
+    // An operator that shares its filter with a chosen one is trained with it.
+    step.trainable = std::ranges::any_of(step.weights, [&](int tensor) { return varies[tensor]; });
+    for (const int tensor : operation.outputs) varies[tensor] = true;
+    plan.backward.push_back(index);
+  }
+  std::ranges::reverse(plan.backward);
+}
+
+}  // namespace hone

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <map>
+
+#include "engine/kernels/buffer.h"
+#include "engine/plan/arena.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+/// Collects the moments at which each buffer is used. A buffer is known by the field that will hold its place.
+class Uses {
+ public:
+  Uses(Plan& plan, int shard) : plan_(plan), shard_(shard) {}
+
+  void value(int tensor) { use_tensor(tensor, &Value::place); }
+  void gradient(int tensor) { use_tensor(tensor, &Value::gradient_place); }
+  void scratch(int64_t& place, const Kernel::Traits& traits) {
+    use(place, traits.scratch + shard_ * traits.sample_scratch);
+  }
+  void advance() { ++moment_; }
+
+  int64_t place() {
+    for (Lifetime& buffer : buffers_) buffer.last = plan_.request.keep_all ? moment_ : buffer.last;
+    const int64_t size = place_in_arena(buffers_);
+    for (const auto& [field, index] : fields_) *field = buffers_[index].place;
+    for (Value& value : plan_.values) {
+      value.place = plan_.values[value.root].place;
+      if (value.gradient_shape) value.gradient_place = plan_.values[value.root].gradient_place;
+    }
+    return size;
+  }
+
+ private:
+  void use_tensor(int tensor, int64_t Value::*field) {
+    if (tensor == kNone || plan_.values[tensor].constant) return;
+    const Value& value = plan_.values[tensor];
+    use(plan_.values[value.root].*field, shard_ * stored_floats(plan_, tensor));
+  }
+
+  void use(int64_t& field, int64_t size) {
+    const size_t index = fields_.try_emplace(&field, buffers_.size()).first->second;
+    if (index == buffers_.size()) buffers_.push_back({round_up(size, kLine), moment_});
+    buffers_[index].last = moment_;
+  }
+
+  Plan& plan_;
+  int shard_;
+  int moment_ = 0;
+  std::vector<Lifetime> buffers_;
+  std::map<int64_t*, size_t> fields_;
+};
+
+void use_backward(Plan& plan, int index, const Kernel& kernel, Uses& uses) {
+  const Operation& operation = plan.graph.operations[index];
+  Step& step = plan.steps[index];
+  const Kernel::Reads reads = kernel.traits().reads;
+  const bool reads_inputs = reads == Kernel::Reads::Inputs || reads == Kernel::Reads::InputsAndOutputs ||
+                            (reads == Kernel::Reads::InputsForWeights && step.flows[1] != Flow::None);
+  for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
+    if (reads_inputs) uses.value(operation.inputs[slot]);
+    if (step.flows[slot] != Flow::None) uses.gradient(operation.inputs[slot]);
+  }
+  for (const int tensor : operation.outputs) {
+    if (kernel.backward_reads_outputs()) uses.value(tensor);
+    if (plan.values[tensor].gradient_shape) uses.gradient(tensor);
+  }
+  uses.scratch(step.backward_scratch_place, kernel.traits());
+}
+
+int64_t place_shard(Plan& plan, const Kernels& kernels, int shard) {
+  Uses uses(plan, shard);
+  for (const int tensor : plan.request.inputs) uses.value(tensor);
+  for (const int index : plan.forward) {
+    uses.advance();
+    for (const int tensor : plan.graph.operations[index].inputs) uses.value(tensor);
+    for (const int tensor : plan.graph.operations[index].outputs) uses.value(tensor);
+    if (kernels[index]) uses.scratch(plan.steps[index].scratch_place, kernels[index]->traits());
+  }
+  uses.advance();
+  for (const int tensor : plan.request.outputs) uses.value(tensor);
+  if (!plan.backward.empty()) uses.gradient(plan.request.objective->tensor);
+  for (const int index : plan.backward) {
+    uses.advance();
+    if (!plan.steps[index].view) use_backward(plan, index, *kernels[index], uses);
+  }
+  return uses.place();
+}
+
+/// Each shard reads all the weights, so more samples are worth it while their activations take less room than the
+/// weights do, or than a core's own cache.
+int choose_shard(const Plan& plan, int64_t sample_floats, int64_t weight_floats) {
+  constexpr int64_t kCacheFloats = 96 << 10;
+  constexpr int64_t kMostSamples = 64;
+  const int64_t share = (plan.request.batch + plan.lanes - 1) / plan.lanes;
+  const int64_t room = std::max(kCacheFloats, weight_floats);
+  const int64_t most =
+      std::clamp<int64_t>(room / std::max<int64_t>(1, sample_floats), 1, std::min(share, kMostSamples));
+  const int64_t shards = (share + most - 1) / most;
+  return static_cast<int>((share + shards - 1) / shards);
+}
+
+}  // namespace
+
+void place_buffers(Plan& plan, const Kernels& kernels) {
+  int64_t packed = 0;
+  int64_t constants = 0;
+  for (const int index : plan.forward) {
+    if (!kernels[index]) continue;
+    packed += kernels[index]->traits().packed;
+    for (const int tensor : plan.steps[index].weights) constants += elements(plan.values[tensor].shape);
+  }
+  plan.lanes = std::clamp(plan.request.threads, 1, plan.request.batch);
+  plan.shard = choose_shard(plan, place_shard(plan, kernels, 1), constants);
+  plan.arena = place_shard(plan, kernels, plan.shard);
+
+  int64_t sample = plan.request.objective ? stored_floats(plan, plan.request.objective->tensor) : 0;
+  for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
+  constexpr int kMoments = 2;
+  plan.memory_bytes =
+      int64_t{sizeof(float)} * (constants + packed + (plan.lanes + kMoments) * plan.parameter_floats +
+                                plan.lanes * plan.arena + plan.request.batch * sample);
+}
+
+}  // namespace hone

@@ -1,0 +1,151 @@
+#include "engine/plan/selection.h"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <set>
+
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+std::optional<int> parse_number(std::string_view text) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() && number >= 0 ? std::optional(number)
+                                                                                 : std::nullopt;
+}
+
+std::vector<int> select_indices(const Plan& plan, std::string_view list) {
+  std::set<int> chosen;
+  for (size_t start = 0; start <= list.size();) {
+    const std::string_view item = list.substr(start, list.find(',', start) - start);
+    start += item.size() + 1;
+    const size_t dash = item.find('-');
+    const auto first = parse_number(item.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parse_number(item.substr(dash + 1));
+    require(first && last && *first <= *last,
+            "--train takes all, head, none, last:N or operator indices such as 3,10-14, not \"{}\"", list);
+    require(*last < std::ssize(plan.steps), "--train names operator {}, but the model has only {}, from 0", *last,
+            plan.steps.size());
+    for (int index = *first; index <= *last; ++index) {
+      if (!plan.steps[index].weights.empty()) chosen.insert(index);
+    }
+  }
+  require(!chosen.empty(), "--train {} names no operator with weights. `hone inspect` lists them", list);
+  return {chosen.begin(), chosen.end()};
+}
+
+/// The operator that makes `tensor`, seen through those that change only shape or storage.
+int origin_of(const Plan& plan, int tensor) {
+  const std::vector<int> producer = producers(plan.graph);
+  int index = producer[tensor];
+  while (index != kNone && plan.steps[index].support != Support::None &&
+         (plan.steps[index].view || plan.graph.operations[index].type == "QUANTIZE")) {
+    const int earlier = producer[plan.graph.operations[index].inputs[0]];
+    index = earlier < index ? earlier : kNone;
+  }
+  return index != kNone && plan.steps[index].support != Support::None && !plan.steps[index].folded ? index : kNone;
+}
+
+}  // namespace
+
+std::vector<int> weighted_operators(const Plan& plan) {
+  std::vector<int> result;
+  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+    if (!plan.steps[index].weights.empty()) result.push_back(index);
+  }
+  return result;
+}
+
+std::vector<int> select_operators(const Plan& plan, std::string_view typed) {
+  std::string which;
+  for (const unsigned char letter : typed) {
+    if (letter != ' ') which += static_cast<char>(std::tolower(letter));
+  }
+  std::vector<int> all = weighted_operators(plan);
+  if (which == "all") return all;
+  if (which == "none") return {};
+  const std::optional<int> count = which == "head"              ? 1
+                                   : which.starts_with("last:") ? parse_number(which.substr(5))
+                                                                : std::nullopt;
+  if (!count) return select_indices(plan, which);
+  return {all.end() - std::min<ptrdiff_t>(*count, std::ssize(all)), all.end()};
+}
+
+std::string describe_selection(const Plan& plan, std::vector<int> operators) {
+  const std::vector<int> all = weighted_operators(plan);
+  std::erase_if(operators, [&](int index) { return !std::ranges::binary_search(all, index); });
+  const std::set<int> chosen(operators.begin(), operators.end());
+  if (chosen.empty()) return "none";
+  if (chosen.size() == all.size()) return "all";
+  if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) {
+    return chosen.size() == 1 ? "head" : fmt::format("last:{}", chosen.size());
+  }
+  std::string text;
+  for (size_t first = 0; first < all.size(); ++first) {
+    if (!chosen.contains(all[first])) continue;
+    size_t last = first;
+    while (last + 1 < all.size() && chosen.contains(all[last + 1])) ++last;
+    text += (text.empty() ? "" : ",") + std::to_string(all[first]) +
+            (last > first ? fmt::format("-{}", all[last]) : "");
+    first = last;
+  }
+  return text;
+}
+
+Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class_axis) {
+  require(!plan.graph.outputs.empty(), "the model has no output");
+  const int output = plan.graph.outputs.front();
+  const int last = origin_of(plan, output);
+  const std::string ending = last == kNone ? "" : plan.graph.operations[last].type;
+  const Loss natural = ending == "SOFTMAX"    ? Loss::CrossEntropy
+                       : ending == "LOGISTIC" ? Loss::BinaryCrossEntropy
+                                              : Loss::MeanSquared;
+  Objective objective{.loss = loss.value_or(natural), .output = output, .tensor = output};
+  if (!objective.classifies()) return objective;
+
+  const int added = static_cast<int>(plan.shape(output).size() - plan.values[output].shape.size());
+  const int rank = static_cast<int>(plan.shape(output).size());
+  require(class_axis == -1 || (class_axis > -rank && class_axis < rank && class_axis != 0),
+          "--class-axis {} is no axis of the output {} other than the batch's", class_axis,
+          to_string(plan.shape(output)));
+  objective.class_axis = std::max(0, resolve_axis(class_axis, rank) - added);
+  if (natural == Loss::MeanSquared) return objective;
+  require(objective.loss == natural, "the model ends in {}, whose cross-entropy is --loss {}", ending,
+          ending == "SOFTMAX" ? "cce" : "bce");
+  require(resolve_axis(class_axis, rank) == rank - 1 || ending != "SOFTMAX",
+          "--class-axis {} is not the axis of the model's final SOFTMAX, which is the last", class_axis);
+  const Operation& operation = plan.graph.operations[last];
+  objective.tensor = operation.inputs[0];
+  objective.class_axis = std::max(0, static_cast<int>(plan.values[objective.tensor].shape.size()) - 1);
+  if (ending == "SOFTMAX") objective.beta = operation.options.real("beta");
+  return objective;
+}
+
+Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads, std::optional<Loss> loss) {
+  const Plan plain = compile(graph, {});
+  PlanRequest request{.batch = batch, .threads = threads, .trainable = select_operators(plain, which)};
+  if (!graph.outputs.empty()) request.objective = choose_objective(plain, loss);
+  return compile(graph, request);
+}
+
+std::string why_untrainable(const Graph& graph) {
+  if (graph.operations.size() == 1 && graph.operations[0].custom) {
+    return fmt::format(
+        "the model is one custom operator, {}, as after compiling for an NPU. Use the file from before compilation",
+        graph.operations[0].type);
+  }
+  const Plan plan = plan_training(graph, "all", 1, 1);
+  if (!plan.obstacle.empty()) return plan.obstacle;
+  if (plan.weights == 0) return "the model has no weights";
+  if (!plan.parameters.empty()) return "";
+  for (auto index = plan.forward.rbegin(); index != plan.forward.rend(); ++index) {
+    if (plan.steps[*index].support == Support::Forward)
+      return fmt::format("no gradient passes through {}", describe_operation(graph, *index));
+  }
+  return "no gradient reaches a weight from the model's output";
+}
+
+}  // namespace hone

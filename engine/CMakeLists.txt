@@ -21,7 +21,7 @@ hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
 hone_layer(format PUBLIC hone_model PRIVATE Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
 hone_schema(format metadata)
 
-hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
+hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.

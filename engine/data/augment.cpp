@@ -3,13 +3,10 @@
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "engine/data/warp.h"
+
 namespace hone {
 namespace {
-
-/// Where the result's pixel (x, y) is taken from: origin + x * across + y * down.
-struct Warp {
-  Eigen::Vector2f origin, across, down;
-};
 
 Warp draw_warp(const Augmentation& augmentation, const PictureLayout& layout, bool flip, Random& random) {
   constexpr float kSmallestSide = 0.8F;
@@ -21,42 +18,8 @@ Warp draw_warp(const Augmentation& augmentation, const PictureLayout& layout, bo
   for (float& coordinate : centre) coordinate *= 1 + (1 - side) * random.uniform(-1, 1);
   const Eigen::Vector2f across = (flip ? -side : side) * Eigen::Vector2f(std::cos(angle), std::sin(angle));
   const Eigen::Vector2f down = side * Eigen::Vector2f(-std::sin(angle), std::cos(angle));
-  return {centre - middle.x() * across - middle.y() * down, across, down};
-}
-
-/// Bilinear, with the edges repeated. Three channels are computed as a vector of four.
-template <int kChannels>
-void warp_plane(const Warp& warp, int height, int width, float* plane) {
-  using Pixel = Eigen::Array<float, kChannels == 3 ? 4 : 1, 1>;
-  const int row_step = width * kChannels;
-  // Past the end, zeros stand for the neighbours of the last row and column, which have no weight.
-  thread_local std::vector<float> copy;
-  copy.assign(plane, plane + ptrdiff_t{height} * row_step);
-  copy.resize(copy.size() + row_step + 2 * kChannels);
-  const float* source = copy.data();
-  // Row vectors let the coordinates be computed four at a time.
-  thread_local Eigen::ArrayXf steps, xs, ys;
-  thread_local Eigen::ArrayXi offsets;
-  steps.setLinSpaced(width, 0, static_cast<float>(width - 1));
-  for (int y = 0; y < height; ++y) {
-    const Eigen::Vector2f start = warp.origin + static_cast<float>(y) * warp.down;
-    xs = (start.x() + steps * warp.across.x()).max(0).min(static_cast<float>(width - 1));
-    ys = (start.y() + steps * warp.across.y()).max(0).min(static_cast<float>(height - 1));
-    offsets = ys.cast<int>() * row_step + xs.cast<int>() * kChannels;
-    xs -= xs.cast<int>().cast<float>();
-    ys -= ys.cast<int>().cast<float>();
-    const float* right = xs.data();
-    const float* below = ys.data();
-    const int* offset = offsets.data();
-    for (int x = 0; x < width; ++x, plane += kChannels) {
-      const auto blend = [&](const float* left) -> Pixel {
-        return Pixel::Map(left) + right[x] * (Pixel::Map(left + kChannels) - Pixel::Map(left));
-      };
-      const Pixel upper = blend(source + offset[x]);
-      const Pixel pixel = upper + below[x] * (blend(source + offset[x] + row_step) - upper);
-      std::copy_n(pixel.data(), kChannels, plane);
-    }
-  }
+  const Eigen::Vector2f origin = centre - middle.x() * across - middle.y() * down;
+  return {{origin.x(), origin.y()}, {across.x(), across.y()}, {down.x(), down.y()}};
 }
 
 template <int kChannels>
@@ -92,25 +55,12 @@ void change_colour(const PictureLayout& layout, Random& random, std::span<float>
 void move_pixels(const Augmentation& augmentation, const PictureLayout& layout, Random& random,
                  std::span<float> pixels) {
   const bool flip = augmentation.flip && random.integer(0, 1) == 1;
-  const bool warped = augmentation.crop || augmentation.rotate;
-  if (!flip && !warped) return;
-  const Warp warp = draw_warp(augmentation, layout, flip, random);
-  if (layout.channels == 3 && !layout.channels_first) {
-    return warped ? warp_plane<3>(warp, layout.height, layout.width, pixels.data())
-                  : flip_rows<3>(layout.width, pixels);
+  if (!augmentation.crop && !augmentation.rotate) {
+    if (!flip) return;
+    if (layout.pixel_step() == 1) return flip_rows<1>(layout.width, pixels);
+    if (layout.pixel_step() == 3) return flip_rows<3>(layout.width, pixels);
   }
-  // Any other picture is moved one channel at a time.
-  const Eigen::Index area = std::ssize(pixels) / layout.channels;
-  for (int channel = 0; channel < layout.channels; ++channel) {
-    Eigen::Map<Eigen::ArrayXf, 0, Eigen::InnerStride<>> values(
-        &pixels[layout.channels_first ? channel * area : channel], area,
-        Eigen::InnerStride<>(layout.channels_first ? 1 : layout.channels));
-    thread_local Eigen::ArrayXf plane;
-    plane = values;
-    warped ? warp_plane<1>(warp, layout.height, layout.width, plane.data())
-           : flip_rows<1>(layout.width, {plane.data(), static_cast<size_t>(area)});
-    values = plane;
-  }
+  warp_picture(draw_warp(augmentation, layout, flip, random), layout, pixels);
 }
 
 }  // namespace

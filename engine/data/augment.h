@@ -27,6 +27,10 @@ struct PictureLayout {
   int width = 0;
   int channels = 0;
   bool channels_first = false;
+
+  /// The distance between neighbouring pixels of one channel, and between the channels of one pixel.
+  size_t pixel_step() const { return channels_first ? 1 : channels; }
+  size_t channel_step() const { return channels_first ? size_t{1} * height * width : 1; }
 };
 
 /// Changes pixels, 0 to 255, in place.

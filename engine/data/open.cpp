@@ -37,9 +37,9 @@ Dataset open_folder(const DataRequest& request, const DataShapes& shapes, const 
 /// `request.targets` names columns.
 Dataset open_text(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
   // A model of rows or windows has no use for a column of file names, and is spared a second reading.
-  const bool pictures = request.features.empty() && squeezed(shapes.input).size() > 1;
+  const bool pictures = request.features.empty() && sample_shape(shapes.input).size() > 1;
   Dataset dataset;
-  const auto photos = pictures ? read_photo_list(request, dataset.skipped) : std::nullopt;
+  const auto photos = pictures ? read_photo_list(request, dataset) : std::nullopt;
   return photos ? open_photos(*photos, request, shapes, std::move(dataset), progress)
                 : open_tables({{request.path}}, request, shapes, {}, progress);
 }

@@ -3,11 +3,12 @@
 #include <QBuffer>
 #include <QImageReader>
 #include <QLoggingCategory>
-#include <QtEndian>
+#include <array>
 #include <mutex>
 #include <set>
 
 #include "engine/data/limits.h"
+#include "engine/data/photo_tags.h"
 #include "engine/data/reading.h"
 #include "engine/data/resize.h"
 
@@ -21,14 +22,11 @@ void configure_readers() {
   QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false\nqt.imageformats*=false");
 }
 
-/// Qt paints the missing part of a JPEG file grey, and reports success.
-bool reaches_end_marker(std::string_view jpeg) {
-  // The segments before the first scan are stepped over, since a thumbnail among them has an end marker too.
-  size_t place = 2;
-  while (place + 4 <= jpeg.size() && jpeg[place] == '\xff' && jpeg[place + 1] != '\xda') {
-    place += jpeg[place + 1] == '\xff' ? 1 : 2 + qFromBigEndian<uint16_t>(&jpeg[place + 2]);
-  }
-  return jpeg.find("\xff\xd9", place) != jpeg.npos;
+QImage upright(const QImage& image, int orientation) {
+  constexpr std::array kQuarterTurns{0, 0, 2, 2, 3, 1, 1, 3};
+  constexpr std::array kMirrored{false, true, false, true, true, false, true, false};
+  return image.mirrored(kMirrored[orientation - 1], false)
+      .transformed(QTransform().rotate(90 * kQuarterTurns[orientation - 1]));
 }
 
 /// A large JPEG decodes faster at a half, quarter or eighth of its size. Other sizes would go through
@@ -57,11 +55,11 @@ QImage decode(const Bytes& file, const PictureLayout& layout) {
   const QSize size = reader.size();
   require(int64_t{size.width()} * size.height() <= kMaxPhotoPixels,
           "it has {}x{} pixels, past the limit of {}. Scale it down", size.width(), size.height(), kMaxPhotoPixels);
-  if (format == "jpeg") {
-    require(reaches_end_marker(file.text()), "it is cut short");
-    reader.setScaledSize(reduced_size(size, layout));
-  }
-  QImage image = reader.read();
+  require(!is_cut_short(file.text()), "it is cut short");
+  require(!is_grey_alpha_tiff(file.text()),
+          "it is a TIFF of grey and alpha, which cannot be decoded. Convert it to PNG");
+  if (format == "jpeg") reader.setScaledSize(reduced_size(size, layout));
+  const QImage image = upright(reader.read(), exif_orientation(file.text()));
   require(!image.isNull(), "it is damaged or cut short, or a kind of {} that cannot be decoded",
           format.toUpper().toStdString());
   return image;

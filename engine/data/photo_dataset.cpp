@@ -98,7 +98,7 @@ Dataset open_photos(const std::vector<Listed>& photos, const DataRequest& reques
   }
   dataset.kind = SampleKind::Photos;
   dataset.inputs = samples;
-  if (!labels.empty()) naming_file(request.path, [&] { assign_classes(dataset, labels); });
+  if (!labels.empty()) assign_classes(dataset, labels);
   if (samples->uncached() > 0) {
     dataset.notes.push_back(
         fmt::format("The cache has no room for {}, decoded again at each use. Raise --cache-mb to train faster.",

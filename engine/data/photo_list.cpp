@@ -45,11 +45,11 @@ std::optional<size_t> find_labels(const Table& table, size_t paths, const std::s
 
 }  // namespace
 
-std::optional<std::vector<Listed>> read_photo_list(const DataRequest& request, std::vector<Skipped>& skipped) {
+std::optional<std::vector<Listed>> read_photo_list(const DataRequest& request, Dataset& dataset) {
   const Bytes file = read_file(request.path, kMaxTableBytes);
   return naming_file(request.path, [&]() -> std::optional<std::vector<Listed>> {
-    Table table =
-        parse_table(file, request.targets.empty() ? std::vector<std::string>() : std::vector{request.targets});
+    Table table = parse_table(
+        file, request.targets.empty() ? std::vector<std::string>() : std::vector{request.targets}, request.decimal);
     const std::optional<size_t> paths = find_paths(table);
     if (!paths) return std::nullopt;
     const auto lists_photo = [&](const Sheet::Row& row) { return names_photo(table.cell(row, *paths)); };
@@ -61,18 +61,24 @@ std::optional<std::vector<Listed>> read_photo_list(const DataRequest& request, s
     const std::optional<size_t> labels = find_labels(table, *paths, request.targets);
 
     std::vector<Listed> photos;
+    std::vector<std::string> classes;
     std::map<std::string, int> uses;
     for (const Sheet::Row& row : table.rows) {
       std::string name(table.cell(row, *paths));
       std::ranges::replace(name, '\\', '/');
       const std::string label(labels ? table.cell(row, *labels) : "");
       if (name.empty() || (labels && is_missing_name(label))) {
-        skipped.push_back({fmt::format("line {}", row.line), name.empty() ? "it has no path" : "it has no label"});
+        dataset.skipped.push_back(
+            {fmt::format("line {}", row.line), name.empty() ? "it has no path" : "it has no label"});
         continue;
       }
       const Path path = request.path.parent_path() / name;
-      photos.push_back({path, uses[name]++ ? fmt::format("{} (line {})", name, row.line) : name, label});
+      photos.push_back({path, uses[name]++ ? fmt::format("{} (line {})", name, row.line) : name});
+      classes.push_back(label);
     }
+    unify_spellings(classes, dataset.notes);
+    for (size_t index = 0; index < photos.size(); ++index) photos[index].label = classes[index];
+    dataset.notes.insert(dataset.notes.end(), table.notes.begin(), table.notes.end());
     return photos;
   });
 }

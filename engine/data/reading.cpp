@@ -51,28 +51,31 @@ void hash_inputs(Dataset& dataset, const Progress& progress) {
   }
 }
 
-void assign_classes(Dataset& dataset, const std::vector<std::string>& labels) {
-  std::map<std::string_view, size_t> uses;
+void unify_spellings(std::vector<std::string>& labels, std::vector<std::string>& notes) {
+  std::map<std::string, size_t> uses;
   for (const std::string& label : labels) ++uses[label];
   std::map<std::string, std::vector<std::string>> spellings;
   for (const auto& [label, count] : uses) {
     require_decoded(label);
-    spellings[folded(label)].emplace_back(label);
+    spellings[label.size() == 1 ? label : folded(label)].push_back(label);
   }
-
-  std::vector<std::vector<std::string>> classes;
-  for (auto& [key, names] : spellings) {
-    std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) { return uses.at(name); });
-    if (names.size() > 1) dataset.notes.push_back(fmt::format("{} are read as one class.", list_of(names)));
-    classes.push_back(std::move(names));
+  std::map<std::string, std::string> usual;
+  for (const auto& [key, names] : spellings) {
+    const auto commonest =
+        std::ranges::max_element(names, {}, [&](const std::string& name) { return uses.at(name); });
+    for (const std::string& name : names) usual[name] = *commonest;
+    if (names.size() > 1) notes.push_back(fmt::format("{} are read as one class.", list_of(names)));
   }
-  std::ranges::sort(classes, natural_less, [](const auto& names) { return std::string_view(names.front()); });
+  for (std::string& label : labels) label = usual.at(label);
+}
 
-  std::map<std::string_view, float> numbers;
+void assign_classes(Dataset& dataset, const std::vector<std::string>& labels) {
+  std::map<std::string_view, float, decltype(&natural_less)> numbers(natural_less);
+  for (const std::string& label : labels) numbers.try_emplace(label);
   dataset.class_names.clear();
-  for (const std::vector<std::string>& names : classes) {
-    for (const std::string& name : names) numbers[name] = static_cast<float>(dataset.class_names.size());
-    dataset.class_names.push_back(names.front());
+  for (auto& [name, number] : numbers) {
+    number = static_cast<float>(dataset.class_names.size());
+    dataset.class_names.emplace_back(name);
   }
   std::vector<float> targets;
   for (const std::string& label : labels) targets.push_back(numbers.at(label));

@@ -30,8 +30,10 @@ uint64_t hash_of(std::span<const float> values);
 /// Fills in the hashes from the inputs, and notes how many of them are not finite.
 void hash_inputs(Dataset& dataset, const Progress& progress);
 
-/// Fills in the class names and the targets from each sample's class. Names that differ only in letter case or
-/// spacing are one class.
+/// Gives labels that were typed with other letter case or spacing their commonest spelling, and notes it. Single
+/// letters stay apart, as "a" and "A" are two classes of handwriting.
+void unify_spellings(std::vector<std::string>& labels, std::vector<std::string>& notes);
+/// Fills in the class names and the targets from each sample's class.
 void assign_classes(Dataset& dataset, const std::vector<std::string>& labels);
 
 }  // namespace hone

@@ -36,8 +36,8 @@ class RecordReader {
   }
 
   void add(const Listed& file, int number, const Bytes& content) {
-    const Table table =
-        parse_table(content, joined(joined(dataset_.target_names, group_name_), dataset_.feature_names));
+    const Table table = parse_table(
+        content, joined(joined(dataset_.target_names, group_name_), dataset_.feature_names), request_.decimal);
     if (number == 0) choose_columns(table);
     for (const std::string& note : table.notes)
       dataset_.notes.push_back(file.name.empty() ? note : file.name + ": " + note);
@@ -135,6 +135,8 @@ Records read_records(const std::vector<Listed>& files, const DataRequest& reques
   }
   if (dropped > 0)
     dataset.notes.push_back(fmt::format("Left out {} with missing values.", count_of(dropped, "row")));
+  if (!dataset.target_names.empty())
+    naming_file(request.path, [&] { unify_spellings(reader.records.labels, dataset.notes); });
   return std::move(reader.records);
 }
 

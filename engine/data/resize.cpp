@@ -72,8 +72,8 @@ void resize_photo(const Raster& source, const PhotoFormat& format, std::span<uin
   const std::vector<Taps> columns = taps_along(source.width, layout.width);
   const std::vector<Taps> rows = taps_along(source.height, layout.height);
 
-  const size_t pixel_step = layout.channels_first ? 1 : layout.channels;
-  const size_t channel_step = layout.channels_first ? pixels.size() / layout.channels : 1;
+  const size_t pixel_step = layout.pixel_step();
+  const size_t channel_step = layout.channel_step();
   const size_t left = (layout.width - columns.size()) / 2;
   size_t y = (layout.height - rows.size()) / 2;
   std::ranges::fill(pixels, 0);

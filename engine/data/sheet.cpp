@@ -72,7 +72,17 @@ size_t agreement(const Sheet& sheet) {
   return std::ranges::max_element(widths, {}, [](const auto& width) { return width.second; })->second;
 }
 
-char find_separator(std::string_view text) {
+/// Whether undivided lines with decimal commas are one column. Throws if only a header of one name says so.
+bool is_one_column(const Sheet& lines, std::optional<char> decimal) {
+  const auto number = [&](const Sheet::Row& row) { return parse_number(lines.cell(row, 0), ',').has_value(); };
+  if (!std::all_of(lines.rows.begin() + 1, lines.rows.end(), number)) return false;
+  if (decimal) return decimal == ',';
+  require(lines.cell(lines.rows.front(), 0).find(',') != std::string_view::npos,
+          "its commas could be decimal marks or separators. Give --decimal comma or --decimal point");
+  return false;
+}
+
+char find_separator(std::string_view text, std::optional<char> decimal) {
   constexpr int kLines = 200;
   constexpr size_t kBytes = size_t{4} << 20;
   text = text.substr(0, kBytes);
@@ -83,6 +93,7 @@ char find_separator(std::string_view text) {
     const size_t rows = agreement(split_cells(text, separator, kLines));
     if (rows > most) std::tie(best, most) = std::pair(separator, rows);
   }
+  if (best == ',' && is_one_column(split_cells(text, '\t', kLines), decimal)) return '\t';
   if (best) return best;
   const Sheet spaced = split_cells(text, ' ', kLines);
   const bool numbers = agreement(spaced) > 0 && std::ranges::all_of(spaced.cells(spaced.rows.back()), is_number);
@@ -97,12 +108,12 @@ std::vector<std::string> Sheet::cells(const Row& row) const {
   return result;
 }
 
-Sheet parse_sheet(const Bytes& file) {
+Sheet parse_sheet(const Bytes& file, std::optional<char> decimal) {
   std::string text = decode_text(file);
   require(text.find('\0') == text.npos, "it is not a text file. Save it as CSV in UTF-8");
   // Excel's way to name the separator. The line stays, empty, so that the others keep their numbers.
   const bool declared = text.starts_with("sep=") && text.find('\n') == 5;
-  const char separator = declared ? text[4] : find_separator(text);
+  const char separator = declared ? text[4] : find_separator(text, decimal);
   if (declared) text.erase(0, 5);
   Sheet sheet = split_cells(text, separator);
   require(!sheet.rows.empty(), "it is empty");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +30,8 @@ struct Sheet {
   std::vector<std::string> cells(const Row& row) const;
 };
 
-/// Finds the separator: a tab, semicolon, bar or comma, or a space between numbers.
-Sheet parse_sheet(const Bytes& file);
+/// Finds the separator: a tab, semicolon, bar or comma, or a space between numbers. `decimal` is the mark that the
+/// user gave, which tells one column of "1,5" from two.
+Sheet parse_sheet(const Bytes& file, std::optional<char> decimal);
 
 }  // namespace hone

@@ -30,6 +30,10 @@ std::string class_name(const Dataset& dataset, const Indices& classes, int sampl
   return dataset.class_names[static_cast<size_t>(index)];
 }
 
+bool overlap(const Dataset& dataset, int earlier, int later) {
+  return dataset.rows[earlier].second > dataset.rows[later].first;
+}
+
 /// Samples that stay together: a recording with its copies or, where there are no recordings, duplicates.
 std::vector<Indices> find_units(const Dataset& dataset, const Indices& samples) {
   std::unordered_map<int, uint64_t> contents;
@@ -48,7 +52,8 @@ std::vector<Indices> find_units(const Dataset& dataset, const Indices& samples) 
 }
 
 /// Takes the classes that have one recording out of `units`, and sets the last windows of each aside.
-void split_in_time(std::vector<Indices>& units, const Indices& classes, double fraction, Split& split) {
+void split_in_time(const Dataset& dataset, std::vector<Indices>& units, const Indices& classes, double fraction,
+                   Split& split) {
   Counts recordings;
   for (const Indices& unit : units) {
     for (const auto& [number, count] : count_classes(unit, classes)) ++recordings[number];
@@ -64,11 +69,12 @@ void split_in_time(std::vector<Indices>& units, const Indices& classes, double f
   }
   for (const auto& [number, windows] : alone) {
     const long count = std::ssize(windows);
-    const auto cut = windows.end() - std::min(count - 1, std::max(1L, std::lround(fraction * double(count))));
+    auto cut = windows.end() - std::min(count - 1, std::max(1L, std::lround(fraction * double(count))));
+    while (cut != windows.end() && overlap(dataset, windows.front(), *cut)) ++cut;
     split.train.insert(split.train.end(), windows.begin(), cut);
     split.validation.insert(split.validation.end(), cut, windows.end());
   }
-  if (alone.empty()) return;
+  if (split.validation.empty()) return;
   split.warnings.push_back(
       "Where there is only one recording to learn from, its end is set aside for validation. Expect a lower score "
       "on new recordings.");
@@ -112,17 +118,14 @@ void split_units(std::vector<Indices> units, const Indices& classes, double frac
 void separate(const Dataset& dataset, Split& split) {
   std::unordered_set<uint64_t> trained;
   for (const int sample : split.train) trained.insert(dataset.hashes[sample]);
-  const auto overlaps = [&](int earlier, int later) {
-    return dataset.rows[earlier].second > dataset.rows[later].first;
-  };
   size_t removed =
       std::erase_if(split.validation, [&](int sample) { return trained.contains(dataset.hashes[sample]); });
   if (!dataset.rows.empty()) {
     // Training gives way, as it has more windows to spare.
     removed += std::erase_if(split.train, [&](int sample) {
       const auto next = std::ranges::lower_bound(split.validation, sample);
-      return (next != split.validation.end() && overlaps(sample, *next)) ||
-             (next != split.validation.begin() && overlaps(*(next - 1), sample));
+      return (next != split.validation.end() && overlap(dataset, sample, *next)) ||
+             (next != split.validation.begin() && overlap(dataset, *(next - 1), sample));
     });
   }
   if (removed == 0) return;
@@ -180,7 +183,7 @@ Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, con
     return split;
   }
   std::vector<Indices> units = find_units(dataset, ascending);
-  if (!dataset.rows.empty()) split_in_time(units, classes, fraction, split);
+  if (!dataset.rows.empty()) split_in_time(dataset, units, classes, fraction, split);
   split_units(std::move(units), classes, fraction, seed, split);
   std::ranges::sort(split.train);
   std::ranges::sort(split.validation);

@@ -108,8 +108,8 @@ void take_header(Table& table) {
   require(!table.rows.empty(), "it has a header but no rows");
 }
 
-Table parse_table(const Bytes& file, const std::vector<std::string>& expected) {
-  Table table{parse_sheet(file)};
+Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<char> decimal) {
+  Table table{parse_sheet(file, decimal)};
   const std::optional<size_t> named = row_with_names(table, expected);
   const size_t first = named ? *named : first_full_row(table);
   if (first > 0)

@@ -21,7 +21,7 @@ struct Table : Sheet {
 
 /// Reads a table. A row that holds the `expected` column names is the header; without one, the first full row is,
 /// if it has text above numbers. Errors do not name the file.
-Table parse_table(const Bytes& file, const std::vector<std::string>& expected);
+Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<char> decimal);
 /// Makes the first row the header, for a caller that can tell a header above text.
 void take_header(Table& table);
 

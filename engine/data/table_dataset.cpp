@@ -64,8 +64,7 @@ void break_at_label_changes(Records& records, const Shape& output) {
   const size_t width = are_class_numbers(records, output) ? records.targets.size() / records.origins.size() : 0;
   for (size_t row = 1; row < records.origins.size(); ++row) {
     const float* target = records.targets.data() + row * width;
-    const bool renamed = !records.labels.empty() && records.labels[row] != records.labels[row - 1] &&
-                         folded(records.labels[row]) != folded(records.labels[row - 1]);
+    const bool renamed = !records.labels.empty() && records.labels[row] != records.labels[row - 1];
     if (renamed || !std::equal(target - width, target, target)) records.origins[row].continues = false;
   }
 }
@@ -141,8 +140,7 @@ Dataset open_tables(const std::vector<Listed>& files, const DataRequest& request
   } else {
     for (int row = 0; row < std::ssize(records.origins); ++row) spans.emplace_back(row, row + 1);
   }
-  naming_file(request.path,
-              [&] { describe_samples(files, records, spans, length > 1 || !request.group.empty(), dataset); });
+  describe_samples(files, records, spans, length > 1 || !request.group.empty(), dataset);
   dataset.inputs = std::make_shared<RowSamples>(input, std::move(records.features), dataset.feature_names.size(),
                                                 std::move(spans));
   hash_inputs(dataset, progress);

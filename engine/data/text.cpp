@@ -52,7 +52,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
-  return to_qt(text).simplified().normalized(QString::NormalizationForm_C).toCaseFolded().toStdString();
+  return to_qt(text).simplified().normalized(QString::NormalizationForm_KC).toCaseFolded().toStdString();
 }
 
 bool natural_less(std::string_view left, std::string_view right) {

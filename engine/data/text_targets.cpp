@@ -26,6 +26,7 @@ void read_names(Table& table, size_t column, Dataset& dataset) {
     if (is_missing_name(table.cell(row, column))) fail("{} has no class. Fill it in", table.place(row, column));
     labels.emplace_back(table.cell(row, column));
   }
+  unify_spellings(labels, dataset.notes);
   assign_classes(dataset, labels);
 }
 
@@ -47,7 +48,7 @@ void read_values(const Table& table, const Columns& columns, std::optional<char>
 void read_text_targets(const DataRequest& request, Dataset& dataset) {
   const Bytes file = read_file(request.targets, kMaxTableBytes);
   naming_file(request.targets, [&] {
-    Table table = parse_table(file, {});
+    Table table = parse_table(file, {}, request.decimal);
     Columns columns;
     for (size_t column = 0; column < table.names.size(); ++column) {
       const auto filled = [&](const Sheet::Row& row) { return !table.cell(row, column).empty(); };

@@ -1,0 +1,64 @@
+#include "tests/data/helpers.h"
+
+#include "engine/model/error.h"
+#include "engine/model/random.h"
+
+namespace hone::testing {
+
+Floats all_values(const std::shared_ptr<const Samples>& samples) {
+  if (!samples) return {};
+  const size_t width = elements(samples->shape());
+  Floats values(samples->size() * width);
+  for (size_t index = 0; index < samples->size(); ++index) samples->read(index, {&values[index * width], width});
+  return values;
+}
+
+Names classes_of(const Dataset& dataset) {
+  Names names;
+  for (const float index : all_values(dataset.targets))
+    names.push_back(dataset.class_names.at(static_cast<size_t>(index)));
+  return names;
+}
+
+std::string joined(const Names& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line + "\n";
+  return text;
+}
+
+std::string skipped_of(const Dataset& dataset) {
+  std::string text;
+  for (const Skipped& skipped : dataset.skipped) text += skipped.name + ": " + skipped.reason + "\n";
+  return text;
+}
+
+int count_refused_mutants(const DataRequest& request, const DataShapes& shapes) {
+  const Scratch scratch;
+  const Bytes original = read_file(request.path);
+  Random random(1);
+  int refused = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    std::string content(original.text());
+    for (int edits = random.integer(1, 4); edits > 0 && !content.empty(); --edits) {
+      const auto anywhere = [&] { return random.next() % content.size(); };
+      const char byte = random.integer(0, 1) ? content[anywhere()] : static_cast<char>(random.next());
+      const int edit = random.integer(0, 7);
+      if (edit < 5) content[anywhere()] = byte;
+      if (edit == 5) content.insert(anywhere(), 1, byte);
+      if (edit == 6) content.erase(anywhere(), 1);
+      if (edit == 7) content.resize(anywhere());
+    }
+    DataRequest mutant = request;
+    mutant.path = scratch.write(request.path.filename(), content);
+    try {
+      const Dataset dataset = open_dataset(mutant, shapes);
+      all_values(dataset.inputs);
+      all_values(dataset.targets);
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  return refused;
+}
+
+}  // namespace hone::testing

@@ -1,0 +1,120 @@
+#include "engine/data/split.h"
+
+#include <numeric>
+#include <set>
+
+#include "engine/model/random.h"
+#include "tests/data/helpers.h"
+
+using namespace hone;
+using namespace hone::testing;
+
+namespace {
+
+using Indices = std::vector<int>;
+
+Indices first(size_t count) {
+  Indices indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+Dataset distinct(size_t count) {
+  Dataset dataset{.inputs = samples_in_memory({1}, Floats(count))};
+  for (size_t index = 0; index < count; ++index) dataset.hashes.push_back(index);
+  return dataset;
+}
+
+/// Recordings of 20 windows of 8 rows, at a stride of 2.
+Dataset recordings(int count) {
+  Dataset dataset = distinct(size_t{20} * count);
+  for (const int window : first(dataset.size())) {
+    const int start = window / 20 * 100 + window % 20 * 2;
+    dataset.groups.push_back(window / 20);
+    dataset.rows.emplace_back(start, start + 8);
+  }
+  return dataset;
+}
+
+}  // namespace
+
+class SplitTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void every_class_gives_its_share_and_the_seed_decides() {
+    Indices classes(100, 0);
+    classes.resize(120, 1);
+    classes.resize(122, 2);
+    const auto split = [&](uint64_t seed) { return split_dataset(distinct(122), first(122), classes, 0.15, seed); };
+    Indices counts(3);
+    for (const int sample : split(1).validation) ++counts[classes[sample]];
+    QCOMPARE(counts, (Indices{15, 3, 1}));
+    QCOMPARE(split(1).warnings, Names{});
+    QCOMPARE(split(1).validation, split(1).validation);
+    QVERIFY(split(1).validation != split(2).validation);
+  }
+
+  void duplicates_stay_together_and_no_sample_is_lost() {
+    for (const int seed : first(50)) {
+      Random random(seed);
+      Dataset dataset = distinct(80);
+      for (uint64_t& hash : dataset.hashes) hash = random.integer(0, 40);
+      const Split split = split_dataset(dataset, first(70), {}, 0.3, seed);
+      Indices all;
+      std::ranges::merge(split.train, split.validation, std::back_inserter(all));
+      QCOMPARE(all, first(70));
+      QVERIFY(std::abs(std::ssize(split.validation) - 21) <= 2);
+      std::set<uint64_t> trained;
+      for (const int sample : split.train) trained.insert(dataset.hashes[sample]);
+      for (const int sample : split.validation) QVERIFY(!trained.contains(dataset.hashes[sample]));
+    }
+  }
+
+  void duplicates_conflicts_and_small_classes_are_named() {
+    Dataset dataset = distinct(7);
+    dataset.hashes = {0, 0, 1, 1, 2, 3, 4};
+    const std::string warnings = joined(split_dataset(dataset, first(7), {0, 0, 0, 1, 1, 1, 9}, 0.3, 1).warnings);
+    HONE_CONTAINS(warnings, R"(1 duplicate, such as "sample 0" and "sample 1")");
+    HONE_CONTAINS(warnings, R"(conflicting labels, such as "sample 2" and "sample 3")");
+    HONE_CONTAINS(warnings, R"(to validate: "9")");
+  }
+
+  void recordings_stay_whole() {
+    const Split split = split_dataset(recordings(3), first(60), {}, 0.15, 1);
+    QCOMPARE(split.train.size(), 40U);
+    QCOMPARE(split.validation.size(), 20U);
+    QCOMPARE(split.validation.front() / 20, split.validation.back() / 20);
+  }
+
+  void a_lone_recording_is_split_in_time_with_a_gap() {
+    const Split split = split_dataset(recordings(1), first(20), {}, 0.2, 1);
+    QCOMPARE(split.train, first(13));
+    QCOMPARE(split.validation, (Indices{16, 17, 18, 19}));
+
+    Indices classes(20, 0);
+    classes.resize(40, 1);
+    QCOMPARE(split_dataset(recordings(2), first(40), classes, 0.1, 1).validation, (Indices{18, 19, 38, 39}));
+  }
+
+  void a_recording_too_short_to_split_is_all_for_training() {
+    const Split split = split_dataset(recordings(1), first(4), {}, 0.2, 1);
+    QCOMPARE(split.train, first(4));
+    HONE_CONTAINS(joined(split.warnings), "too few independent samples");
+  }
+
+  void a_share_of_zero_sets_nothing_aside() {
+    QCOMPARE(split_dataset(distinct(9), first(9), {}, 0, 1).train, first(9));
+    HONE_REFUSES(split_dataset(distinct(9), first(9), {}, 1, 1), "below 1");
+  }
+
+  void separate_validation_data_is_checked_for_repeats() {
+    Dataset validation = distinct(3);
+    validation.hashes = {50, 4, 60};
+    HONE_CONTAINS(joined(check_overlap(distinct(5), validation)), "1 of the 3 samples");
+    QCOMPARE(check_overlap(distinct(4), validation), Names{});
+  }
+};
+
+QTEST_GUILESS_MAIN(SplitTest)
+#include "split_test.moc"

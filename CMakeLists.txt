@@ -36,6 +36,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_custom_target(programs)
 add_subdirectory(engine)
+add_subdirectory(app/terminal)
 
 enable_testing()
 add_subdirectory(tests)

@@ -30,3 +30,9 @@ target_compile_definitions(hone_kernels PRIVATE
 
 hone_layer(ops PUBLIC hone_model hone_kernels)
 hone_layer(plan PUBLIC hone_ops)
+hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
+
+hone_layer(train PUBLIC hone_plan hone_data)
+hone_schema(train checkpoint)
+
+hone_layer(project PUBLIC hone_train hone_edit PRIVATE Qt6::Core nlohmann_json::nlohmann_json)

@@ -135,6 +135,7 @@ class Reader {
             .custom = custom,
             .custom_options = stored(entry.custom_options(), entry.large_custom_options_offset(),
                                      entry.large_custom_options_size()),
+            .intermediates = copied(entry.intermediates()),
             .origin = index};
   }
 
@@ -145,6 +146,7 @@ class Reader {
     for (size_t i = 0; i < count(entry.tensors()); ++i) {
       try {
         graph.add(read_tensor(*entry.tensors()->Get(i)));
+        graph.tensors.back().origin = static_cast<int>(i);
       } catch (const Error& error) {
         fail("tensor {} \"{}\": {}", i, GetString(entry.tensors()->Get(i)->name()), error.what());
       }
@@ -152,6 +154,7 @@ class Reader {
     for (int i = 0; i < static_cast<int>(count(entry.operators())); ++i) {
       graph.operations.push_back(read_operation(*entry.operators()->Get(i), i));
       check_indices(graph.operations[i].inputs, graph, kNone, describe_operation(graph, i));
+      check_indices(graph.operations[i].intermediates, graph, 0, describe_operation(graph, i));
       check_indices(graph.operations[i].outputs, graph, 0, describe_operation(graph, i));
     }
     check_indices(graph.inputs, graph, 0, "the list of inputs");

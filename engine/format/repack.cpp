@@ -74,11 +74,11 @@ void write_graph(const Graph& graph, const Graph& before, schema::SubGraphT& ent
   entry.name = graph.name;
   entry.inputs = graph.inputs;
   entry.outputs = graph.outputs;
-  entry.tensors.resize(graph.tensors.size());
-  for (size_t i = 0; i < graph.tensors.size(); ++i) {
-    if (!entry.tensors[i]) entry.tensors[i] = std::make_unique<schema::TensorT>();
-    write_tensor(graph.tensors[i], i < before.tensors.size() ? before.tensors[i] : Tensor(), *entry.tensors[i],
-                 file);
+  const auto stored_tensors = std::exchange(entry.tensors, {});
+  for (const Tensor& tensor : graph.tensors) {
+    schema::TensorT& written = append(entry.tensors);
+    if (tensor.origin != kNone) written = *stored_tensors[tensor.origin];
+    write_tensor(tensor, tensor.origin != kNone ? before.tensors[tensor.origin] : Tensor(), written, file);
   }
   const auto stored = std::exchange(entry.operators, {});
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
@@ -95,6 +95,7 @@ void write_graph(const Graph& graph, const Graph& before, schema::SubGraphT& ent
     written.opcode_index = operator_code(operation, file);
     written.inputs = operation.inputs;
     written.outputs = operation.outputs;
+    written.intermediates = operation.intermediates;
     written.custom_options = copied(operation.custom_options);
     written.large_custom_options_offset = written.large_custom_options_size = 0;
     if (!kept || operation.options != before.operations[operation.origin].options)

@@ -8,9 +8,6 @@
 
 namespace hone {
 
-/// In place of a tensor's or an operator's index: an optional input left out, or no such operator.
-inline constexpr int kNone = -1;
-
 struct Operation {
   std::string type;  ///< As "CONV_2D", or a custom operator's own name.
   std::vector<int> inputs;
@@ -19,7 +16,8 @@ struct Operation {
   int version = 1;
   bool custom = false;
   Bytes custom_options;
-  int origin = kNone;  ///< Its index in the file that it was read from, which holds its rarer fields.
+  std::vector<int> intermediates;  ///< Tensors that hold only the scales of an integer LSTM's inner values.
+  int origin = kNone;              ///< Its index in the file that it was read from, which holds its rarer fields.
 
   int input(size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
   bool operator==(const Operation&) const = default;

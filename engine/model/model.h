@@ -32,7 +32,7 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
-/// What a model file says. Edits keep the indices of existing tensors, and append new ones.
+/// What a model file says. Until export, edits keep the indices of tensors and operators, and append new ones.
 struct Model {
   FileFormat format = FileFormat::TfLite;
   std::string description;

@@ -81,6 +81,12 @@ std::vector<float> real_values(const Tensor& tensor) {
   }
 }
 
+void set_real_values(Tensor& tensor, std::vector<float> values) {
+  tensor.type = DataType::Float32;
+  tensor.quantization = {};
+  tensor.data = Bytes(std::move(values));
+}
+
 std::optional<std::pair<float, float>> real_range(const Tensor& tensor) {
   if (!tensor.quantized()) return std::nullopt;
   switch (tensor.type) {

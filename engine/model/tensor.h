@@ -9,6 +9,9 @@
 
 namespace hone {
 
+/// In place of a tensor's or an operator's index: an optional input left out, or no such operator.
+inline constexpr int kNone = -1;
+
 /// Numbered as in the file. A tensor may hold a number that is not listed here.
 enum class DataType : int8_t {
   Float32 = 0,
@@ -49,6 +52,7 @@ struct Tensor {
   bool variable = false;  ///< State that a runtime keeps between calls.
   bool encoded = false;   ///< Compressed, block-quantized or external: `data` is no plain array.
   bool sparse = false;    ///< The file holds it without its zeros. `data` has them all.
+  int origin = kNone;     ///< Its index in the file that it was read from, which holds its rarer fields.
 
   bool constant() const { return !data.empty(); }
   bool quantized() const { return !quantization.scales.empty() && !is_float(type); }
@@ -59,6 +63,9 @@ struct Tensor {
 
 /// A constant's values as floats, with quantization undone. Throws for a type or encoding that Hone cannot read.
 std::vector<float> real_values(const Tensor& tensor);
+
+/// Makes a constant float32, with these values.
+void set_real_values(Tensor& tensor, std::vector<float> values);
 
 /// The lowest and highest real values that a quantized activation can hold.
 std::optional<std::pair<float, float>> real_range(const Tensor& tensor);

@@ -30,6 +30,7 @@ void record(Plan& plan, int index, Kernel& kernel) {
   step.folded = fold_constant(plan, index, kernel);
   if (step.folded) return;
   step.macs = traits.macs;
+  step.bias = traits.bias;
   step.view = traits.view;
   if (step.view) plan.values[operation.outputs[0]].root = plan.values[operation.inputs[0]].root;
   for (const int slot : traits.weights) {

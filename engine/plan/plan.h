@@ -19,7 +19,8 @@ struct Objective {
   float beta = 1;      ///< That SOFTMAX's factor.
   int class_axis = 0;  ///< Of `tensor`.
   float label_smoothing = 0;
-  bool sum = false;  ///< Whether a batch's loss is the sum over its samples, and not their mean.
+  bool sum = false;             ///< Whether a batch's loss is the sum over its samples, and not their mean.
+  bool scores_classes = false;  ///< Whether each target is one class, so that accuracy is measured under any loss.
 
   bool classifies() const { return loss == Loss::CrossEntropy || loss == Loss::BinaryCrossEntropy; }
 };
@@ -62,6 +63,7 @@ struct Step {
   bool folded = false;       ///< It was computed while planning.
   bool view = false;         ///< Its output is its input under another shape, and costs nothing.
   std::vector<int> weights;  ///< Its input tensors that training can change.
+  int bias = kNone;          ///< The input slot for a bias, even if it was left out.
   bool trainable = false;
   bool backward = false;
   std::vector<Flow> flows;  ///< For each input.

@@ -1,6 +1,7 @@
 // The jobs that both programs call. Each blocks until it is done, and throws Error.
 #pragma once
 
+#include "engine/project/export.h"
 #include "engine/project/task.h"
 #include "engine/train/controls.h"
 #include "engine/train/metrics.h"
@@ -24,20 +25,5 @@ std::vector<float> predict_file(const Task& task, const Graph& graph, const Path
 
 /// One operator's tensors and gradients for one sample of the training data, outside a run.
 Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample);
-
-struct ExportReport {
-  std::vector<Path> files;
-  std::vector<std::string> differences;  ///< From the original file, a line each.
-  /// On the validation data, or else the training data. The last is that of the file, read back.
-  Score original;
-  Score tuned;
-  Score written;
-};
-/// The values of `precision` for export_trained(). The first is "same".
-std::vector<std::string> precisions();
-/// Writes a trained graph of the task, in the format of `output`'s extension, with its labels beside it. Never
-/// writes over the model or the data.
-ExportReport export_trained(const Task& task, const Graph& graph, const Path& output,
-                            std::string_view precision = "same", const Progress& progress = {});
 
 }  // namespace hone

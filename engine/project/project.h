@@ -29,6 +29,9 @@ Project open_project(const Path& folder);
 /// Writes the settings, and creates the folder if need be.
 void save_project(const Path& folder, const Settings& settings);
 
+/// Saves the settings and a copy of every run in a folder that is no project yet.
+void copy_project(const Project& project, const Path& folder);
+
 /// Creates the folder of the project's next run, for train().
 Path add_run(const Path& project);
 Curves read_curves(const Path& run);

@@ -23,6 +23,7 @@ struct Setting {
   std::vector<std::string> choices;
   double low = 0;  ///< The bounds of a number, both included.
   double high = 0;
+  std::string_view pattern;  ///< A regular expression that text must match, without its spaces.
 };
 std::span<const Setting> all_settings();
 
@@ -41,6 +42,9 @@ class Settings {
   std::string text(std::string_view name) const;
   std::optional<double> real(std::string_view name) const;
   std::optional<int> integer(std::string_view name) const;
+  /// The items between commas.
+  std::vector<std::string> list(std::string_view name) const;
+  std::vector<float> reals(std::string_view name) const;
   const std::map<std::string, std::string, std::less<>>& values() const { return values_; }
 
   bool operator==(const Settings&) const = default;

@@ -4,8 +4,7 @@
 #include "engine/model/progress.h"
 #include "engine/plan/plan.h"
 #include "engine/project/settings.h"
-#include "engine/train/examples.h"
-#include "engine/train/recipe.h"
+#include "engine/train/training.h"
 
 namespace hone {
 
@@ -16,7 +15,10 @@ struct Task {
   Model original;
   /// What is trained: the original with untied biases and perhaps a new head. Its operators keep their indices.
   Model model;
-  bool new_outputs = false;  ///< Whether the head was replaced, extended or added.
+  Graph untrained;               ///< The graph of `model` without the weights of "start-from".
+  bool new_outputs = false;      ///< Whether the head was replaced, extended or added.
+  bool scaled_features = false;  ///< Whether export must fold the normalization into the first layer,
+  bool scaled_targets = false;   ///< and the last two operators of `model` into the layer before them.
   Objective objective;
   std::vector<std::string> classes;  ///< A classifier's outputs, in order. Numbers where no names are known.
   bool named_classes = false;
@@ -25,11 +27,22 @@ struct Task {
   Recipe recipe;
   std::vector<std::string> notes;     ///< What was decided and why, a sentence each.
   std::vector<std::string> warnings;  ///< What the user should look at.
+
+  /// The files that were read, and how; `earlier` in prepare_task() lends them.
+  std::string data_key;
+  std::shared_ptr<const Dataset> validation_data;  ///< Null unless it is given apart from the training data.
+
+  int threads() const;
+  Training training() const { return {model.graph(), objective, train, validation, recipe}; }
 };
 
 /// Reads the model and the data and decides the rest. Takes as long as decoding the data once. `earlier` lends its
 /// data when the settings that concern reading it are the same.
 Task prepare_task(const Settings& settings, const Progress& progress = {}, const Task* earlier = nullptr);
+
+enum class Targets { Needed, IfPresent, Ignored };
+/// The same for a model that is only run: it stays as it is, `train` has all the data, and there is no recipe.
+Task prepare_scoring(const Settings& settings, Targets targets, const Progress& progress = {});
 
 struct Estimate {
   double seconds = 0;

@@ -49,6 +49,7 @@ class Controls {
   std::mutex mutex_;
   std::condition_variable wake_;
   Orders orders_;
+  int steps_ = 0;  ///< Asked for while paused, and not yet taken.
 };
 
 }  // namespace hone

@@ -14,6 +14,8 @@ struct Normalization {
   int64_t run = 1;  ///< How many consecutive values share a channel.
 };
 
+void normalize(const Normalization& normalization, std::span<float> values);
+
 /// Samples of a dataset, as the model receives them, with targets in the model's terms.
 struct Examples {
   std::shared_ptr<const Dataset> dataset;
@@ -22,7 +24,9 @@ struct Examples {
   std::vector<int> classes;
   std::shared_ptr<const Samples> targets;  ///< In the shape of the model's output. Null when there are none.
   Normalization normalization;
-  PictureLayout picture;  ///< All zero unless the samples are pictures.
+  PictureLayout picture;      ///< All zero unless the samples are pictures.
+  int features = 1;           ///< For a signal, the values of one moment.
+  bool reconstructs = false;  ///< Whether the target is the input as the model receives it, and `targets` is null.
   Augmentation augmentation;
 
   size_t size() const { return indices.size(); }

@@ -14,6 +14,7 @@ struct Optimizer {
   float clip_norm = 0;     ///< The largest norm of all gradients together. 0: no clipping.
 };
 
+/// Step divides the rate by ten half-way through a stage, and again at three quarters.
 enum class Schedule { Constant, Cosine, Step };
 
 /// Epochs with one set of trainable operators. Each stage starts from the best weights so far.

@@ -85,7 +85,9 @@ struct Snapshot {
   float learning_rate = 0;
   std::vector<int> trainable;                  ///< The operators being trained now.
   std::vector<OperatorStatistics> statistics;  ///< Only when asked for with Controls::watch().
-  std::optional<Inspection> inspection;        ///< The same.
+  std::optional<Inspection> inspection;        ///< The same, and only as often as it costs the run little.
+  std::string activity;       ///< What the run is doing other than steps, such as "Validating". Usually empty.
+  double activity_share = 0;  ///< How much of that is done.
 };
 
 }  // namespace hone

@@ -1,0 +1,7 @@
+find_package(CLI11 REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hone ${sources})
+target_compile_options(hone PRIVATE -O1)
+target_compile_definitions(hone PRIVATE HONE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hone PRIVATE hone_project CLI11::CLI11 nlohmann_json::nlohmann_json Qt6::Core)
+add_dependencies(programs hone)

@@ -1,0 +1,176 @@
+#include "app/terminal/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include "engine/model/error.h"
+#include "engine/project/export.h"
+
+namespace hone::terminal {
+namespace {
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "hone " HONE_VERSION);
+    app_.require_subcommand(1);
+    command("inspect", "Show a model's operators, with their shapes and gradient shapes", inspect);
+    model().settings({"batch", "train", "loss", "threads"}).json();
+    command("train", "Fine-tune a model on data", train);
+    model().training().output("The tuned model").precision().runs().json();
+    command("probe", "Try learning rates from 1e-6 to 1, and suggest one", probe);
+    model().training().json();
+    command("eval", "Score a model on data", eval);
+    model().data().settings({"class-map", "loss", "label-smoothing", "class-axis", "threads"}).json();
+    current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file");
+    command("predict", "Write a model's outputs for data", predict);
+    model().data().settings({"threads"}).output("An .npy or .csv file");
+    command("gradients", "Write the output, the loss and the gradients for all the data as one batch", gradients);
+    model()
+        .data()
+        .settings({"train", "class-map", "loss", "reduction", "label-smoothing", "class-axis", "threads"})
+        .output("An .npz file");
+    command("export", "Write a model in another format or precision, or a project's best run", export_file);
+    model().data().settings({"threads"}).output("The new model").precision().json();
+    command("bench", "Time a training step on made-up samples", bench);
+    model().settings({"batch", "train", "threads"}).json();
+    current_->add_option("--seconds", arguments_.seconds, "How long to measure (default 2)")
+        ->check(CLI::PositiveNumber);
+    current_->add_option("--isa", arguments_.instruction_set,
+                         "The vector instructions to use, as AVX2 (default: the best)");
+    command("new", "Make a small model with random weights", make_new);
+    blueprint().settings({"seed"}).output("The new model");
+  }
+
+  Invocation parse(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      return {.status = app_.exit(error) == 0 ? 0 : 2};
+    }
+    return {chosen_, arguments_};
+  }
+
+ private:
+  void command(const char* name, const char* help, void (*function)(const Arguments&)) {
+    current_ = app_.add_subcommand(name, help)->callback([this, function] { chosen_ = function; });
+  }
+
+  void add(const Setting& setting) {
+    const auto store = [this, name = setting.name](const std::string& value) {
+      try {
+        arguments_.settings.set(name, value);
+      } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+      }
+    };
+    constexpr std::array kTypes{"PATH", "TEXT", "", "N", "NUMBER"};
+    constexpr std::array kGroups{"Data", "Model", "Training"};
+    current_->add_option_function<std::string>("--" + std::string(setting.name), store, std::string(setting.help))
+        ->type_name(kTypes.at(static_cast<size_t>(setting.type)) + CLI::detail::join(setting.choices, "|"))
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->group(kGroups.at(static_cast<size_t>(setting.group)));
+  }
+
+  Parser& settings(std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) add(*std::ranges::find(all_settings(), name, &Setting::name));
+    return *this;
+  }
+
+  Parser& data() {
+    for (const Setting& setting : all_settings()) {
+      if (setting.group == Setting::Group::Data && setting.name != "val" && setting.name != "val-targets" &&
+          setting.name != "augment")
+        add(setting);
+    }
+    return *this;
+  }
+
+  Parser& training() {
+    for (const Setting& setting : all_settings()) add(setting);
+    auto& edits = arguments_.settings.edits;
+    const auto exclude = [&edits](const std::vector<std::string>& samples) {
+      for (const std::string& sample : samples) edits[sample] = "";
+    };
+    const auto relabel = [&edits](const std::vector<std::pair<std::string, std::string>>& pairs) {
+      edits.insert(pairs.begin(), pairs.end());
+    };
+    current_->add_option_function<std::vector<std::string>>("--exclude", exclude, "Leave a sample out, by its name")
+        ->allow_extra_args(false)
+        ->group("Data");
+    current_
+        ->add_option_function<std::vector<std::pair<std::string, std::string>>>("--relabel", relabel,
+                                                                                "Give a sample another class")
+        ->type_name("SAMPLE CLASS")
+        ->allow_extra_args(false)
+        ->group("Data");
+    return *this;
+  }
+
+  Parser& model() {
+    current_->add_option("MODEL", arguments_.settings.model, "A .tflite or .circle file, or a project's folder")
+        ->required();
+    return *this;
+  }
+
+  Parser& output(const char* help) {
+    current_->add_option("-o,--output", arguments_.output, help)->required();
+    return *this;
+  }
+
+  Parser& json() {
+    current_->add_flag("--json", arguments_.json, "Print one JSON object");
+    return *this;
+  }
+
+  Parser& precision() {
+    current_->add_option("--precision", arguments_.precision, "Of the written file (default: same)")
+        ->check(CLI::IsMember(precisions()));
+    return *this;
+  }
+
+  Parser& runs() {
+    current_->add_option("--run", arguments_.run, "Keep settings, curves and checkpoints in this project folder");
+    CLI::Option* resume = current_->add_flag("--resume", arguments_.resume,
+                                             "Carry on from the last checkpoint of the project's last run");
+    current_->add_flag("--previous", arguments_.previous, "Resume from the checkpoint before the last")
+        ->needs(resume);
+    return *this;
+  }
+
+  Parser& blueprint() {
+    current_->add_option("KIND", arguments_.kind, "Dense layers, or residual convolutions")
+        ->required()
+        ->check(CLI::IsMember({"mlp", "cnn"}));
+    const auto shape = [this](const std::string& text) {
+      for (const std::string& part :
+           CLI::detail::split(CLI::detail::find_and_replace(CLI::detail::to_lower(text), "x", ","), ',')) {
+        if (!CLI::detail::lexical_cast(CLI::detail::trim_copy(part), arguments_.input.emplace_back()) ||
+            arguments_.input.back() < 1) {
+          throw CLI::ValidationError("--input takes a shape such as 4 or 28x28x1, not \"" + text + "\"");
+        }
+      }
+    };
+    current_->add_option_function<std::string>("--input", shape, "The shape of one sample, as 4 or 28x28x1")
+        ->required();
+    current_->add_option("--outputs", arguments_.outputs, "Classes, or values to predict")
+        ->required()
+        ->check(CLI::Range(1, 100'000));
+    current_
+        ->add_option("--width", arguments_.width, "Hidden units (default 64), or the first channels (default 16)")
+        ->check(CLI::Range(1, 4096));
+    current_->add_flag("--regression", arguments_.regression,
+                       "End without a softmax, as a model with one output does");
+    return *this;
+  }
+
+  CLI::App app_{"Fine-tunes deployed .tflite and .circle models.", "hone"};
+  CLI::App* current_ = nullptr;
+  Arguments arguments_;
+  void (*chosen_)(const Arguments&) = nullptr;
+};
+
+}  // namespace
+
+Invocation parse_arguments(int count, char** words) { return Parser().parse(count, words); }
+
+}  // namespace hone::terminal

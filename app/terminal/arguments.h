@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/terminal/commands.h"
+
+namespace hone::terminal {
+
+struct Invocation {
+  void (*command)(const Arguments&) = nullptr;  ///< Null after help or wrong usage, which have been printed.
+  Arguments arguments;
+  int status = 0;  ///< The exit status, if there is no command.
+};
+
+Invocation parse_arguments(int count, char** words);
+
+}  // namespace hone::terminal

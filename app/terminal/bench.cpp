@@ -1,0 +1,63 @@
+#include "engine/project/bench.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/terminal/console.h"
+#include "engine/format/model_file.h"
+#include "engine/kernels/cpu.h"
+#include "engine/kernels/threads.h"
+#include "engine/plan/selection.h"
+
+namespace hone::terminal {
+
+void bench(const Arguments& arguments) {
+  const Settings& settings = arguments.settings;
+  require(arguments.instruction_set.empty() || use_instruction_set(arguments.instruction_set),
+          "--isa takes {} on this processor", fmt::join(instruction_sets(), ", "));
+  const int batch = settings.integer("batch").value_or(32);
+  const Plan plan =
+      plan_training(read_model(settings.model).graph(), settings.has("train") ? settings.text("train") : "all",
+                    batch, settings.integer("threads").value_or(default_threads()));
+  require(plan.obstacle.empty(), "{}: {}", settings.model.string(), plan.obstacle);
+  const Benchmark result = benchmark(plan, arguments.seconds, 3);
+  Json operators = Json::array();
+  std::vector<std::vector<std::string>> rows{{"#", "Operator", "Output", "Forward ms", "Backward ms", "GFLOP/s"}};
+  for (const OperatorStatistics& times : result.operators) {
+    const Operation& operation = plan.graph.operations[times.operation];
+    const Step& step = plan.steps[times.operation];
+    const float total = times.forward_ms + times.backward_ms;
+    operators.push_back({{"index", times.operation},
+                         {"type", operation.type},
+                         {"ms", total},
+                         {"forward_ms", times.forward_ms},
+                         {"backward_ms", times.backward_ms}});
+    rows.push_back(
+        {std::to_string(times.operation), operation.type, to_string(plan.shape(operation.outputs[0])),
+         fmt::format("{:.3f}", times.forward_ms), fmt::format("{:.3f}", times.backward_ms),
+         step.macs
+             ? fmt::format("{:.1f}", 2e-6 * static_cast<double>(batch * (step.macs + step.backward_macs)) / total)
+             : ""});
+  }
+  const double rate = 1000 * batch / result.step_ms;
+  if (arguments.json) {
+    return print_json({{"step_ms", result.step_ms},
+                       {"update_ms", result.update_ms},
+                       {"samples_per_second", rate},
+                       {"peak_rss_bytes", result.peak_rss_bytes},
+                       {"batch", batch},
+                       {"threads", plan.request.threads},
+                       {"isa", current_instruction_set()},
+                       {"operators", operators}});
+  }
+  print_table(arguments, rows);
+  print_line(arguments, "An operator's times are summed over threads, and its GFLOP/s are those of one thread.");
+  print_line(arguments,
+             fmt::format("Step {:.3f} ms (median of {}), of which update {:.3f}: {:.0f} samples/s at batch {} in "
+                         "shards of {}, {} threads, {}, {}.",
+                         result.step_ms, result.steps, result.update_ms, rate, batch, plan.shard,
+                         plan.request.threads, current_instruction_set(), describe_bytes(result.peak_rss_bytes)));
+}
+
+}  // namespace hone::terminal

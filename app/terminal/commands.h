@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/project/settings.h"
+
+namespace hone::terminal {
+
+/// The command line. Each command reads its own part.
+struct Arguments {
+  Settings settings;
+  Path output;
+  bool json = false;
+  std::string precision = "same";
+  Path run;
+  bool resume = false;
+  bool previous = false;
+  Path samples;
+  double seconds = 2;
+  std::string instruction_set;
+  std::string kind;
+  std::vector<int> input;
+  int outputs = 0;
+  int width = 0;
+  bool regression = false;
+};
+
+/// Each throws Error if it fails.
+void inspect(const Arguments& arguments);
+void train(const Arguments& arguments);
+void probe(const Arguments& arguments);
+void eval(const Arguments& arguments);
+void predict(const Arguments& arguments);
+void gradients(const Arguments& arguments);
+void export_file(const Arguments& arguments);
+void bench(const Arguments& arguments);
+void make_new(const Arguments& arguments);
+
+}  // namespace hone::terminal

@@ -1,0 +1,115 @@
+#include <nlohmann/json.hpp>
+
+#include "app/terminal/console.h"
+#include "engine/format/model_file.h"
+#include "engine/kernels/threads.h"
+#include "engine/plan/selection.h"
+#include "engine/project/fitting.h"
+
+namespace hone::terminal {
+namespace {
+
+const char* support_name(Support support) {
+  return support == Support::Train ? "train" : support == Support::Forward ? "forward" : "none";
+}
+
+Json tensors_json(const Plan& plan, const std::vector<int>& tensors) {
+  Json list = Json::array();
+  for (const int tensor : tensors) {
+    if (tensor == kNone) continue;
+    const Value& value = plan.values[tensor];
+    list.push_back({{"tensor", tensor},
+                    {"name", plan.graph.tensors[tensor].name},
+                    {"type", to_string(plan.graph.tensors[tensor].type)},
+                    {"shape", value.dynamic ? Json() : Json(plan.shape(tensor))},
+                    {"gradient_shape", value.gradient_shape ? Json(*value.gradient_shape) : Json()}});
+  }
+  return list;
+}
+
+Json operators_json(const Plan& plan) {
+  Json list = Json::array();
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    const Operation& operation = plan.graph.operations[index];
+    const Step& step = plan.steps[index];
+    list.push_back({{"index", index},
+                    {"type", operation.type},
+                    {"support", support_name(step.support)},
+                    {"trainable", step.trainable},
+                    {"backward", step.backward},
+                    {"macs", step.macs},
+                    {"inputs", tensors_json(plan, operation.inputs)},
+                    {"outputs", tensors_json(plan, operation.outputs)}});
+    if (step.support == Support::None) list.back()["reason"] = step.reason;
+  }
+  return list;
+}
+
+/// With a star after each shape that also has a gradient.
+std::string shapes_text(const Plan& plan, const std::vector<int>& tensors) {
+  std::string text;
+  for (const int tensor : tensors) {
+    if (tensor == kNone) continue;
+    const Value& value = plan.values[tensor];
+    text += (text.empty() ? "" : " ") + (value.dynamic ? "dynamic" : to_string(plan.shape(tensor))) +
+            (value.gradient_shape ? "*" : "");
+  }
+  return text;
+}
+
+void print_operators(const Arguments& arguments, const Plan& plan) {
+  std::vector<std::vector<std::string>> rows{{"#", "Operator", "Inputs", "Outputs", "State"}};
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    const Operation& operation = plan.graph.operations[index];
+    const Step& step = plan.steps[index];
+    const std::string state = step.support == Support::None      ? "cannot run: " + step.reason
+                              : step.folded                      ? "constant"
+                              : step.support == Support::Forward ? "forward only"
+                              : step.trainable                   ? "training"
+                              : step.weights.empty()             ? ""
+                                                                 : "frozen";
+    rows.push_back({std::to_string(index), operation.type, shapes_text(plan, operation.inputs),
+                    shapes_text(plan, operation.outputs), state});
+  }
+  print_table(arguments, rows);
+}
+
+}  // namespace
+
+void inspect(const Arguments& arguments) {
+  const Settings& settings = arguments.settings;
+  const Model model = read_model(settings.model);
+  const int batch = settings.integer("batch").value_or(1);
+  const Plan plan = plan_training(model.graph(), settings.has("train") ? settings.text("train") : "all", batch,
+                                  settings.integer("threads").value_or(default_threads()), loss_setting(settings));
+  const std::string obstacle = why_untrainable(model.graph());
+  if (arguments.json) {
+    Json others = Json::array();
+    for (const Graph& graph : std::span(model.graphs).subspan(1))
+      others.push_back({{"name", graph.name}, {"operators", operators_json(compile(graph, {}))}});
+    return print_json({{"can_train", obstacle.empty()},
+                       {"reason", obstacle.empty() ? Json() : Json(obstacle)},
+                       {"parameters", plan.weights},
+                       {"trainable_parameters", plan.trainable_weights},
+                       {"macs", plan.macs * batch},
+                       {"memory_bytes", plan.memory_bytes},
+                       {"inputs", tensors_json(plan, plan.graph.inputs)},
+                       {"outputs", tensors_json(plan, plan.graph.outputs)},
+                       {"operators", operators_json(plan)},
+                       {"other_subgraphs", others}});
+  }
+  print_operators(arguments, plan);
+  for (size_t index = 1; index < model.graphs.size(); ++index) {
+    print_line(arguments, fmt::format("Subgraph {} \"{}\":", index, model.graphs[index].name));
+    print_operators(arguments, compile(model.graphs[index], {}));
+  }
+  print_line(arguments, "* has a gradient of the same shape.");
+  print_line(
+      arguments,
+      fmt::format(
+          "{} parameters, {} of them trained. A batch of {} takes {} multiply-adds forward, and {} to train.",
+          plan.weights, plan.trainable_weights, batch, plan.macs * batch, describe_bytes(plan.memory_bytes)));
+  if (!obstacle.empty()) print_line(arguments, "It cannot be trained: " + obstacle + ".");
+}
+
+}  // namespace hone::terminal

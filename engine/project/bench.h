@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/plan/plan.h"
+#include "engine/train/snapshot.h"
+
+namespace hone {
+
+struct Benchmark {
+  double step_ms = 0;    ///< The median of forward, backward and Adam; of forward alone if nothing is trained.
+  double update_ms = 0;  ///< The median of Adam's part.
+  int steps = 0;
+  int64_t peak_rss_bytes = 0;
+  std::vector<OperatorStatistics> operators;  ///< Mean times of a step, summed over threads.
+};
+
+/// Times steps on made-up samples for about `seconds`, and at least `least_steps` times.
+Benchmark benchmark(const Plan& plan, double seconds, int least_steps);
+
+}  // namespace hone

@@ -1,0 +1,199 @@
+// What is not given is chosen here. docs/training.md gives the reasons.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/edit/new_model.h"
+#include "engine/edit/scaling.h"
+#include "engine/model/error.h"
+#include "engine/plan/selection.h"
+#include "engine/project/fitting.h"
+
+namespace hone {
+namespace {
+
+constexpr std::array<std::string_view, 3> kScheduleNames{"constant", "cosine", "step"};
+
+void choose_augmentation(Task& task) {
+  std::vector<std::string> kinds = task.settings.list("augment");
+  // A mirrored photo shows the same thing. A mirrored digit or spectrogram does not, and those are grey or arrays.
+  if (kinds.empty())
+    kinds = {task.train.dataset->kind == SampleKind::Photos && task.train.picture.channels == 3 &&
+                     !task.train.classes.empty()
+                 ? "flip"
+                 : "none"};
+  const auto has = [&](const char* kind) { return find_label(kinds, kind) != kNone; };
+  Augmentation& augmentation = task.train.augmentation;
+  augmentation = {has("flip"), has("crop"), has("rotate"), has("colour"), has("noise"), has("shift")};
+  require(!augmentation.for_pictures() || task.train.picture.height > 0,
+          "--augment flip, crop, rotate and colour need photos or arrays of pixels");
+  const bool moves = augmentation.flip || augmentation.crop || augmentation.rotate;
+  require(!moves || !task.train.classes.empty(),
+          "--augment flip, crop and rotate would move the picture but not its targets");
+  task.chosen.set("augment", fmt::format("{}", fmt::join(kinds, ",")));
+}
+
+void choose_class_weights(Task& task) {
+  const std::string wanted = task.settings.text("class-weights");
+  const bool balanced = find_label({"balanced"}, wanted) == 0;
+  if (!wanted.empty() && !balanced && find_label({"none"}, wanted) == kNone) {
+    task.recipe.class_weights = task.settings.reals("class-weights");
+    require(task.recipe.class_weights.size() == task.classes.size(),
+            "--class-weights has {} numbers, but the model has {} classes", task.recipe.class_weights.size(),
+            task.classes.size());
+  }
+  require(!balanced || !task.train.classes.empty(), "--class-weights balanced needs one class for each sample");
+  if (task.train.classes.empty()) return;
+  std::vector<int> counts(task.classes.size());
+  for (const int sample : task.train.indices) ++counts[task.train.classes[sample]];
+  std::vector<std::string> listed;
+  int fewest = std::ranges::max(counts);
+  for (size_t output = 0; output < counts.size(); ++output) {
+    if (counts[output] == 0) continue;
+    listed.push_back(fmt::format("{} {}", task.classes[output], counts[output]));
+    fewest = std::min(fewest, counts[output]);
+  }
+  if (listed.size() <= 20)
+    task.notes.push_back(fmt::format("Training samples by class: {}.", fmt::join(listed, ", ")));
+  if (listed.size() < counts.size()) {
+    task.warnings.push_back(
+        fmt::format("{} of the model's {} classes have no training sample, so it will unlearn them.",
+                    counts.size() - listed.size(), counts.size()));
+  }
+  if (wanted.empty() && std::ranges::max(counts) >= 5 * fewest) {
+    task.warnings.push_back(
+        fmt::format("The classes are unbalanced, from {} to {} samples. Judge by each class's recall, and try "
+                    "--class-weights balanced.",
+                    fewest, std::ranges::max(counts)));
+  }
+  for (size_t output = 0; balanced && output < counts.size(); ++output) {
+    task.recipe.class_weights.push_back(static_cast<float>(task.train.size()) /
+                                        static_cast<float>(listed.size() * std::max(1, counts[output])));
+  }
+}
+
+Optimizer choose_optimizer(const Settings& settings) {
+  const std::string name = settings.text("optimizer");
+  const auto real = [&](const char* setting, double absent) {
+    return static_cast<float>(settings.real(setting).value_or(absent));
+  };
+  return {name == "sgd"     ? Optimizer::Kind::Sgd
+          : name == "adamw" ? Optimizer::Kind::AdamW
+                            : Optimizer::Kind::Adam,
+          real("momentum", 0), real("weight-decay", name == "adamw" ? 0.01 : 0), real("clip-norm", 0)};
+}
+
+std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
+  const Settings& settings = task.settings;
+  const int64_t steps = task.training().steps_per_epoch();
+  const auto epochs_for = [&](int64_t wanted_steps, int least, int most) {
+    return static_cast<int>(std::clamp<int64_t>((wanted_steps + steps - 1) / steps, least, most));
+  };
+  const auto select = [&](std::string_view which) { return select_operators(plan, which); };
+  const std::vector<int> chosen = select(settings.has("train") ? settings.text("train") : "all");
+  if (untrained(task.original) && !settings.has("start-from")) {
+    return {{"All layers", chosen, epochs_for(2000, 5, 200), 3e-3F, Schedule::Cosine, 0, true}};
+  }
+  const bool blank = task.new_outputs && !settings.has("start-from");
+  // Unless it is asked for, the head goes without augmentation, so that the layers before it run only once.
+  Stage head{"Head",
+             select("head"),
+             blank ? epochs_for(600, 2, 50) : epochs_for(100, 1, 10),
+             blank ? 3e-3F : 1e-3F,
+             Schedule::Cosine,
+             0,
+             settings.has("augment")};
+  Stage body{chosen == select("all") ? "All layers" : "Layers " + describe_selection(plan, chosen),
+             chosen,
+             epochs_for(300, 3, 30),
+             1e-3F,
+             Schedule::Cosine,
+             1,
+             true};
+  if (chosen == head.trainable) {
+    head.epochs = epochs_for(600, 2, 50);
+    return {head};
+  }
+  if (settings.has("train") || settings.has("start-from")) return {body};
+  if (const auto epochs = settings.integer("epochs")) {
+    if (*epochs < 2) return {blank ? head : body};
+    head.epochs = std::clamp(*epochs / (blank ? 2 : 4), 1, head.epochs);
+    body.epochs = *epochs - head.epochs;
+  }
+  return {head, body};
+}
+
+void obey_settings(const Settings& settings, bool only_stage, Stage& stage) {
+  if (only_stage) stage.epochs = settings.integer("epochs").value_or(stage.epochs);
+  if (settings.text("optimizer") == "sgd") stage.learning_rate = 1e-2F;
+  if (settings.has("lr")) {
+    stage.learning_rate = static_cast<float>(*settings.real("lr"));
+    stage.schedule = Schedule::Constant;
+    stage.warmup_epochs = 0;
+  }
+  if (settings.has("schedule")) {
+    stage.schedule = static_cast<Schedule>(std::ranges::find(kScheduleNames, settings.text("schedule")) -
+                                           kScheduleNames.begin());
+    stage.warmup_epochs = 0;
+  }
+  stage.warmup_epochs = static_cast<float>(
+      settings.real("warmup").value_or(std::min<double>(stage.warmup_epochs, stage.epochs / 4.0)));
+}
+
+}  // namespace
+
+void choose_recipe(Task& task) {
+  const Settings& settings = task.settings;
+  Recipe& recipe = task.recipe;
+  recipe = {.optimizer = choose_optimizer(settings),
+            .batch = settings.integer("batch").value_or(32),
+            .threads = task.threads(),
+            .seed = static_cast<uint64_t>(settings.integer("seed").value_or(0)),
+            .patience = task.validation.size() ? settings.integer("patience").value_or(0) : 0,
+            .keep_best = task.validation.size() > 0 && settings.text("keep") != "last",
+            .cache_bytes = cache_share(settings)};
+  if (settings.has("momentum") && recipe.optimizer.kind != Optimizer::Kind::Sgd)
+    task.warnings.emplace_back("--momentum concerns only --optimizer sgd.");
+  if (settings.integer("patience") > 0 && recipe.patience == 0)
+    task.warnings.emplace_back("--patience needs validation data, and there is none.");
+  choose_augmentation(task);
+  choose_class_weights(task);
+
+  // The scaling of the targets, where there is one, comes after the layers and is not trained.
+  Graph layers = task.model.graph();
+  if (task.scaled_targets) fold_output_scaling(layers);
+  const Plan plan = compile(layers, {});
+  recipe.stages = default_stages(task, plan);
+  int epochs = 0;
+  for (Stage& stage : recipe.stages) {
+    obey_settings(settings, recipe.stages.size() == 1, stage);
+    epochs += stage.epochs;
+    task.notes.push_back(fmt::format(
+        "{}: {} epoch{} of {} at {:g}, {}{}{}.", stage.name, stage.epochs, stage.epochs == 1 ? "" : "s",
+        settings.has("optimizer") ? settings.text("optimizer") : "adam", stage.learning_rate,
+        kScheduleNames.at(static_cast<size_t>(stage.schedule)), stage.warmup_epochs > 0 ? " after a warm-up" : "",
+        stage.augment && task.train.augmentation.any() ? ", with " + task.chosen.text("augment") : ""));
+  }
+  const Stage& last = recipe.stages.back();
+  if (task.new_outputs && !std::ranges::count(last.trainable, select_operators(plan, "head").front())) {
+    task.warnings.emplace_back("The head has new outputs, but is not among the layers being trained.");
+  }
+  task.notes.push_back(fmt::format("Loss {}, batch {}; the {} is kept.", task.chosen.text("loss"), recipe.batch,
+                                   recipe.keep_best ? "best epoch by validation" : "last epoch"));
+  const auto record = [&](const char* name, const auto& value) {
+    if (!settings.has(name)) task.chosen.set(name, fmt::format("{}", value));
+  };
+  record("train", describe_selection(plan, last.trainable));
+  record("optimizer", "adam");
+  record("lr", last.learning_rate);
+  record("schedule", kScheduleNames.at(static_cast<size_t>(last.schedule)));
+  record("warmup", last.warmup_epochs);
+  record("epochs", epochs);
+  record("batch", recipe.batch);
+  record("seed", recipe.seed);
+  record("keep", recipe.keep_best ? "best" : "last");
+  record("threads", recipe.threads);
+}
+
+}  // namespace hone

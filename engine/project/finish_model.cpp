@@ -1,0 +1,84 @@
+#include "engine/project/finish_model.h"
+
+#include <algorithm>
+
+#include "engine/data/labels.h"
+#include "engine/edit/biases.h"
+#include "engine/edit/new_model.h"
+#include "engine/edit/scaling.h"
+#include "engine/edit/tidy.h"
+#include "engine/edit/widen.h"
+#include "engine/format/metadata.h"
+
+namespace hone {
+namespace {
+
+bool same_structure(const Graph& one, const Graph& other) {
+  const auto layout = [](const Tensor& tensor) { return std::pair(tensor.type, tensor.shape); };
+  return one.operations == other.operations && std::ranges::equal(one.tensors, other.tensors, {}, layout, layout);
+}
+
+/// A model that says nothing of itself is left so, unless it is rebuilt anyway.
+void describe(Model& model, const Task& task) {
+  const Description before = read_description(task.original);
+  const bool rebuilt = (task.new_outputs || untrained(task.original)) && model.format == FileFormat::TfLite;
+  Description now;
+  if (task.named_classes && (rebuilt || !before.labels.empty()) && parse_labels(before.labels) != task.classes)
+    now.labels = labels_text(task.classes);
+  if (task.new_outputs && !before.labels.empty()) now.labels = labels_text(task.classes);
+  const bool pixels =
+      task.train.dataset->kind == SampleKind::Photos || task.train.dataset->kind == SampleKind::Pixels;
+  const Normalization& normalization = task.train.normalization;
+  bool differs = false;
+  for (size_t channel = 0; pixels && channel < std::max(normalization.scale.size(), before.mean.size());
+       ++channel) {
+    const auto at = [&](const std::vector<float>& values) {
+      return values.empty() ? NAN : values[channel % values.size()];
+    };
+    now.deviation.push_back(1 / at(normalization.scale));
+    now.mean.push_back(0 - at(normalization.offset) / at(normalization.scale));
+    differs |=
+        !(std::abs(now.mean.back() - at(before.mean)) + std::abs(now.deviation.back() - at(before.deviation)) <
+          1e-3F);
+  }
+  if (!differs || (!rebuilt && before.mean.empty())) now.mean = now.deviation = {};
+  if (now != Description()) write_description(model, now);
+}
+
+}  // namespace
+
+Bytes labels_text(const std::vector<std::string>& classes) {
+  std::string text;
+  for (std::string name : classes) {
+    std::ranges::replace_if(
+        name, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    text += name + '\n';
+  }
+  return to_bytes(text);
+}
+
+Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& /*progress*/) {
+  const Graph& original = task.original.graph();
+  Model model = task.model;
+  model.graph() = graph;
+  if (task.scaled_targets) fold_output_scaling(model.graph());
+  if (task.scaled_features)
+    fold_input_scaling(model.graph(), task.train.normalization.scale, task.train.normalization.offset);
+  retie_biases(model.graph(), original);
+  const bool narrow = std::ranges::any_of(
+      original.tensors, [](const Tensor& tensor) { return tensor.real() && tensor.type != DataType::Float32; });
+  const bool changed = graph != task.untrained || task.new_outputs;
+  if (precision == "float32" || (narrow && changed)) widen_to_float(model);
+  remove_unused(model, original);
+  if (!same_structure(model.graph(), original)) {
+    // These list tensors or operators by index.
+    std::erase_if(model.metadata, [](const NamedBytes& item) {
+      return item.name == "OfflineMemoryAllocation" || item.name == "ONE_op_table";
+    });
+  }
+  if (!task.recipe.stages.empty()) describe(model, task);
+  if (untrained(model) && changed) mark_trained(model);
+  return model;
+}
+
+}  // namespace hone

@@ -1,0 +1,75 @@
+#include "engine/project/jobs.h"
+
+#include "engine/kernels/threads.h"
+#include "engine/project/fitting.h"
+#include "engine/project/run_folder.h"
+#include "engine/project/stored_json.h"
+#include "engine/train/evaluation.h"
+#include "engine/train/inspection.h"
+#include "engine/train/trainer.h"
+
+namespace hone {
+
+Outcome train(const Task& task, Controls& controls, const Observer& observer, const Path& run, bool resume) {
+  Outcome outcome;
+  run_with_threads(task.threads(), [&] {
+    if (run.empty()) return void(outcome = run_training(task.training(), controls, observer));
+    RunFolder folder(run, task);
+    std::optional<TrainState> state = resume ? folder.resume() : std::nullopt;
+    folder.start();
+    outcome = run_training(
+        task.training(), controls, observer, [&](const TrainState& now) { folder.save(now); }, std::move(state));
+    folder.finish(outcome.ending, outcome.curves);
+  });
+  return outcome;
+}
+
+Graph load_weights(const Task& task, const Path& run) {
+  require(exists(run / "run.json"), "{} is not the folder of a run, such as runs/1 in a project", run.string());
+  // A checkpoint holds only what its own run changed.
+  std::vector<Path> chain{run};
+  while (true) {
+    const Path earlier = read_stored(chain.back() / "run.json", [&](const Json& stored) {
+                           return load_settings(stored, chain.back());
+                         }).text("start-from");
+    if (earlier.empty()) break;
+    require(chain.size() < 1000, "the runs before {} start from one another in a circle", run.string());
+    chain.push_back(earlier);
+  }
+  Graph graph = task.untrained;
+  for (auto folder = chain.rbegin(); folder != chain.rend(); ++folder) {
+    std::optional<Checkpoint> checkpoint = read_checkpoint(*folder, graph);
+    require(checkpoint.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
+            folder->string());
+    graph = std::move(checkpoint->state.kept);
+  }
+  return graph;
+}
+
+Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress) {
+  Evaluation evaluation;
+  run_with_threads(task.threads(),
+                   [&] { evaluation = evaluate(graph, task.objective, examples, task.threads(), progress); });
+  return evaluation;
+}
+
+std::vector<float> predict_file(const Task& task, const Graph& graph, const Path& file) {
+  const auto dataset = std::make_shared<const Dataset>(
+      open_dataset(data_request(task.settings, file, ""), data_shapes(task.model, task.settings)));
+  require(dataset->size() > 0, "{} holds no sample", file.string());
+  const Examples examples{.dataset = dataset, .indices = {0}, .normalization = task.train.normalization};
+  std::vector<float> values;
+  run_with_threads(task.threads(),
+                   [&] { values = predict(graph, {task.objective.tensor}, examples, task.threads()); });
+  const ClassLayout layout = class_layout(compile(graph, {}), task.objective);
+  if (layout.positions() > 1) return values;
+  values = LossFunction(task.objective, layout).probabilities(values.data(), 0);
+  if (values.size() == 1 && task.classes.size() == 2) values.insert(values.begin(), 1 - values[0]);
+  return values;
+}
+
+Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample) {
+  return inspect(graph, task.objective, task.recipe.stages.back().trainable, task.train, operation, sample);
+}
+
+}  // namespace hone

@@ -1,0 +1,143 @@
+#include "engine/project/project.h"
+
+#include <algorithm>
+
+#include "engine/project/run_folder.h"
+#include "engine/project/stored_json.h"
+
+namespace hone {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The numbers of the run folders, ascending.
+std::vector<int> run_numbers(const Path& project) {
+  std::vector<int> numbers;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(project / "runs", ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (name.size() < 9 && name.find_first_not_of("0123456789") == std::string::npos)
+      numbers.push_back(std::stoi(name));
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
+
+Run read_run(const Path& folder, int number) {
+  return read_stored(folder / "run.json", [&](Json stored) {
+    const std::string state = stored.at("state");
+    const auto measured = [&](const char* key) {
+      return stored[key].is_number() ? stored[key].get<double>() : NAN;
+    };
+    Run run{.folder = folder,
+            .number = number,
+            .name = stored.at("name"),
+            .state = state == "finished"   ? Run::State::Finished
+                     : state == "stopped"  ? Run::State::Stopped
+                     : state == "diverged" ? Run::State::Diverged
+                     : in_use(folder)      ? Run::State::Running
+                                           : Run::State::Interrupted,
+            .settings = load_settings(stored, folder),
+            .kept_epoch = stored.value("kept_epoch", 0),
+            .score = {measured("loss"), measured("accuracy")}};
+    stored["settings"] = Json(stored.at("chosen"));
+    run.chosen = load_settings(stored, folder);
+    return run;
+  });
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require(!error, "cannot create {}: {}. Choose another folder", folder.string(), error.message());
+}
+
+/// Points "start-from" at the copy of the run that it names.
+Settings moved(Settings settings, const Project& project, const Path& folder) {
+  std::error_code ignored;
+  for (const Run& run : project.runs) {
+    if (fs::equivalent(settings.text("start-from"), run.folder, ignored))
+      settings.set("start-from", run_path(folder, run.number).string());
+  }
+  return settings;
+}
+
+}  // namespace
+
+bool is_project(const Path& folder) {
+  std::error_code ignored;
+  return fs::is_regular_file(folder / "project.json", ignored);
+}
+
+Project open_project(const Path& folder) {
+  require(is_project(folder), "{} is not a Hone project: it has no project.json", folder.string());
+  Project project{folder, read_stored(folder / "project.json",
+                                      [&](const Json& stored) { return load_settings(stored, folder); })};
+  for (const int number : run_numbers(folder)) {
+    // A run that ended before it wrote anything has nothing to show.
+    if (exists(run_path(folder, number) / "run.json"))
+      project.runs.push_back(read_run(run_path(folder, number), number));
+  }
+  return project;
+}
+
+void save_project(const Path& folder, const Settings& settings) {
+  make_folder(folder);
+  Json stored = is_project(folder) ? read_stored(folder / "project.json", std::identity()) : Json::object();
+  stored.update(store_settings(settings, folder));
+  write_json(folder / "project.json", stored);
+}
+
+void copy_project(const Project& project, const Path& folder) {
+  require(!is_project(folder), "{} is a project already. Choose an empty folder", folder.string());
+  require(project.folder.empty() || *fs::proximate(folder, project.folder).begin() == "..",
+          "{} lies inside the project. Choose a folder outside it", folder.string());
+  for (const Run& run : project.runs) {
+    const Path copy = run_path(folder, run.number);
+    make_folder(copy);
+    for (const auto& entry : fs::directory_iterator(run.folder)) {
+      if (entry.is_regular_file() && entry.path().filename() != "lock")
+        write_file(copy / entry.path().filename(), read_file(entry.path()));
+    }
+    Json stored = read_stored(copy / "run.json", std::identity());
+    stored.update(store_settings(moved(run.settings, project, folder), copy));
+    stored["chosen"] = store_settings(moved(run.chosen, project, folder), copy).at("settings");
+    write_json(copy / "run.json", stored);
+  }
+  save_project(folder, moved(project.settings, project, folder));
+}
+
+Path add_run(const Path& project) {
+  make_folder(project / "runs");
+  const std::vector<int> numbers = run_numbers(project);
+  // Creating the folder claims its number, also against another program.
+  for (int number = numbers.empty() ? 1 : numbers.back() + 1;; ++number) {
+    std::error_code error;
+    if (fs::create_directory(run_path(project, number), error)) return run_path(project, number);
+    require(!error, "cannot start a run in {}: {}. Choose a folder that may be written", project.string(),
+            error.message());
+  }
+}
+
+void rename_run(const Path& run, const std::string& name) {
+  Json stored = read_stored(run / "run.json", std::identity());
+  stored["name"] = name;
+  write_json(run / "run.json", stored);
+}
+
+void delete_run(const Path& run) {
+  require(exists(run / "run.json"), "{} is not a run", run.string());
+  require(!in_use(run), "the run in {} is training. Stop it first", run.string());
+  const Path project = run.parent_path().parent_path();
+  std::error_code error;
+  for (const Run& other : is_project(project) ? open_project(project).runs : std::vector<Run>()) {
+    require(!fs::equivalent(other.settings.text("start-from"), run, error),
+            "\"{}\" started from this run and needs its weights. Delete that one first", other.name);
+  }
+  fs::remove_all(run, error);
+  require(!error, "cannot delete {}: {}", run.string(), error.message());
+}
+
+}  // namespace hone

@@ -1,0 +1,49 @@
+// The files of one run, while it trains.
+#pragma once
+
+#include "engine/model/error.h"
+#include "engine/project/project.h"
+#include "engine/project/task.h"
+#include "engine/train/checkpoint.h"
+#include "engine/train/outcome.h"
+
+class QLockFile;
+
+namespace hone {
+
+/// The newest checkpoint cannot be used. If `has_previous`, discard_checkpoint() leads to a sound one.
+struct BadCheckpoint : Error {
+  BadCheckpoint(const std::string& message, bool previous) : Error(message), has_previous(previous) {}
+  bool has_previous;
+};
+
+/// The newest checkpoint of a run of this graph, or none if there is none yet. Throws BadCheckpoint.
+std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph);
+
+/// Sets the newest checkpoint aside, under another name, so that the one before it is used.
+void discard_checkpoint(const Path& run);
+
+/// Whether a living program is training in this folder.
+bool in_use(const Path& run);
+
+/// Holds a run's folder against other programs, and writes to it.
+class RunFolder {
+ public:
+  RunFolder(Path folder, const Task& task);
+  ~RunFolder();
+
+  /// The state to carry on from. Throws if the run had other data or settings.
+  std::optional<TrainState> resume() const;
+  void start();
+  void save(const TrainState& state);
+  void finish(Ending ending, const Curves& curves);
+
+ private:
+  Path folder_;
+  const Task& task_;
+  uint64_t data_hash_;
+  RunIdentity identity_;
+  std::unique_ptr<QLockFile> lock_;
+};
+
+}  // namespace hone

@@ -1,0 +1,69 @@
+#include "engine/project/stored_json.h"
+
+namespace hone {
+namespace {
+
+constexpr int kVersion = 1;
+
+/// "targets" holds either a file or the names of columns. A file is marked by a slash.
+bool names_targets(const Setting& setting) { return setting.name.ends_with("targets"); }
+
+std::string stored_path(const Path& path, const Path& folder) {
+  const Path relative = std::filesystem::proximate(path, folder);
+  return (relative.has_parent_path() ? relative : "." / relative).generic_string();
+}
+
+Path loaded_path(const std::string& path, const Path& folder) {
+  return (weakly_canonical(absolute(folder)) / path).lexically_normal();
+}
+
+}  // namespace
+
+Json read_json(const Path& file) {
+  constexpr uint64_t kMostBytes = 1 << 28;
+  Json content = Json::parse(read_file(file, kMostBytes).text());
+  require(content.at("version").get<int>() <= kVersion, "a newer version of Hone wrote it");
+  return content;
+}
+
+void write_json(const Path& file, const Json& content) {
+  Json versioned{{"version", kVersion}};
+  versioned.update(content);
+  write_file(file, to_bytes(versioned.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
+}
+
+Json store_settings(const Settings& settings, const Path& folder) {
+  Json values = Json::object();
+  for (const Setting& setting : all_settings()) {
+    if (!settings.has(setting.name)) continue;
+    const std::string value = settings.text(setting.name);
+    std::error_code ignored;
+    const bool file =
+        setting.type == Setting::Type::Path || (names_targets(setting) && std::filesystem::exists(value, ignored));
+    values[std::string(setting.name)] = file ? stored_path(absolute(Path(value)), absolute(folder)) : value;
+  }
+  return {{"model", stored_path(absolute(settings.model), absolute(folder))},
+          {"settings", values},
+          {"edits", settings.edits}};
+}
+
+Settings load_settings(const Json& stored, const Path& folder) {
+  Settings settings;
+  settings.model = loaded_path(stored.at("model"), folder);
+  settings.edits = stored.value("edits", settings.edits);
+  for (const auto& item : stored.at("settings").items()) {
+    settings.set(item.key(), item.value().is_string() ? item.value().get<std::string>() : item.value().dump());
+  }
+  for (const Setting& setting : all_settings()) {
+    const std::string value = settings.text(setting.name);
+    if (value.empty()) continue;
+    std::error_code ignored;
+    const bool file = names_targets(setting) && value.find('/') != std::string::npos &&
+                      (value.starts_with('.') || exists(loaded_path(value, folder), ignored));
+    if (file || setting.type == Setting::Type::Path)
+      settings.set(setting.name, loaded_path(value, folder).string());
+  }
+  return settings;
+}
+
+}  // namespace hone

@@ -1,0 +1,32 @@
+// The JSON files of projects and runs.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "engine/model/error.h"
+#include "engine/project/settings.h"
+
+namespace hone {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws if the file is not JSON, or is of a later version.
+Json read_json(const Path& file);
+/// Adds the version.
+void write_json(const Path& file, const Json& content);
+
+/// Returns `read(json)`, with the file's name in any error.
+template <class Read>
+auto read_stored(const Path& file, Read read) {
+  try {
+    return read(read_json(file));
+  } catch (const std::exception& error) {
+    fail("cannot open {}: {}. Mend the file, or restore a copy", file.string(), error.what());
+  }
+}
+
+/// The keys "model", "settings" and "edits", with paths relative to `folder`.
+Json store_settings(const Settings& settings, const Path& folder);
+Settings load_settings(const Json& stored, const Path& folder);
+
+}  // namespace hone

@@ -1,0 +1,57 @@
+#include "engine/edit/biases.h"
+#include "engine/format/model_file.h"
+#include "engine/kernels/threads.h"
+#include "engine/model/error.h"
+#include "engine/plan/selection.h"
+#include "engine/project/fitting.h"
+#include "engine/project/jobs.h"
+
+namespace hone {
+namespace {
+
+Task open_task(const Settings& settings) {
+  Task task{.settings = settings, .chosen = settings, .original = read_model(settings.model)};
+  task.model = task.original;
+  return task;
+}
+
+}  // namespace
+
+int Task::threads() const { return settings.integer("threads").value_or(default_threads()); }
+
+Task prepare_task(const Settings& settings, const Progress& progress, const Task* earlier) {
+  Task task = open_task(settings);
+  const std::string obstacle = why_untrainable(task.model.graph());
+  require(obstacle.empty(), "{} cannot be trained: {}", settings.model.string(), obstacle);
+  run_with_threads(task.threads(), [&] {
+    load_data(task, progress, earlier);
+    const std::vector<std::string> labels = known_labels(task);
+    choose_input_range(task, labels);
+    untie_biases(task.model.graph());
+    fit_targets(task, labels, true);
+    split_data(task);
+    choose_recipe(task);
+  });
+  task.untrained = task.model.graph();
+  if (settings.has("start-from")) task.model.graph() = load_weights(task, settings.text("start-from"));
+  return task;
+}
+
+Task prepare_scoring(const Settings& settings, Targets targets, const Progress& progress) {
+  Task task = open_task(settings);
+  const std::string obstacle = compile(task.model.graph(), {}).obstacle;
+  require(obstacle.empty(), "{}: {}", settings.model.string(), obstacle);
+  run_with_threads(task.threads(), [&] {
+    load_data(task, progress, nullptr);
+    const std::vector<std::string> labels = known_labels(task);
+    choose_input_range(task, labels);
+    if (targets == Targets::Needed || (targets == Targets::IfPresent && task.train.dataset->targets))
+      return fit_targets(task, labels, false);
+    task.objective = choose_objective(compile(task.model.graph(), {}));
+    task.classes = labels;
+    task.named_classes = !labels.empty();
+  });
+  return task;
+}
+
+}  // namespace hone

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/kernels/buffer.h"
+#include "engine/train/loss.h"
+#include "engine/train/snapshot.h"
+
+namespace hone {
+
+/// Samples for one call of the executor, and its results. Each array holds one sample after another; where a plan
+/// has several inputs or outputs, a sample holds them back to back.
+struct Batch {
+  /// Room for the plan's batch. Without `with_outputs`, outputs are not kept.
+  Batch(const Plan& plan, bool with_outputs);
+
+  int size = 0;
+  int64_t input_floats = 0;  ///< In one sample.
+  int64_t target_floats = 0;
+  int64_t output_floats = 0;
+  Buffer inputs;
+  Buffer targets;
+  Buffer outputs;
+  std::vector<SampleLoss> losses;
+
+  std::span<float> input(int sample) const { return inputs.span().subspan(sample * input_floats, input_floats); }
+  std::span<float> target(int sample) const {
+    return targets.span().subspan(sample * target_floats, target_floats);
+  }
+  std::span<float> output(int sample) const {
+    return outputs.span().subspan(sample * output_floats, output_floats);
+  }
+};
+
+/// Sums over samples, so that each counts once however the batches fall.
+struct Tally {
+  int64_t samples = 0;
+  double loss = 0;
+  double accuracy = 0;
+
+  void add(const Batch& batch);
+  Score score() const { return {loss / static_cast<double>(samples), accuracy / static_cast<double>(samples)}; }
+};
+
+}  // namespace hone

@@ -1,0 +1,182 @@
+#include "engine/train/checkpoint.h"
+
+#include <checkpoint_generated.h>
+#include <fmt/format.h>
+
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+namespace stored = checkpoint_schema;
+constexpr uint32_t kVersion = 1;
+using WeightList = std::vector<std::unique_ptr<stored::WeightsT>>;
+
+uint64_t text_hash(std::string_view text) { return content_hash(to_bytes(text).span()); }
+
+uint64_t graph_hash(const Graph& graph) {
+  std::string text;
+  for (const Tensor& tensor : graph.tensors) {
+    text += fmt::format("{} {} {};", static_cast<int>(tensor.type), to_string(tensor.shape),
+                        content_hash(tensor.data.span()));
+  }
+  for (const Operation& operation : graph.operations) {
+    text += fmt::format("{} {} {};", operation.type, fmt::join(operation.inputs, ","),
+                        fmt::join(operation.outputs, ","));
+  }
+  return text_hash(text);
+}
+
+WeightList changed_weights(const Graph& now, const Graph& graph) {
+  WeightList list;
+  for (size_t index = 0; index < graph.tensors.size(); ++index) {
+    if (now.tensors[index] == graph.tensors[index]) continue;
+    list.push_back(std::make_unique<stored::WeightsT>());
+    list.back()->tensor = static_cast<int>(index);
+    list.back()->values = real_values(now.tensors[index]);
+  }
+  return list;
+}
+
+Graph with_weights(Graph graph, const WeightList& list) {
+  for (const auto& weights : list) {
+    require(static_cast<size_t>(weights->tensor) < graph.tensors.size() &&
+                graph.tensors[weights->tensor].constant() &&
+                std::ssize(weights->values) == elements(graph.tensors[weights->tensor].shape),
+            "its weights do not fit the model");
+    set_real_values(graph.tensors[weights->tensor], std::move(weights->values));
+  }
+  return graph;
+}
+
+stored::Score store(const Score& score) { return {score.loss, score.accuracy}; }
+
+Score load(const stored::Score* score) { return score ? Score{score->loss(), score->accuracy()} : Score(); }
+
+void store_curves(const Curves& curves, stored::CheckpointT& file) {
+  for (const StepPoint& point : curves.steps) {
+    file.steps.emplace_back(point.step, point.epoch, point.seconds, point.loss, point.accuracy,
+                            point.learning_rate);
+  }
+  for (const EpochPoint& point : curves.epochs) {
+    file.epochs.emplace_back(point.epoch, point.stage, point.step, point.seconds, store(point.train),
+                             store(point.validation));
+  }
+  for (const Mark& mark : curves.marks) {
+    file.marks.push_back(std::make_unique<stored::MarkT>());
+    file.marks.back()->step = mark.step;
+    file.marks.back()->text = mark.text;
+  }
+}
+
+Curves load_curves(const stored::CheckpointT& file) {
+  Curves curves;
+  for (const stored::StepPoint& point : file.steps) {
+    curves.steps.push_back(
+        {point.step(), point.epoch(), point.seconds(), point.loss(), point.accuracy(), point.learning_rate()});
+  }
+  for (const stored::EpochPoint& point : file.epochs) {
+    curves.epochs.push_back({point.epoch(), point.step(), point.stage(), point.seconds(), load(&point.train()),
+                             load(&point.validation())});
+  }
+  for (const auto& mark : file.marks) curves.marks.push_back({mark->step, mark->text});
+  return curves;
+}
+
+}  // namespace
+
+RunIdentity identify(const Training& training, uint64_t data_hash) {
+  const Recipe& recipe = training.recipe;
+  const Optimizer& optimizer = recipe.optimizer;
+  const Objective& objective = training.objective;
+  const Augmentation& augmentation = training.train.augmentation;
+  std::string text = fmt::format("{} {} {} {} {} {};", data_hash, recipe.batch, recipe.seed, recipe.patience,
+                                 recipe.keep_best, fmt::join(recipe.class_weights, ","));
+  text += fmt::format("{} {} {} {};", static_cast<int>(optimizer.kind), optimizer.momentum, optimizer.weight_decay,
+                      optimizer.clip_norm);
+  text += fmt::format("{} {} {} {} {};", static_cast<int>(objective.loss), objective.tensor, objective.class_axis,
+                      objective.label_smoothing, objective.sum);
+  text += fmt::format("{} {} {} {} {} {};", augmentation.flip, augmentation.crop, augmentation.rotate,
+                      augmentation.colour, augmentation.noise, augmentation.shift);
+  for (const Stage& stage : recipe.stages) {
+    text += fmt::format("{} {} {} {} {} {};", fmt::join(stage.trainable, ","), stage.epochs, stage.learning_rate,
+                        static_cast<int>(stage.schedule), stage.warmup_epochs, stage.augment);
+  }
+  for (const Examples* examples : {&training.train, &training.validation}) {
+    text +=
+        fmt::format("{} {} {} {};", fmt::join(examples->indices, ","), fmt::join(examples->classes, ","),
+                    fmt::join(examples->normalization.scale, ","), fmt::join(examples->normalization.offset, ","));
+  }
+  return {graph_hash(training.graph), text_hash(text), recipe.seed};
+}
+
+Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity) {
+  stored::CheckpointT file;
+  file.version = kVersion;
+  file.model_hash = identity.model;
+  file.recipe_hash = identity.recipe;
+  file.seed = identity.seed;
+  file.stage = state.stage;
+  file.stage_epoch = state.stage_epoch;
+  file.epoch_step = state.epoch_step;
+  file.epoch = state.epoch;
+  file.step = state.step;
+  file.seconds = state.seconds;
+  file.tally_samples = state.tally.samples;
+  file.tally_loss = state.tally.loss;
+  file.tally_accuracy = state.tally.accuracy;
+  file.steered_rate = state.steered_rate.value_or(-1);
+  file.steered = state.steered_trainable.has_value();
+  file.steered_trainable = state.steered_trainable.value_or(std::vector<int>());
+  file.current = changed_weights(state.current, graph);
+  file.optimizer_steps = state.moments.steps;
+  file.first_moments = state.moments.first;
+  file.second_moments = state.moments.second;
+  file.kept = changed_weights(state.kept, graph);
+  file.kept_epoch = state.kept_epoch;
+  file.kept_score = std::make_unique<stored::Score>(store(state.kept_score));
+  file.stale_epochs = state.stale_epochs;
+  file.stage_best = std::make_unique<stored::Score>(store(state.stage_best));
+  store_curves(state.curves, file);
+
+  flatbuffers::FlatBufferBuilder builder;
+  stored::FinishCheckpointBuffer(builder, stored::Checkpoint::Pack(builder, &file));
+  std::vector<uint8_t> bytes(builder.GetSize() + sizeof(uint64_t));
+  std::memcpy(bytes.data(), builder.GetBufferPointer(), builder.GetSize());
+  flatbuffers::WriteScalar(&bytes[builder.GetSize()], content_hash({bytes.data(), builder.GetSize()}));
+  return Bytes(std::move(bytes));
+}
+
+Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
+  require(bytes.size() > sizeof(uint64_t) && bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "it is damaged");
+  const auto body = bytes.span().first(bytes.size() - sizeof(uint64_t));
+  uint64_t checksum = 0;
+  std::memcpy(&checksum, body.data() + body.size(), sizeof checksum);
+  flatbuffers::Verifier verifier(body.data(), body.size());
+  require(checksum == content_hash(body) && stored::VerifyCheckpointBuffer(verifier), "it is damaged");
+  const std::unique_ptr<stored::CheckpointT> file = stored::UnPackCheckpoint(body.data());
+  require(file->version <= kVersion, "a newer version of Hone wrote it");
+  require(file->model_hash == graph_hash(graph), "it belongs to another model");
+  require(file->stage >= 0 && file->stage_epoch >= 0 && file->epoch_step >= 0 && file->optimizer_steps >= 0,
+          "it is damaged");
+  return {{.stage = file->stage,
+           .stage_epoch = file->stage_epoch,
+           .epoch_step = file->epoch_step,
+           .epoch = file->epoch,
+           .step = file->step,
+           .seconds = file->seconds,
+           .tally = {file->tally_samples, file->tally_loss, file->tally_accuracy},
+           .steered_rate = file->steered_rate >= 0 ? std::optional(file->steered_rate) : std::nullopt,
+           .steered_trainable = file->steered ? std::optional(file->steered_trainable) : std::nullopt,
+           .current = with_weights(graph, file->current),
+           .moments = {file->optimizer_steps, std::move(file->first_moments), std::move(file->second_moments)},
+           .kept = with_weights(graph, file->kept),
+           .kept_epoch = file->kept_epoch,
+           .kept_score = load(file->kept_score.get()),
+           .stale_epochs = file->stale_epochs,
+           .stage_best = load(file->stage_best.get()),
+           .curves = load_curves(*file)},
+          file->recipe_hash};
+}
+
+}  // namespace hone

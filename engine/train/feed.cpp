@@ -1,0 +1,80 @@
+#include "engine/train/feed.h"
+
+#include <algorithm>
+
+#include "engine/kernels/threads.h"
+#include "engine/train/executor.h"
+
+namespace hone {
+
+void Feed::cache(const Plan& front, const Progress& progress) {
+  if (examples_.size() == 0) return;
+  Executor executor(front);
+  Batch batch(front, true);
+  std::vector<float> outputs;
+  outputs.reserve(examples_.size() * batch.output_floats);
+  std::vector<int64_t> places(examples_.dataset->size());
+  size_t done = 0;
+  each_batch(batch, [&](std::span<const int> samples) {
+    executor.forward(batch);
+    for (int i = 0; i < batch.size; ++i) {
+      places[samples[i]] = std::ssize(outputs);
+      outputs.insert(outputs.end(), batch.output(i).begin(), batch.output(i).end());
+    }
+    if (progress) progress("Running the frozen layers", done += samples.size(), examples_.size());
+  });
+  cached_ = std::move(outputs);
+  cached_at_ = std::move(places);
+}
+
+void Feed::fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const {
+  batch.size = static_cast<int>(samples.size());
+  const auto load = [&](int i) {
+    const int index = samples[i];
+    if (cached_.empty()) {
+      examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(i));
+    } else {
+      std::copy_n(&cached_[cached_at_[index]], batch.input_floats, batch.input(i).data());
+    }
+    if (batch.target_floats == 0) return;
+    if (examples_.reconstructs) examples_.read(index, std::nullopt, batch.target(i));
+    if (examples_.targets) examples_.targets->read(index, batch.target(i));
+  };
+  constexpr int64_t kWorthSharing = 8192;
+  if (batch.size * batch.input_floats >= kWorthSharing) return parallel_for(batch.size, std::ref(load));
+  for (int i = 0; i < batch.size; ++i) load(i);
+}
+
+void Feed::each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit) const {
+  const std::span all(examples_.indices);
+  for (size_t first = 0; first < all.size(); first += batch.losses.size()) {
+    const auto samples = all.subspan(first, std::min(batch.losses.size(), all.size() - first));
+    fill(samples, std::nullopt, batch);
+    visit(samples);
+  }
+}
+
+std::vector<int> frozen_frontier(const Plan& plan) {
+  std::vector<bool> varies(plan.values.size());
+  std::vector<int> frontier;
+  int64_t frozen_macs = 0;
+  for (const int index : plan.forward) {
+    const Operation& operation = plan.graph.operations[index];
+    const auto changes = [&](int tensor) {
+      return tensor != kNone && (varies[tensor] || plan.values[tensor].parameter != kNone);
+    };
+    if (std::ranges::none_of(operation.inputs, changes)) {
+      frozen_macs += plan.steps[index].macs;
+      continue;
+    }
+    for (const int tensor : operation.inputs) {
+      const bool crosses = tensor != kNone && !varies[tensor] && !plan.values[tensor].constant;
+      if (crosses && std::ranges::count(frontier, tensor) == 0) frontier.push_back(tensor);
+    }
+    for (const int tensor : operation.outputs) varies[tensor] = true;
+  }
+  const bool complete = std::ranges::all_of(plan.request.outputs, [&](int tensor) { return varies[tensor]; });
+  return complete && 10 * frozen_macs > plan.macs ? frontier : std::vector<int>();
+}
+
+}  // namespace hone

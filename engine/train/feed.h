@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/model/progress.h"
+#include "engine/train/batch.h"
+#include "engine/train/examples.h"
+
+namespace hone {
+
+/// Fills batches from examples, in parallel.
+class Feed {
+ public:
+  explicit Feed(Examples examples) : examples_(std::move(examples)) {}
+
+  const Examples& examples() const { return examples_; }
+
+  /// Runs every example through `front` once. From then on, batches hold its outputs in place of the examples.
+  void cache(const Plan& front, const Progress& progress);
+
+  /// `samples` are indices into the dataset. With `random`, they are augmented, each by a stream of its own.
+  void fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const;
+
+  /// Calls `visit(samples)` after filling the batch with each next part of the examples, unaugmented.
+  void each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit) const;
+
+ private:
+  Examples examples_;
+  std::vector<float> cached_;
+  std::vector<int64_t> cached_at_;  ///< By index in the dataset.
+};
+
+/// The activations that the part of a plan with gradients reads from the frozen part before it. Empty if that front
+/// does too little work to be worth keeping.
+std::vector<int> frozen_frontier(const Plan& plan);
+
+}  // namespace hone

@@ -1,0 +1,157 @@
+#include "engine/train/loss.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/kernels/buffer.h"
+#include "engine/kernels/rows.h"
+#include "engine/ops/geometry.h"
+
+namespace hone {
+namespace {
+
+float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+struct Term {
+  float loss;
+  float slope;
+};
+
+/// The mean of `term(value, target)` over a sample.
+template <class Function>
+float mean_of(int64_t size, const float* values, const float* target, float* gradient, float scale, Function term) {
+  // Several sums at once, so that the compiler may keep them in one vector.
+  constexpr int kSums = 8;
+  double sums[kSums] = {};
+  int64_t i = 0;
+  for (; i + kSums <= size; i += kSums) {
+    for (int j = 0; j < kSums; ++j) sums[j] += term(values[i + j], target[i + j]).loss;
+  }
+  for (; i < size; ++i) sums[0] += term(values[i], target[i]).loss;
+  for (int j = 1; j < kSums; ++j) sums[0] += sums[j];
+  const float share = scale / static_cast<float>(size);
+  for (i = 0; gradient && i < size; ++i) gradient[i] = share * term(values[i], target[i]).slope;
+  return static_cast<float>(sums[0] / static_cast<double>(size));
+}
+
+}  // namespace
+
+int ClassLayout::choice(const float* values, int64_t position, float threshold) const {
+  const float* first = values + start(position);
+  if (classes == 1) return *first > threshold;
+  int best = 0;
+  float largest = *first;
+  for (int index = 1; index < classes; ++index) {
+    if (!(first[index * inner] > largest)) continue;
+    best = index;
+    largest = first[index * inner];
+  }
+  return best;
+}
+
+ClassLayout class_layout(const Plan& plan, const Objective& objective) {
+  const Shape& shape = plan.values[objective.tensor].shape;
+  if (shape.empty()) return {};
+  const size_t axis = objective.classifies() ? objective.class_axis : shape.size() - 1;
+  return {extent(shape, 0, axis), shape[axis], extent(shape, axis + 1, shape.size())};
+}
+
+LossFunction::LossFunction(const Objective& objective, const ClassLayout& layout, std::vector<float> class_weights)
+    : objective_(objective), layout_(layout), class_weights_(std::move(class_weights)) {}
+
+SampleLoss LossFunction::operator()(const float* values, const float* target, float* gradient, float scale,
+                                    float* scratch) const {
+  if (objective_.loss == Loss::CrossEntropy) {
+    return {cross_entropy(values, target, gradient, scale, scratch), accuracy(values, target)};
+  }
+  const float weight = weight_of(target, 0);
+  return {weight * elementwise(values, target, gradient, weight * scale),
+          objective_.classifies() || objective_.scores_classes ? accuracy(values, target) : NAN};
+}
+
+float LossFunction::weight_of(const float* target, int64_t position) const {
+  return class_weights_.empty() ? 1 : class_weights_[true_class(target, position)];
+}
+
+float LossFunction::cross_entropy(const float* logits, const float* target, float* gradient, float scale,
+                                  float* scratch) const {
+  const int classes = layout_.classes;
+  const float beta = objective_.beta;
+  const float kept = 1 - objective_.label_smoothing;
+  const float spread = objective_.label_smoothing / static_cast<float>(classes);
+  double total = 0;
+  for (int64_t position = 0; position < layout_.positions(); ++position) {
+    const auto at = [start = layout_.start(position), inner = layout_.inner](int index) {
+      return start + index * inner;
+    };
+    float largest = beta * logits[at(0)];
+    for (int i = 0; i < classes; ++i) largest = std::max(largest, scratch[i] = beta * logits[at(i)]);
+    // Shifting first keeps the digits of a small loss.
+    for (int i = 0; i < classes; ++i) scratch[i] -= largest;
+    const float log_sum = softmax(scratch, 1, scratch, classes);
+    const float weight = weight_of(target, position);
+    float mass = 0;
+    for (int i = 0; i < classes; ++i) {
+      const float wanted = target[at(i)] * kept + spread;
+      if (wanted == 0) continue;
+      mass += wanted;
+      total += weight * wanted * (log_sum - (beta * logits[at(i)] - largest));
+    }
+    for (int i = 0; gradient && i < classes; ++i) {
+      gradient[at(i)] = scale * weight * beta * (scratch[i] * mass - (target[at(i)] * kept + spread));
+    }
+  }
+  return static_cast<float>(total);
+}
+
+float LossFunction::elementwise(const float* values, const float* target, float* gradient, float scale) const {
+  const auto mean = [&](auto term) { return mean_of(layout_.size(), values, target, gradient, scale, term); };
+  switch (objective_.loss) {
+    case Loss::BinaryCrossEntropy:
+      return mean([smoothing = objective_.label_smoothing](float logit, float label) {
+        const float wanted = label * (1 - smoothing) + smoothing / 2;
+        return Term{std::max(logit, 0.0F) - logit * wanted + std::log1p(std::exp(-std::abs(logit))),
+                    logistic(logit) - wanted};
+      });
+    case Loss::MeanAbsolute:
+      return mean([](float value, float wanted) {
+        return Term{std::abs(value - wanted), static_cast<float>((value > wanted) - (value < wanted))};
+      });
+    case Loss::Huber:
+      return mean([](float value, float wanted) {
+        const float slope = std::clamp(value - wanted, -1.0F, 1.0F);
+        return Term{slope * (value - wanted - slope / 2), slope};
+      });
+    default:
+      return mean([](float value, float wanted) {
+        return Term{(value - wanted) * (value - wanted), 2 * (value - wanted)};
+      });
+  }
+}
+
+int LossFunction::predicted_class(const float* values, int64_t position) const {
+  return layout_.choice(values, position, objective_.classifies() ? 0 : 0.5F);
+}
+
+float LossFunction::accuracy(const float* values, const float* target) const {
+  int64_t right = 0;
+  // Where several labels, or none, may hold at once, each is judged by itself.
+  if (objective_.loss == Loss::BinaryCrossEntropy && !objective_.scores_classes) {
+    for (int64_t i = 0; i < layout_.size(); ++i) right += (values[i] > 0) == (target[i] > 0.5F);
+    return static_cast<float>(right) / static_cast<float>(layout_.size());
+  }
+  for (int64_t position = 0; position < layout_.positions(); ++position) {
+    right += predicted_class(values, position) == true_class(target, position);
+  }
+  return static_cast<float>(right) / static_cast<float>(layout_.positions());
+}
+
+std::vector<float> LossFunction::probabilities(const float* values, int64_t position) const {
+  const Buffer row(layout_.classes);
+  for (int i = 0; i < layout_.classes; ++i) row.data()[i] = values[layout_.start(position) + i * layout_.inner];
+  if (objective_.loss == Loss::CrossEntropy) softmax(row.data(), objective_.beta, row.data(), layout_.classes);
+  if (objective_.loss == Loss::BinaryCrossEntropy) std::ranges::transform(row.span(), row.data(), logistic);
+  return {row.span().begin(), row.span().end()};
+}
+
+}  // namespace hone

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/train/optimizer.h"
+
+namespace hone {
+
+/// A run between two steps: enough to carry on to the same bits. The order of the data and its augmentation follow
+/// from the recipe's seed and the epoch.
+struct TrainState {
+  int stage = 0;
+  int stage_epoch = 0;     ///< Epochs finished in this stage.
+  int64_t epoch_step = 0;  ///< Steps taken in the epoch under way.
+  int epoch = 0;           ///< Epochs finished.
+  int64_t step = 0;
+  double seconds = 0;
+  Tally tally;  ///< Of the epoch under way.
+  std::optional<float> steered_rate;
+  std::optional<std::vector<int>> steered_trainable;
+  Graph current;
+  Moments moments;
+  Graph kept;  ///< The best epoch's weights, or the last one's.
+  int kept_epoch = 0;
+  Score kept_score;
+  int stale_epochs = 0;  ///< In this stage, since its best.
+  Score stage_best;
+  Curves curves;
+};
+
+}  // namespace hone

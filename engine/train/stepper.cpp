@@ -1,0 +1,91 @@
+#include "engine/train/stepper.h"
+
+#include "engine/train/evaluation.h"
+#include "engine/train/inspection.h"
+
+namespace hone {
+
+Plan plan_stage(const Training& training, const Graph& graph, const std::vector<int>& trainable) {
+  return compile(graph, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, training.train.size())),
+                         .threads = training.recipe.threads,
+                         .trainable = trainable,
+                         .objective = training.objective});
+}
+
+std::vector<int> cached_frontier(const Training& training, const Plan& plan, bool augment) {
+  std::vector<int> frontier = frozen_frontier(plan);
+  size_t bytes = 0;
+  for (const int tensor : frontier)
+    bytes += stored_floats(plan, tensor) * sizeof(float) * (training.train.size() + training.validation.size());
+  if ((augment && training.train.augmentation.any()) || bytes > training.recipe.cache_bytes) frontier.clear();
+  return frontier;
+}
+
+Stepper::Stepper(const Training& training, const Graph& graph, const std::vector<int>& trainable, bool augment,
+                 const Moments& moments, const Progress& progress)
+    : training_(training),
+      augment_(augment),
+      train_(training.train),
+      validation_(training.validation),
+      executor_(prepare(graph, trainable, progress), training.recipe.class_weights),
+      updater_(training.recipe.optimizer, executor_.plan(), moments),
+      batch_(executor_.plan(), false) {
+  last_samples_.reserve(batch_.losses.size());
+}
+
+Plan Stepper::prepare(const Graph& graph, const std::vector<int>& trainable, const Progress& progress) {
+  Plan whole = plan_stage(training_, graph, trainable);
+  const std::vector<int> frontier = cached_frontier(training_, whole, augment_);
+  if (frontier.empty()) return whole;
+  const int threads = training_.recipe.threads;
+  const Plan front = compile(
+      graph,
+      {.batch = inference_batch(graph, training_.train.size(), threads), .threads = threads, .outputs = frontier});
+  train_.cache(front, progress);
+  validation_.cache(front, progress);
+  whole.request.inputs = frontier;
+  whole.request.outputs.clear();
+  return compile(graph, whole.request);
+}
+
+void Stepper::check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
+                    const std::optional<Random>& random) const {
+  for (int i = 0; i < batch.size; ++i) {
+    if (std::isfinite(batch.losses[i].loss)) continue;
+    throw Diverged(explain_divergence(executor.graph(), training_.objective, feed.examples(), samples[i], random));
+  }
+}
+
+const Batch& Stepper::step(std::span<const int> samples, const Random& random, float learning_rate) {
+  last_samples_.assign(samples.begin(), samples.end());
+  last_random_ = augment_ ? std::optional(random) : std::nullopt;
+  train_.fill(samples, last_random_, batch_);
+  executor_.differentiate(batch_);
+  check(batch_, executor_, train_, samples, last_random_);
+  updater_.step(executor_, learning_rate);
+  return batch_;
+}
+
+Score Stepper::validate(const Progress& progress) {
+  if (training_.validation.size() == 0) {
+    if (last_samples_.empty()) return {};
+    executor_.forward(batch_);
+    check(batch_, executor_, train_, last_samples_, last_random_);
+    return {};
+  }
+  // A plan without gradients reuses its memory, which keeps it in cache, and ignores class weights.
+  PlanRequest request = executor_.plan().request;
+  request.trainable.clear();
+  request.outputs.clear();
+  Executor executor(compile(executor_.graph(), request));
+  Tally tally;
+  validation_.each_batch(batch_, [&](std::span<const int> samples) {
+    executor.forward(batch_);
+    check(batch_, executor, validation_, samples, std::nullopt);
+    tally.add(batch_);
+    if (progress) progress("Validating", tally.samples, training_.validation.size());
+  });
+  return tally.score();
+}
+
+}  // namespace hone

@@ -1,0 +1,194 @@
+#include "engine/train/trainer.h"
+
+#include <utility>
+
+#include "engine/plan/selection.h"
+#include "engine/train/reporter.h"
+
+namespace hone {
+namespace {
+
+/// By accuracy where there is one, and then by loss.
+bool better(const Score& score, const Score& best) {
+  if (std::isnan(best.loss)) return true;
+  if (!std::isnan(score.accuracy) && score.accuracy != best.accuracy) return score.accuracy > best.accuracy;
+  return score.loss < best.loss;
+}
+
+class Trainer {
+ public:
+  Trainer(const Training& training, Controls& controls, const Observer& observer,
+          const std::function<void(const TrainState&)>& save, TrainState state)
+      : training_(training),
+        recipe_(training.recipe),
+        controls_(controls),
+        save_(save),
+        state_(std::move(state)),
+        reporter_(training, state_, observer) {}
+
+  Outcome run() {
+    Outcome outcome;
+    try {
+      reporter_.send(nullptr, {});
+      while (state_.stage < std::ssize(recipe_.stages)) run_epoch();
+    } catch (const Cancelled&) {
+      outcome.ending = Ending::Stopped;
+      checkpoint();
+    } catch (const Diverged& error) {
+      outcome = {Ending::Diverged, error.what()};
+    }
+    reporter_.send(nullptr, {});
+    outcome.graph = state_.kept;
+    outcome.kept_epoch = state_.kept_epoch;
+    outcome.curves = state_.curves;
+    return outcome;
+  }
+
+ private:
+  const Stage& stage() const { return recipe_.stages[state_.stage]; }
+
+  void run_epoch() {
+    if (!stepper_) start_stepper();
+    if (state_.curves.epochs.empty()) score_original();
+    if (state_.stage_epoch >= stage().epochs) return next_stage();
+    const Random random = Random(recipe_.seed).fork(state_.epoch);
+    std::vector<int> order = training_.train.indices;
+    Random(random).shuffle(order);
+    while (state_.epoch_step < training_.steps_per_epoch()) {
+      obey();
+      const size_t first = state_.epoch_step * recipe_.batch;
+      take_step(std::span(order).subspan(first, std::min<size_t>(recipe_.batch, order.size() - first)), random);
+    }
+    finish_epoch();
+  }
+
+  void start_stepper() {
+    stepper_.emplace(training_, state_.current, state_.steered_trainable.value_or(stage().trainable),
+                     stage().augment, state_.moments, progress_);
+    state_.moments = {};
+    reporter_.send(&*stepper_, orders_);
+  }
+
+  void score_original() {
+    state_.kept_score = stepper_->validate(progress_);
+    state_.curves.epochs.push_back({.seconds = tick(), .validation = state_.kept_score});
+    reporter_.send(&*stepper_, orders_);
+  }
+
+  /// Returns when the next step is to be taken.
+  void obey() {
+    do {
+      tick();
+      orders_ = controls_.take();
+      last_tick_ = Reporter::Clock::now();
+      if (controls_.stopped()) throw Cancelled();
+      if (orders_.learning_rate) {
+        state_.steered_rate = orders_.learning_rate;
+        mark(fmt::format("Learning rate {:g}", *orders_.learning_rate));
+      }
+      if (orders_.trainable) {
+        state_.steered_trainable = orders_.trainable;
+        mark("Train " + describe_selection(compile(training_.graph, {}), *orders_.trainable));
+        state_.current = stepper_->executor().graph();
+        start_stepper();
+      }
+      if (orders_.changed && !orders_.step) reporter_.send(&*stepper_, orders_);
+      orders_.changed = false;
+    } while (orders_.paused && !orders_.step);
+  }
+
+  void take_step(std::span<const int> samples, const Random& random) {
+    const int64_t steps = training_.steps_per_epoch();
+    const float rate =
+        state_.steered_rate.value_or(learning_rate(stage(), state_.stage_epoch * steps + state_.epoch_step, steps));
+    reporter_.before_step(*stepper_, orders_);
+    const Batch& batch = stepper_->step(samples, random, rate);
+    Tally tally;
+    tally.add(batch);
+    state_.tally.add(batch);
+    ++state_.epoch_step;
+    state_.curves.steps.push_back(
+        {++state_.step,
+         static_cast<float>(state_.epoch) + static_cast<float>(state_.epoch_step) / static_cast<float>(steps),
+         static_cast<float>(tick()), static_cast<float>(tally.score().loss),
+         static_cast<float>(tally.score().accuracy), rate});
+    reporter_.after_step(*stepper_, orders_, batch.size);
+  }
+
+  void finish_epoch() {
+    const Score score = stepper_->validate(progress_);
+    state_.curves.epochs.push_back(
+        {++state_.epoch, state_.step, state_.stage, tick(), state_.tally.score(), score});
+    state_.tally = {};
+    state_.epoch_step = 0;
+    ++state_.stage_epoch;
+    if (!recipe_.keep_best || better(score, state_.kept_score)) {
+      state_.kept = stepper_->executor().graph();
+      state_.kept_epoch = state_.epoch;
+      state_.kept_score = score;
+    }
+    // Patience counts from the stage's own best, and not during warm-up: accuracy dips there before it rises.
+    ++state_.stale_epochs;
+    if (better(score, state_.stage_best) ||
+        static_cast<float>(state_.stage_epoch) <= stage().warmup_epochs + (stage().warmup_epochs > 0)) {
+      state_.stage_best = score;
+      state_.stale_epochs = 0;
+    }
+    const bool stale =
+        recipe_.patience > 0 && state_.stale_epochs >= recipe_.patience && state_.stage_epoch < stage().epochs;
+    if (stale) mark("Stopped early");
+    if (stale || state_.stage_epoch == stage().epochs) next_stage();
+    checkpoint();
+    reporter_.send(stepper_ ? &*stepper_ : nullptr, orders_);
+  }
+
+  void next_stage() {
+    stepper_.reset();
+    state_.current = state_.kept;
+    state_.stage_epoch = state_.stale_epochs = 0;
+    state_.stage_best = {};
+    if (++state_.stage < std::ssize(recipe_.stages)) mark(stage().name);
+  }
+
+  void checkpoint() {
+    if (!save_) return;
+    if (stepper_) {
+      state_.current = stepper_->executor().graph();
+      state_.moments = stepper_->moments();
+    }
+    save_(state_);
+    if (stepper_) state_.moments = {};
+  }
+
+  void mark(std::string text) { state_.curves.marks.push_back({state_.step, std::move(text)}); }
+
+  /// Seconds of training so far, without pauses.
+  double tick() {
+    const auto now = Reporter::Clock::now();
+    return state_.seconds += std::chrono::duration<double>(now - std::exchange(last_tick_, now)).count();
+  }
+
+  const Training& training_;
+  const Recipe& recipe_;
+  Controls& controls_;
+  const std::function<void(const TrainState&)>& save_;
+  TrainState state_;
+  Reporter reporter_;
+  std::optional<Stepper> stepper_;
+  Controls::Orders orders_;
+  Reporter::Clock::time_point last_tick_ = Reporter::Clock::now();
+  const Progress progress_ = [this](std::string_view activity, size_t done, size_t total) {
+    if (controls_.stopped() && done < total) throw Cancelled();
+    reporter_.report_activity(activity, done, total);
+  };
+};
+
+}  // namespace
+
+Outcome run_training(const Training& training, Controls& controls, const Observer& observer,
+                     const std::function<void(const TrainState&)>& save, std::optional<TrainState> state) {
+  if (!state) state = {.current = training.graph, .kept = training.graph};
+  return Trainer(training, controls, observer, save, std::move(*state)).run();
+}
+
+}  // namespace hone

@@ -37,6 +37,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 add_custom_target(programs)
 add_subdirectory(engine)
 add_subdirectory(app/terminal)
+add_subdirectory(tools)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,5 +1,7 @@
 #include "tests/data/helpers.h"
 
+#include <fstream>
+
 #include "engine/model/error.h"
 #include "engine/model/random.h"
 
@@ -49,7 +51,9 @@ int count_refused_mutants(const DataRequest& request, const DataShapes& shapes) 
       if (edit == 7) content.resize(anywhere());
     }
     DataRequest mutant = request;
-    mutant.path = scratch.write(request.path.filename(), content);
+    // A new file each time, since replacing one waits for the disk.
+    mutant.path = scratch / (std::to_string(trial) + request.path.filename().string());
+    std::ofstream(mutant.path) << content;
     try {
       const Dataset dataset = open_dataset(mutant, shapes);
       all_values(dataset.inputs);

@@ -2,6 +2,7 @@
 
 #include <metadata_generated.h>
 
+#include "engine/format/model_file.h"
 #include "engine/model/random.h"
 #include "tests/support/testing.h"
 
@@ -119,6 +120,17 @@ class MetadataTest : public QObject {
     write_description(model, {.labels = to_bytes("cat\n")});
     QCOMPARE(read_description(model).labels.text(), "cat\n");
     QVERIFY(model.attachments.front() == (NamedBytes{"labels.txt", kFlowers.labels}));
+  }
+
+  void a_published_model_is_read_and_relabelled() {
+    HONE_NEEDS_SHARED();
+    Model model = read_model(testing::shared("models/imagenet_mobilenet_v1_025_224_f32.tflite"));
+    const Description original = read_description(model);
+    QCOMPARE(original.mean, std::vector{127.5F});
+    QCOMPARE(original.deviation, std::vector{127.5F});
+    QVERIFY(original.labels.text().starts_with("background\ntench\n"));
+    write_description(model, {.labels = kFlowers.labels});
+    QVERIFY(read_description(parse_model(serialize_model(model))) == kFlowers);
   }
 
   void damaged_metadata_can_always_be_read_and_rewritten() {

@@ -74,10 +74,10 @@ class SplitTest : public QObject {
   void duplicates_conflicts_and_small_classes_are_named() {
     Dataset dataset = distinct(7);
     dataset.hashes = {0, 0, 1, 1, 2, 3, 4};
-    const std::string warnings = joined(split_dataset(dataset, first(7), {0, 0, 0, 1, 1, 1, 9}, 0.3, 1).warnings);
-    HONE_CONTAINS(warnings, R"(1 duplicate, such as "sample 0" and "sample 1")");
-    HONE_CONTAINS(warnings, R"(conflicting labels, such as "sample 2" and "sample 3")");
-    HONE_CONTAINS(warnings, R"(to validate: "9")");
+    const Names warnings = split_dataset(dataset, first(7), {0, 0, 0, 1, 1, 1, 9}, 0.3, 1).warnings;
+    HONE_CONTAINS(joined(warnings), R"(1 duplicate, such as "sample 0" and "sample 1")");
+    HONE_CONTAINS(joined(warnings), R"(conflicting labels, such as "sample 2" and "sample 3")");
+    HONE_CONTAINS(joined(warnings), R"(to validate: "9")");
   }
 
   void recordings_stay_whole() {

@@ -1,0 +1,198 @@
+#include <algorithm>
+
+#include "engine/data/npy.h"
+#include "engine/project/probe.h"
+#include "engine/project/run_folder.h"
+#include "tests/project/workshop.h"
+
+using namespace hone;
+using namespace hone::testing;
+
+namespace {
+
+Task blob_task(const Workshop& shop, const Flags& flags = {}, uint64_t seed = 1) {
+  Net net({1, 4}, seed);
+  return shop.task(net.dense(16, "RELU").dense(3).softmax(), shop.blobs(), flags);
+}
+
+Path new_run(const Workshop& shop, const Task& task) {
+  save_project(shop / "project", task.settings);
+  return add_run(shop / "project");
+}
+
+/// Single-steps a run, calling `at(step, controls)` once after each.
+Outcome steer(const Task& task, const Path& folder, const std::function<void(const Snapshot&, Controls&)>& at) {
+  Controls controls;
+  controls.pause();
+  controls.watch(0, 0);
+  int64_t seen = -1;
+  return train(
+      task, controls,
+      [&](const Snapshot& snapshot) {
+        if (!snapshot.paused || std::exchange(seen, snapshot.step) == snapshot.step) return;
+        controls.step();
+        at(snapshot, controls);
+      },
+      folder);
+}
+
+}  // namespace
+
+class RunTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void every_sample_counts_once() {
+    const Workshop shop;
+    const Task task =
+        blob_task(shop, {{"train", "all"}, {"lr", "0"}, {"epochs", "1"}, {"batch", "50"}, {"val-split", "0"}});
+    const Curves curves = run(task).curves;
+    QCOMPARE(curves.steps.size(), 4);
+    HONE_NEAR(curves.epochs.back().train.loss, evaluate(task, task.model.graph(), task.train).score.loss, 1e-6);
+  }
+
+  void the_default_recipe_trains_the_head_first_and_keeps_the_best() {
+    const Workshop shop;
+    const Task task = blob_task(shop);
+    QCOMPARE(task.recipe.stages[0].trainable, std::vector{1});
+    QVERIFY(task.recipe.stages[1].trainable == (std::vector{0, 1}) && task.recipe.stages[1].warmup_epochs > 0);
+    Task ruined = task;
+    ruined.recipe.stages[0].learning_rate = 0.1F;
+    ruined.recipe.stages[1].learning_rate = -0.1F;
+    const Outcome outcome = run(ruined);
+    QVERIFY(outcome.kept_epoch > 0 && outcome.curves.epochs.back().validation.accuracy < 0.7);
+    QVERIFY(evaluate(task, outcome.graph, task.validation).score.accuracy > 0.95);
+  }
+
+  void a_cached_front_changes_nothing() {
+    const Workshop shop;
+    const Graph cached = run(blob_task(shop, {{"train", "head"}, {"epochs", "2"}})).graph;
+    QVERIFY(cached == run(blob_task(shop, {{"train", "head"}, {"epochs", "2"}, {"cache-mb", "0"}})).graph);
+  }
+
+  void patience_ends_a_stage() {
+    const Workshop shop;
+    QCOMPARE(run(blob_task(shop, {{"train", "all"}, {"lr", "0"}, {"epochs", "50"}, {"patience", "3"}}))
+                 .curves.epochs.back()
+                 .epoch,
+             4);
+  }
+
+  void a_loss_that_is_no_number_names_the_operator() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"train", "all"}, {"optimizer", "sgd"}, {"lr", "1e30"}, {"val-split", "0"}});
+    const Outcome outcome = run(task);
+    QCOMPARE(outcome.ending, Ending::Diverged);
+    HONE_CONTAINS(outcome.message, "FULLY_CONNECTED #1 was the first");
+    QVERIFY(std::isfinite(evaluate(task, outcome.graph, task.train).score.loss));
+
+    Net net({1, 1});
+    write_file(shop / "x.npy", encode_npy({3, 1}, std::vector<float>{1, NAN, 2}));
+    write_file(shop / "y.npy", encode_npy({3, 1}, std::vector<float>{0.5F, 1, 2}));
+    HONE_CONTAINS(
+        run(shop.task(net.dense(4, "RELU6").dense(1), shop / "x.npy", {{"targets", shop / "y.npy"}})).message,
+        "FULLY_CONNECTED #0 was the first to give NaN or infinity, because sample 1 holds");
+  }
+
+  void a_stopped_run_resumes_to_the_same_bits() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"epochs", "8"}, {"augment", "noise"}});
+    const Outcome unbroken = run(task);
+    for (const int last : {0, 3, 5, 10, 23, 39}) {
+      const Path folder = new_run(shop, task);
+      const Outcome stopped = steer(task, folder, [&](const Snapshot& snapshot, Controls& controls) {
+        if (snapshot.step == last) controls.stop();
+      });
+      QVERIFY(stopped.ending == Ending::Stopped && std::ssize(stopped.curves.steps) == last);
+      const Outcome resumed = run(task, folder, true);
+      QVERIFY(resumed.graph == unbroken.graph);
+      QCOMPARE(resumed.curves.epochs.back().train.loss, unbroken.curves.epochs.back().train.loss);
+      QCOMPARE(read_curves(folder).steps.size(), unbroken.curves.steps.size());
+    }
+  }
+
+  void steering_is_obeyed_and_recorded() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"train", "head"}, {"epochs", "2"}});
+    const Path folder = new_run(shop, task);
+    Snapshot last;
+    const Outcome outcome = steer(task, folder, [&](const Snapshot& snapshot, Controls& controls) {
+      if (snapshot.step == 2) controls.set_learning_rate(0.25F);
+      if (snapshot.step == 4) controls.set_trainable({0});
+      if (snapshot.step == 7) last = snapshot;
+    });
+    QCOMPARE(outcome.curves.steps[2].learning_rate, 0.25F);
+    QCOMPARE(read_curves(folder).marks.at(1).text, "Train 0");
+    QVERIFY(last.statistics.at(0).gradient_norm > 0 && last.statistics.at(0).update_ratio > 0 &&
+            last.statistics.at(1).gradient_norm == 0);
+    QCOMPARE(last.inspection->tensors.back().gradient.size(), 16);
+  }
+
+  void a_bad_checkpoint_is_refused_and_the_one_before_offered() {
+    const Workshop shop;
+    const Flags flags{{"train", "all"}, {"epochs", "3"}};
+    const Task task = blob_task(shop, flags);
+    const Path folder = new_run(shop, task);
+    const Graph unbroken = run(task, folder).graph;
+    HONE_REFUSES(run(blob_task(shop, flags, 2), folder, true), "it belongs to another model");
+    HONE_REFUSES(run(blob_task(shop, {{"train", "all"}, {"epochs", "3"}, {"seed", "5"}}), folder, true),
+                 "other data or settings");
+    std::string bytes(read_file(folder / "step-000000015.checkpoint").text());
+    bytes[bytes.size() / 2] ^= 1;
+    write_file(folder / "step-000000015.checkpoint", to_bytes(bytes));
+    HONE_REFUSES(run(task, folder, true),
+                 "it is damaged. The one before it, step-000000010.checkpoint, from epoch 2, is sound");
+    discard_checkpoint(folder);
+    QVERIFY(run(task, folder, true).graph == unbroken);
+  }
+
+  void a_project_moves_with_its_files() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"epochs", "2"}});
+    const Path first = new_run(shop, task);
+    run(task, first);
+    rename_run(first, "First try");
+    const Task next = blob_task(shop, {{"train", "head"}, {"epochs", "1"}, {"start-from", first}});
+    const Graph trained = run(next, new_run(shop, next)).graph;
+    HONE_REFUSES(delete_run(first), "needs its weights");
+    copy_project(open_project(shop / "project"), shop / "deeper/copy");
+    remove_all(shop / "project");
+
+    const Scratch other;
+    rename(shop / "", other / "moved");
+    const Project project = open_project(other / "moved/deeper/copy");
+    QCOMPARE(project.runs[0].name, "First try");
+    QCOMPARE(project.runs[1].state, Run::State::Finished);
+    QVERIFY(load_weights(prepare_task(project.runs[1].settings), project.runs[1].folder) == trained);
+  }
+
+  void two_programs_cannot_train_one_run() {
+    const Workshop shop;
+    const Task task = blob_task(shop);
+    const Path folder = new_run(shop, task);
+    RunFolder held(folder, task);
+    held.start();
+    QCOMPARE(open_project(shop / "project").runs[0].state, Run::State::Running);
+    HONE_REFUSES(run(task, folder), "another program is training");
+  }
+
+  void the_probe_suggests_a_rate_that_learns() {
+    const Workshop shop;
+    const float rate = probe_learning_rate(blob_task(shop)).suggested;
+    QVERIFY(run(blob_task(shop, {{"train", "all"}, {"epochs", "8"}, {"lr", std::to_string(rate)}}))
+                .curves.epochs.back()
+                .validation.accuracy > 0.9);
+  }
+
+  void a_command_is_quoted_for_the_shell() {
+    Settings settings;
+    settings.model = "it's $HOME.tflite";
+    settings.set("input-range", "-1,1");
+    QCOMPARE(as_command(settings, "out.tflite"),
+             "hone train 'it'\\''s $HOME.tflite' --input-range=-1,1 -o out.tflite");
+    HONE_REFUSES(settings.set("epochs", "2.5"), "--epochs takes a whole number");
+  }
+};
+
+QTEST_GUILESS_MAIN(RunTest)
+#include "run_test.moc"

@@ -38,6 +38,17 @@ add_custom_target(programs)
 add_subdirectory(engine)
 add_subdirectory(app/terminal)
 add_subdirectory(tools)
+add_subdirectory(ui)
+add_subdirectory(app/studio)
 
 enable_testing()
 add_subdirectory(tests)
+
+# These two work the window through the tests' driver.
+add_executable(studio-benchmark benchmarks/studio.cpp)
+add_executable(studio-pictures tools/pictures.cpp)
+foreach(program studio-benchmark studio-pictures)
+  target_link_libraries(${program} PRIVATE ui_test_helpers)
+  target_compile_options(${program} PRIVATE -O1)
+endforeach()
+add_dependencies(studio-benchmark programs)

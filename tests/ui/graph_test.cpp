@@ -1,0 +1,219 @@
+#include <QAbstractButton>
+#include <QProcess>
+#include <QXmlStreamReader>
+
+#include "engine/format/model_file.h"
+#include "engine/plan/selection.h"
+#include "tests/ui/driver.h"
+#include "ui/graph/layout.h"
+#include "ui/style/text.h"
+
+using namespace hone;
+using namespace hone::testing;
+using namespace hone::ui;
+
+namespace {
+
+Diagram chain_diagram(std::string_view which, const DiagramOptions& options = {}) {
+  return describe_plan(plan_training(residual_chain(2).graph(), which, 8, 1), options);
+}
+
+/// Says where a cell meets another cell, or an edge that is not its own. Labels lie within cells.
+QString overlap_in(const Diagram& diagram) {
+  for (size_t index = 0; index < diagram.nodes.size(); ++index) {
+    const Node& node = diagram.nodes[index];
+    const QString name = node.title + node.detail;
+    if (!node.cell.adjusted(-0.1, -0.1, 0.1, 0.1).contains(node.card)) return name + " leaves its cell";
+    for (size_t other = 0; other < index; ++other) {
+      if (node.cell.intersects(diagram.nodes[other].cell)) return name + " meets another node";
+    }
+    const QRectF inside = node.card.adjusted(2, 2, -2, -2);
+    for (const Edge& edge : diagram.edges) {
+      if (edge.path.isEmpty()) return "an edge has no route";
+      if (!edge.path.controlPointRect().intersects(inside)) continue;
+      for (const QPolygonF& points : edge.path.toSubpathPolygons()) {
+        if (std::ranges::any_of(points, [&](QPointF point) { return inside.contains(point); })) {
+          return "an edge crosses " + name;
+        }
+      }
+    }
+  }
+  return {};
+}
+
+/// Without a display. Returns the exit status.
+int run_studio(const QStringList& arguments) {
+  QProcess process;
+  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+  for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
+  process.setProcessEnvironment(environment);
+  process.start(QCoreApplication::applicationDirPath() + "/../bin/hone-studio", arguments);
+  return process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+}
+
+void open_chain(Driver& studio, const Home& home, int blocks) {
+  write_file(home / "chain.tflite", serialize_model(residual_chain(blocks)));
+  studio.drop(home / "chain.tflite");
+  studio.settle();
+}
+
+}  // namespace
+
+class GraphTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void the_backward_view_shows_sums_broadcasts_the_loss_and_the_stop() {
+    const Diagram diagram = chain_diagram("1-7");
+    const auto node = [&](int operation) { return diagram.nodes[diagram.node_of[operation]]; };
+    QCOMPARE(node(0).outputs[0].gradient, "");
+    QCOMPARE(node(1).outputs[0].gradient, "8x4");
+    QCOMPARE(node(1).weights[0].gradient, "4x4");
+    QCOMPARE(node(3).outputs[0].terms, 2);
+    QCOMPARE(node(2).notes, QStringList{"weights is broadcast: grad summed over axes 0"});
+    QCOMPARE(std::ranges::count(diagram.nodes, true, &Node::stops), 1);
+    QVERIFY(node(1).stops);
+    QCOMPARE(diagram.nodes.back().detail, "mean squared error");
+    QVERIFY(diagram.edges.back().gradient);
+    QCOMPARE(std::ranges::count(diagram.edges, true, &Edge::gradient), 8);
+  }
+
+  void the_frozen_front_folds_into_one_node() {
+    const Diagram diagram = chain_diagram("4", {.fold_frozen = true});
+    const Node& front = diagram.nodes[diagram.node_of[0]];
+    QCOMPARE(front.title, "4 frozen operators");
+    QCOMPARE(front.outputs.size(), 1U);
+    QCOMPARE(diagram.node_of[3], diagram.node_of[0]);
+    QCOMPARE(diagram.nodes[diagram.node_of[5]].kind, Node::Kind::Operator);
+    QCOMPARE(overlap_in(lay_out(diagram)), "");
+  }
+
+  void every_real_model_is_laid_out_without_overlap() {
+    HONE_NEEDS_SHARED();
+    for (const Path path : std::filesystem::directory_iterator(shared("models"))) {
+      if (extension_of(path) != ".tflite" && extension_of(path) != ".circle") continue;
+      const Plan plan = plan_to_show(read_model(path), {}, nullptr);
+      for (const bool horizontal : {false, true}) {
+        const Diagram diagram = lay_out(describe_plan(plan, {.horizontal = horizontal}));
+        QCOMPARE(std::set(diagram.node_of.begin(), diagram.node_of.end()).size(), plan.steps.size());
+        const QString overlap = overlap_in(diagram);
+        QVERIFY2(overlap.isEmpty(), qPrintable(path_text(path) + ": " + overlap));
+      }
+    }
+  }
+
+  void a_long_layout_can_be_cancelled() {
+    const Diagram diagram = describe_plan(plan_training(residual_chain(500).graph(), "all", 8, 1), {});
+    QVERIFY_THROWS_EXCEPTION(Cancelled,
+                             lay_out(diagram, [](std::string_view, size_t, size_t) { throw Cancelled(); }));
+  }
+
+  void keys_walk_the_edges_and_freeze() {
+    const Home home;
+    Driver studio;
+    open_chain(studio, home, 3);
+    studio.click_operator(0);
+    const QRectF place = studio.node(1).card;
+    QTest::keyClick(&studio.graph(), Qt::Key_Down);
+    QCOMPARE(studio.document.operation(), 1);
+    QTest::keyClick(&studio.graph(), Qt::Key_Space);
+    studio.settle();
+    QVERIFY(studio.node(0).trainable && !studio.node(1).trainable);
+    QCOMPARE(studio.node(1).card, place);
+    QTest::keyClick(&studio.graph(), Qt::Key_Up);
+    QCOMPARE(studio.text("Operator"), "FullyConnected");
+    studio.type("Find in graph", "mul");
+    QCOMPARE(studio.document.operation(), 2);
+    QTest::keyClick(&studio.find<QWidget>("Find in graph"), Qt::Key_Return);
+    QCOMPARE(studio.document.operation(), 6);
+  }
+
+  void the_mouse_fits_selects_pans_and_folds() {
+    const Home home;
+    Driver studio;
+    open_chain(studio, home, 3);
+    GraphView& view = studio.graph();
+    const auto on_screen = [&](int operation) {
+      return view.to_screen(studio.node(operation).card.center()).toPoint();
+    };
+    const auto drag = [&](QPoint from, QPoint to, Qt::KeyboardModifiers keys) {
+      QTest::mousePress(&view, Qt::LeftButton, keys, from);
+      QMouseEvent move(QEvent::MouseMove, to, view.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, keys);
+      QCoreApplication::sendEvent(&view, &move);
+      QTest::mouseRelease(&view, Qt::LeftButton, keys, to);
+    };
+    const QPoint before = on_screen(0);
+    drag({20, 200}, {20, 150}, {});
+    QCOMPARE(on_screen(0), before - QPoint(0, 50));
+    QVERIFY(!view.rect().contains(on_screen(11)));
+    QTest::mouseClick(&view, Qt::LeftButton, {}, view.rect().bottomRight() - QPoint(20, 14));
+    QVERIFY(view.rect().contains(on_screen(11)));
+
+    studio.click("Fit Graph");
+    QVERIFY(eventually([&] { return !view.gliding(); }));
+    QVERIFY(view.rect().contains(on_screen(0)) && view.rect().contains(on_screen(11)));
+    drag({1, 1}, {view.width() - 1, on_screen(3).y()}, Qt::ShiftModifier);
+    QCOMPARE(view.highlights().selected, (std::set{0, 1, 2, 3}));
+    studio.menu("Freeze");
+    studio.click("Fold Frozen Part");
+    studio.click("Left to Right");
+    studio.settle();
+    QCOMPARE(studio.node(0).title, "4 frozen operators");
+    QVERIFY(studio.node(4).card.right() < studio.node(5).card.left());
+  }
+
+  void overlays_colour_by_the_plan() {
+    const Home home;
+    Driver studio;
+    open_chain(studio, home, 1);
+    studio.choose("Colour by", "MACs");
+    const Overlay overlay = *studio.graph().highlights().overlay;
+    QCOMPARE(overlay.values[0], 32);  // Forward and the weights' gradient; the input needs none.
+    QCOMPARE(overlay.values[1], 48);
+    QCOMPARE(overlay.share(overlay.values[1]), 1);
+    QVERIFY(node_colour(studio.node(0), studio.graph().highlights()) !=
+            node_colour(studio.node(1), studio.graph().highlights()));
+  }
+
+  void other_subgraphs_are_shown() {
+    const Home home;
+    Model model = residual_chain(1);
+    model.graphs.push_back(residual_chain(2).graph());
+    model.graphs[1].name = "body";
+    write_file(home / "two.tflite", serialize_model(model));
+    Driver studio;
+    studio.drop(home / "two.tflite");
+    studio.settle();
+    studio.choose("Subgraph", "1: body");
+    studio.settle();
+    QCOMPARE(studio.graph().diagram()->node_of.size(), 8U);
+  }
+
+  void the_program_saves_pictures_without_a_display() {
+    const Home home;
+    write_file(home / "chain.tflite", serialize_model(residual_chain(2)));
+    const QString model = path_text(home / "chain.tflite");
+    QCOMPARE(run_studio({model, "--save-graph", path_text(home / "graph.svg")}), 0);
+    QXmlStreamReader svg(qt(read_file(home / "graph.svg").text()));
+    QStringList texts;
+    while (!svg.atEnd()) {
+      if (svg.readNext() == QXmlStreamReader::StartElement && svg.name() == u"text") texts << svg.readElementText();
+    }
+    QVERIFY(!svg.hasError());
+    QCOMPARE(texts.count("FullyConnected"), 4);
+    QCOMPARE(texts.count("grad 32x4"), 8);
+    QVERIFY(texts.contains("<b>in</b> & \"out\""));
+    QCOMPARE(run_studio({model, "--save-graph", path_text(home / "graph.PNG")}), 0);
+    QVERIFY(QImage(path_text(home / "graph.PNG")).height() > 1000);
+
+    QCOMPARE(run_studio({model, "--save-graph", "graph.gif"}), 2);
+    QCOMPARE(run_studio({"--save-graph", "graph.svg"}), 2);
+    QCOMPARE(run_studio({model, "--unknown"}), 2);
+    QCOMPARE(run_studio({model + "x", "--save-graph", "graph.svg"}), 1);
+    QCOMPARE(run_studio({model, "--save-graph", path_text(home / "no" / "graph.svg")}), 1);
+    QCOMPARE(run_studio({model}), 1);
+  }
+};
+
+QTEST_MAIN(GraphTest)
+#include "graph_test.moc"

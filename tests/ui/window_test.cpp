@@ -1,0 +1,354 @@
+// Whole journeys through the real window.
+#include <QAbstractButton>
+#include <QApplication>
+#include <QClipboard>
+#include <QDockWidget>
+#include <QLineEdit>
+#include <QSettings>
+#include <QTabWidget>
+
+#include "engine/format/model_file.h"
+#include "engine/plan/selection.h"
+#include "tests/ui/driver.h"
+#include "ui/charts/chart.h"
+#include "ui/session/storage.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+
+using namespace hone;
+using namespace hone::testing;
+using namespace hone::ui;
+
+namespace {
+
+const Line& line_called(const Chart& chart, const QString& name) {
+  return chart.lines().at(std::ranges::find(chart.lines(), name, &Line::name) - chart.lines().begin());
+}
+
+/// Returns what the dialog reports.
+QString export_to(Driver& studio, const Path& file) {
+  QString report;
+  studio.in_dialog([&] {
+    studio.type("File", path_text(file));
+    studio.click("Export");
+    if (eventually(
+            [&] { return studio.text("Export report").startsWith("Wrote") || studio.shows("Export problem"); })) {
+      report = studio.text("Export report") + studio.text("Tuned") + studio.text("Written file");
+    }
+    studio.click("Close");
+  });
+  studio.click("Export…");
+  return report;
+}
+
+}  // namespace
+
+class WindowTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void open_freeze_train_and_export() {
+    const Home home;
+    const Settings sample = install_sample();
+    const Model original = read_model(sample.model);
+    Driver studio;
+    studio.pick_file(sample.model);
+    studio.click("Open a Model…");
+    studio.settle();
+    studio.pick_file(sample.text("data"));
+    studio.click("File…");
+    studio.type("Batch size", "24");
+    studio.type("Epochs", "1");
+    studio.settle();
+
+    const std::vector<int> layers = weighted_operators(*studio.document.plan());
+    const int first = layers.front();
+    const Operation& operation = original.graph().operations[first];
+    const QString output = shape_text(batched(original.graph().tensors[operation.outputs[0]].shape, 24));
+    QCOMPARE(studio.node(first).outputs[0].gradient, output);
+    QCOMPARE(studio.node(first).weights[0].gradient,
+             shape_text(original.graph().tensors[operation.inputs[1]].shape));
+    QVERIFY(studio.node(first).stops);
+
+    studio.click_operator(first, true);
+    studio.settle();
+    QCOMPARE(studio.node(first).outputs[0].shape, output);
+    QCOMPARE(studio.node(first).outputs[0].gradient, "");
+    QCOMPARE(studio.node(first).weights[0].gradient, "");
+    QVERIFY(studio.node(layers[1]).stops);
+    QCOMPARE(studio.rows("Tensors").last(), "output|" + output + "|none");
+
+    studio.train();
+    const Curves curves = read_curves(studio.review.current()->folder);
+    QCOMPARE(curves.steps.size(), (studio.document.task()->train.size() + 23) / 24);
+    const Chart& loss = studio.find<Chart>("Loss");
+    const QList<QPointF> steps = loss.lines().front().points;
+    QCOMPARE(steps.size(), std::ssize(curves.steps));
+    for (int step = 0; step < steps.size(); ++step) HONE_NEAR(steps[step].y(), curves.steps[step].loss, 1e-4);
+    const QList<QPointF> scores = line_called(studio.find<Chart>("Accuracy"), "Run 1 validation").points;
+    QCOMPARE(scores.size(), 2);
+    HONE_NEAR(scores[0].y(), studio.review.result()->before.score.accuracy, 1e-6);
+    HONE_NEAR(scores[1].y(), studio.review.result()->after.score.accuracy, 1e-6);
+    QVERIFY(scores[1].y() > scores[0].y());
+
+    const QString report = export_to(studio, home / "tuned.tflite");
+    QCOMPARE(report.count(percent_text(scores[1].y())), 2);
+    const Model tuned = read_model(home / "tuned.tflite");
+    for (const int layer : layers) {
+      const int filter = original.graph().operations[layer].inputs[1];
+      QCOMPARE(tuned.graph().tensors[filter].data == original.graph().tensors[filter].data, layer == first);
+    }
+  }
+
+  void two_runs_are_compared_and_found_again_after_quitting() {
+    const Home home;
+    QStringList runs;
+    QStringList mistakes;
+    Settings settings;
+    {
+      Driver studio;
+      studio.drop(install_sample().model);
+      studio.settle();
+      studio.drop(install_sample().text("data"));
+      studio.drop(install_sample().text("labels"));
+      studio.choose("Layers", "head");
+      studio.type("Epochs", "1");
+      studio.train();
+      studio.tab("Results");
+      const auto& scored = studio.review.result()->after.samples;
+      const int worst = std::ranges::max(scored, {}, &SampleResult::loss).sample;
+      QVERIFY(studio.rows("Scored samples").first().startsWith(QString("sample %1|").arg(worst)));
+
+      studio.tab("Graph");
+      const std::vector<int> layers = weighted_operators(*studio.document.plan());
+      studio.click_operator(layers[layers.size() - 3]);
+      studio.menu("Train from Here");
+      studio.train();
+      QVERIFY(studio.rows("Settings of the runs").contains("Layers|head|last:3"));
+      QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 1 validation").points.size(), 2);
+      QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 2 validation").points.size(), 2);
+
+      const auto& stored = studio.document.project().runs;
+      const int better = stored[1].score.accuracy > stored[0].score.accuracy ? 1 : 0;
+      studio.click_cell("Runs", better, 1);
+      QCOMPARE(export_to(studio, home / "better.circle").count(percent_text(stored[better].score.accuracy)), 2);
+      QCOMPARE(read_model(home / "better.circle").format, FileFormat::Circle);
+
+      studio.click_cell("Runs", 0, 1);
+      studio.tab("Results");
+      QVERIFY(eventually([&] { return studio.shows("Scored samples"); }));
+      runs = studio.rows("Runs");
+      mistakes = studio.rows("Scored samples");
+      settings = studio.document.settings();
+      studio.window.findChild<QDockWidget*>("inspector")->close();
+      QVERIFY(studio.window.close());
+    }
+    Driver studio;
+    studio.window.reopen();
+    QVERIFY(eventually([&] { return studio.shows("Scored samples"); }));
+    QCOMPARE(studio.document.settings(), settings);
+    QCOMPARE(studio.rows("Runs"), runs);
+    QCOMPARE(studio.rows("Scored samples"), mistakes);
+    QCOMPARE(studio.review.compared(), (std::set{1, 2}));
+    QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 2 validation").points.size(), 2);
+    QVERIFY(studio.window.findChild<QDockWidget*>("inspector")->isHidden());
+
+    studio.pick_file(home / "copy");
+    studio.menu("Save Project As");
+    QVERIFY(
+        eventually([&] { return studio.document.project().folder == home / "copy" && studio.review.result(); }));
+    QCOMPARE(studio.rows("Scored samples"), mistakes);
+  }
+
+  void a_paused_run_is_stepped_steered_stopped_and_resumed() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.choose("Layers", "all");
+    studio.type("Epochs", "3");
+    studio.train_and_pause();
+    const int first = weighted_operators(*studio.document.plan()).front();
+    studio.click_operator(first);
+    QVERIFY(eventually([&] { return studio.shows("Picture of the gradient"); }));
+
+    studio.click_operator(first, true);
+    studio.type("Learning rate of this run", "0.0002");
+    const size_t steps = studio.training.curves().steps.size();
+    studio.click("Step");
+    QVERIFY(eventually([&] { return studio.training.curves().steps.size() > steps; }));
+    studio.settle();
+    QCOMPARE(studio.training.curves().steps.size(), steps + 1);
+    QCOMPARE(studio.training.curves().steps.back().learning_rate, 2e-4F);
+    QVERIFY(!studio.node(first).trainable);
+    QCOMPARE(studio.document.settings().text("train"), "all");
+    QCOMPARE(studio.find<Chart>("Loss").marks().size(), 2U);
+
+    studio.click("Stop");
+    QVERIFY(eventually([&] { return !studio.training.active(); }));
+    const Path run = studio.review.current()->folder;
+    QCOMPARE(read_curves(run).steps.size(), steps + 1);
+    QCOMPARE(read_curves(run).marks.size(), 2U);
+    QVERIFY(studio.rows("Runs").first().contains("stopped"));
+
+    studio.click("Resume Run");
+    QVERIFY(eventually([&] { return !studio.training.active(); }));
+    QCOMPARE(studio.rows("Runs").size(), 1);
+    QVERIFY(studio.rows("Runs").first().contains("finished"));
+    QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 1 validation").points.size(), 4);
+  }
+
+  void queued_settings_run_one_after_another() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.type("Epochs", "1");
+    studio.choose("Layers", "all");
+    studio.train_and_pause();
+    studio.choose("Layers", "head");
+    for (const char* rate : {"0.01", "0.02", "0.03"}) {
+      studio.type("Learning rate", rate);
+      studio.click("Queue");
+    }
+    QCOMPARE(studio.rows("Runs").filter("queued").size(), 3);
+    studio.click_cell("Runs", 2, 1);
+    QVERIFY(studio.rows("Settings of the runs").contains("Learning rate|0.02"));
+    studio.click("Delete Run");
+    studio.click("Pause");
+    QVERIFY(eventually([&] { return !studio.training.active(); }));
+    QCOMPARE(studio.rows("Runs").filter("finished").size(), 3);
+    QCOMPARE(studio.review.curves(2)->steps.back().learning_rate, 0.01F);
+    QCOMPARE(studio.review.curves(3)->steps.back().learning_rate, 0.03F);
+  }
+
+  void leaving_in_mid_run_asks_and_keeps_the_finished_epochs_data() {
+    QTest::addColumn<bool>("closing");
+    QTest::newRow("closing") << true;
+    QTest::newRow("opening another model") << false;
+  }
+
+  void leaving_in_mid_run_asks_and_keeps_the_finished_epochs() {
+    QFETCH(bool, closing);
+    const Home home;
+    write_file(home / "other.tflite", serialize_model(residual_chain(1)));
+    Path run;
+    size_t epochs = 0;
+    {
+      Driver studio;
+      studio.open_sample();
+      studio.choose("Layers", "last:2");
+      studio.type("Epochs", "1000");
+      studio.click("Train");
+      QVERIFY(eventually([&] { return studio.training.curves().epochs.size() > 2; }));
+      run = studio.training.folder();
+      studio.answer("Cancel");
+      QVERIFY(!studio.window.close());
+      QVERIFY(studio.training.active());
+
+      epochs = studio.training.curves().epochs.size();
+      studio.answer("Stop Training");
+      if (closing) {
+        QVERIFY(studio.window.close());
+      } else {
+        studio.drop(home / "other.tflite");
+        QVERIFY(eventually([&] { return studio.document.plan() && studio.document.plan()->steps.size() == 4; }));
+        QVERIFY(!studio.shows("Runs") && !studio.shows("Loss"));
+      }
+    }
+    QVERIFY(read_curves(run).epochs.size() >= epochs);
+    Driver studio;
+    studio.open_sample();
+    QVERIFY(eventually([&] { return studio.review.result() != nullptr; }));
+    QCOMPARE(studio.review.current()->state, Run::State::Stopped);
+    QVERIFY(studio.review.result()->after.score.accuracy > studio.review.result()->before.score.accuracy);
+  }
+
+  void leaving_while_loading_drops_the_late_results() {
+    const Home home;
+    write_file(home / "other.tflite", serialize_model(residual_chain(1)));
+    for (const int delay : {0, 5, 20, 60, 200}) {
+      Driver closed;
+      closed.window.open_sample();
+      QTest::qWait(delay);
+      QVERIFY(closed.window.close());
+    }
+    Driver studio;
+    for (const int delay : {0, 5, 20, 60, 200}) {
+      studio.window.open_sample();
+      QTest::qWait(delay);
+      studio.window.open(home / "other.tflite");
+      studio.settle();
+      QCOMPARE(studio.graph().diagram()->node_of.size(), 4U);
+      QVERIFY(!studio.document.task());
+    }
+  }
+
+  void edits_are_undone_copied_and_asked_about() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.click_operator(weighted_operators(*studio.document.plan()).front(), true);
+    QVERIFY(studio.document.settings().has("train"));
+    QTest::keySequence(&studio.graph(), QKeySequence::Undo);
+    QVERIFY(!studio.document.settings().has("train"));
+
+    studio.type("Epochs", "7");
+    studio.menu("Copy as Command");
+    QVERIFY(QApplication::clipboard()->text().contains(QRegularExpression("^hone train .*--epochs[ =]7")));
+    studio.answer("Cancel");
+    QVERIFY(!studio.window.close());
+    studio.answer("Save");
+    QVERIFY(studio.window.close());
+    QCOMPARE(open_project(studio.document.project().folder).settings.text("epochs"), "7");
+  }
+
+  void bad_input_is_explained_in_place_and_loses_nothing() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.type("Epochs", "many");
+    HONE_CONTAINS(studio.text("Setup problem").toStdString(), "epochs");
+    QVERIFY(!studio.document.settings().has("epochs"));
+
+    studio.drop(home.write("<b>broken.tflite", "no model"));
+    QVERIFY(eventually([&] { return studio.shows("Problem"); }));
+    HONE_CONTAINS(studio.text("Problem").toStdString(), "<b>broken.tflite");
+    QVERIFY(studio.document.task() && studio.graph().diagram());
+
+    studio.drop(home.write("table.csv", "a,b\n1,2\n"));
+    studio.settle();
+    QVERIFY(studio.shows("Setup problem") && !studio.document.task());
+    studio.menu("Undo");
+    studio.settle();
+    QVERIFY(!studio.shows("Setup problem") && studio.document.task());
+  }
+
+  void everything_fits_a_small_screen_has_a_name_and_is_plain_text() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.click("Advanced");
+    studio.choose("Layers", "head");
+    studio.type("Epochs", "1");
+    studio.train();
+    studio.menu("Dark");
+    QVERIFY(studio.graph().grab().toImage().pixelColor(1, 1).lightness() < 60);
+    for (const char* tab : {"Graph", "Operators", "Data", "Results"}) {
+      studio.tab(tab);
+      QCoreApplication::processEvents();
+      QCOMPARE(studio.window.size(), QSize(1280, 720));
+      for (const QWidget* widget : studio.window.findChildren<QWidget*>()) {
+        if (!widget->isVisible()) continue;
+        if (const auto* text = qobject_cast<const QLabel*>(widget)) QCOMPARE(text->textFormat(), Qt::PlainText);
+        const bool control = (widget->focusPolicy() & Qt::TabFocus) && !widget->focusProxy();
+        if (control && !widget->inherits("QTabBar")) {
+          QVERIFY2(!widget->accessibleName().isEmpty(), widget->metaObject()->className());
+        }
+      }
+    }
+    for (const Setting& setting : all_settings())
+      QVERIFY(setting.name == "data" || studio.shows(qt(setting.title)));
+  }
+};
+
+QTEST_MAIN(WindowTest)
+#include "window_test.moc"

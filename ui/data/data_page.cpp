@@ -1,0 +1,168 @@
+#include "ui/data/data_page.h"
+
+#include <QComboBox>
+#include <QHeaderView>
+#include <QMenu>
+#include <QPushButton>
+#include <QTableWidget>
+
+#include "ui/data/sample_preview.h"
+#include "ui/data/sample_view.h"
+#include "ui/session/document.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+
+namespace hone::ui {
+namespace {
+
+enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable };
+
+/// Beyond this many outputs, those without samples are not listed.
+constexpr size_t kMostIdleOutputs = 32;
+
+}  // namespace
+
+DataPage::DataPage(Document& document)
+    : document_(document),
+      hint_(hint({})),
+      warnings_(new Notice(tr("Data warnings"), true)),
+      classes_(plain_table(tr("Classes"))),
+      part_(choice(tr("Show"), {tr("All"), tr("Training"), tr("Validation"), tr("Excluded"), tr("Skipped")})),
+      count_(muted_label()),
+      samples_(new SampleView(tr("Samples"))),
+      preview_(new SamplePreview),
+      relabel_(button(tr("Relabel"), [this] { relabel(); })),
+      exclude_(button(tr("Exclude"), [this] { edit("", tr("Exclude")); })),
+      restore_(button(tr("Restore"), [this] { edit({}, tr("Restore")); })),
+      skipped_(plain_table(tr("Skipped files"))) {
+  classes_->setFixedWidth(52 * kGrid);
+  classes_->horizontalHeader()->setStretchLastSection(false);
+  restore_->setToolTip(tr("Undo exclusion and relabelling of the selected samples"));
+  QWidget* side = scrolling(preview_);
+  side->setFixedWidth(34 * kGrid);
+  addWidget(hint_);
+  addWidget(panel(column({{row({{part_}, {count_}, {}, {relabel_}, {exclude_}, {restore_}}, 1, 1)},
+                          {warnings_},
+                          {row({{classes_}, {samples_, 1}, {skipped_, 1}, {side}}, 0, 0), 1}},
+                         0, 0)));
+  connect(&document, &Document::task_changed, this, &DataPage::refresh);
+  connect(&document, &Document::settings_changed, this, [this] {
+    if (!document_.task()) refresh();
+  });
+  connect(part_, &QComboBox::currentIndexChanged, this, &DataPage::list_samples);
+  connect(classes_, &QTableWidget::itemSelectionChanged, this, &DataPage::list_samples);
+  connect(samples_, &SampleView::selection_changed, this, &DataPage::follow_selection);
+}
+
+void DataPage::refresh() {
+  const auto& task = document_.task();
+  if (task && !isVisible()) return;
+  setCurrentIndex(task ? 1 : 0);
+  if (!task) {
+    samples_->show_samples(nullptr, {}, {});
+    hint_->setText(document_.preparing() ? tr("Reading the data…")
+                   : !document_.task_problem().isEmpty()
+                       ? document_.task_problem()
+                       : tr("Drop a folder of photos here, with a folder for each "
+                            "class in it.\nA table (.csv) or arrays (.npz) work too."));
+    return;
+  }
+  warnings_->show_text(lines(task->warnings));
+  part_->setItemText(Unreadable, tr("Skipped (%1)").arg(task->train.dataset->skipped.size()));
+  list_classes();
+  list_samples();
+}
+
+void DataPage::list_classes() {
+  const Task& task = *document_.task();
+  std::vector<std::array<int, 2>> counts(task.train.classes.empty() ? 0 : task.classes.size());
+  for (const Part part : {Part::Training, Part::Validation}) {
+    const Examples& examples = examples_of(task, part);
+    for (const int index : examples.indices) {
+      if (!counts.empty()) ++counts[examples.classes[index]][static_cast<size_t>(part)];
+    }
+  }
+  QList<QStringList> rows{
+      {{}, tr("All classes"), whole_text(std::ssize(task.train)), whole_text(std::ssize(task.validation))}};
+  const std::vector<int> before = std::exchange(outputs_, {});
+  for (int output = 0; output < std::ssize(counts); ++output) {
+    const auto [training, validation] = counts[output];
+    if (training + validation == 0 && counts.size() > kMostIdleOutputs) continue;
+    rows.append({QString::number(output), qt(task.classes[output]), whole_text(training), whole_text(validation)});
+    outputs_.push_back(output);
+  }
+  const QSignalBlocker blocker(classes_);
+  fill_table(classes_, {tr("Out"), tr("Class"), tr("Train"), tr("Val.")}, rows);
+  classes_->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
+  if (before != outputs_ || classes_->currentRow() < 0) classes_->selectRow(0);
+  classes_->setVisible(!counts.empty());
+}
+
+void DataPage::list_samples() {
+  const auto& task = document_.task();
+  if (!task) return;
+  const int shown = part_->currentIndex();
+  const int output = classes_->currentRow() > 0 ? outputs_[classes_->currentRow() - 1] : kNone;
+  const Dataset& dataset = *task->train.dataset;
+  std::vector<SampleEntry> entries;
+  for (const Part part : {Part::Training, Part::Validation}) {
+    if (shown != All && shown != (part == Part::Training ? OnlyTraining : OnlyValidation)) continue;
+    const Examples& examples = examples_of(*task, part);
+    for (const int index : examples.indices) {
+      if (output == kNone || examples.classes[index] == output) entries.push_back({part, index});
+    }
+  }
+  if (task->validation.dataset == task->train.dataset) std::ranges::sort(entries, {}, &SampleEntry::index);
+  for (int index = 0; shown == Excluded && index < std::ssize(dataset); ++index) {
+    const auto change = task->settings.edits.find(dataset.name(index));
+    if (change != task->settings.edits.end() && change->second.empty()) entries.push_back({Part::Excluded, index});
+  }
+  QList<QStringList> skipped;
+  for (const Skipped& file : dataset.skipped) {
+    if (shown == Unreadable) skipped.append({qt(file.name), qt(file.reason)});
+  }
+  fill_table(skipped_, {tr("Name"), tr("Reason")}, skipped);
+  skipped_->setVisible(!skipped.isEmpty());
+  samples_->setVisible(skipped.isEmpty());
+  count_->setText(tr("%1 shown").arg(whole_text(std::ssize(entries) + skipped.size())));
+  samples_->show_samples(task, std::move(entries), tr("There are none."));
+}
+
+void DataPage::follow_selection() {
+  const auto& task = document_.task();
+  if (!task) return;
+  const std::vector<SampleEntry> selected = samples_->selected();
+  // Edits go by name, and names are those of the training data.
+  const bool editable = !selected.empty() && std::ranges::all_of(selected, [&](const SampleEntry& entry) {
+    return examples_of(*task, entry.part).dataset == task->train.dataset;
+  });
+  relabel_->setEnabled(editable && !task->train.classes.empty());
+  exclude_->setEnabled(editable && selected.front().part != Part::Excluded);
+  restore_->setEnabled(editable && !task->settings.edits.empty());
+  const auto& entries = selected.empty() ? samples_->samples().entries() : selected;
+  if (!entries.empty()) preview_->show_sample(task, entries.front());
+  if (editable && selected.front().part != Part::Excluded) document_.select_sample(selected.front().index);
+}
+
+void DataPage::edit(const std::optional<std::string>& name, const QString& description) {
+  if (!document_.task()) return;
+  Settings settings = document_.settings();
+  for (const SampleEntry& entry : samples_->selected()) {
+    const std::string sample = document_.task()->train.dataset->name(entry.index);
+    settings.edits.erase(sample);
+    if (name) settings.edits[sample] = *name;
+  }
+  document_.change(settings, description);
+}
+
+void DataPage::relabel() {
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  for (const int output : outputs_) {
+    const std::string name = document_.task()->classes[output];
+    menu->addAction(qt(name).replace('&', "&&"), this, [this, name] { edit(name, tr("Relabel")); });
+  }
+  menu->popup(relabel_->mapToGlobal(relabel_->rect().bottomLeft()));
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QStackedWidget>
+
+class QComboBox;
+class QLabel;
+class QPushButton;
+class QTableWidget;
+
+namespace hone::ui {
+
+class Document;
+class Notice;
+class SamplePreview;
+class SampleView;
+
+/// The samples, their classes and their split, with edits that leave the files alone.
+class DataPage : public QStackedWidget {
+  Q_OBJECT
+
+ public:
+  explicit DataPage(Document& document);
+
+ protected:
+  void showEvent(QShowEvent*) override { refresh(); }
+
+ private:
+  void refresh();
+  void list_classes();
+  void list_samples();
+  void follow_selection();
+  /// Gives the selected samples a class, or "" to leave them out, or with none, what their files say.
+  void edit(const std::optional<std::string>& name, const QString& description);
+  void relabel();
+
+  Document& document_;
+  QLabel* hint_;
+  Notice* warnings_;
+  QTableWidget* classes_;
+  QComboBox* part_;
+  QLabel* count_;
+  SampleView* samples_;
+  SamplePreview* preview_;
+  QPushButton* relabel_;
+  QPushButton* exclude_;
+  QPushButton* restore_;
+  QTableWidget* skipped_;
+  std::vector<int> outputs_;  ///< Of each row of the classes, after the first.
+};
+
+}  // namespace hone::ui

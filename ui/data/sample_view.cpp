@@ -1,0 +1,84 @@
+#include "ui/data/sample_view.h"
+
+#include <QListView>
+#include <QPainter>
+#include <QScrollBar>
+#include <QStyledItemDelegate>
+#include <QTableView>
+
+#include "ui/style/widgets.h"
+
+namespace hone::ui {
+namespace {
+
+constexpr int kCaptionHeight = 14;
+
+class Thumbnail : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override {
+    return {kThumbnailSide + 2 * kGrid, kThumbnailSide + 2 * kCaptionHeight + 3 * kGrid};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& at) const override {
+    if (option.state & QStyle::State_Selected) painter->fillRect(option.rect, option.palette.highlight());
+    const QRect frame(option.rect.topLeft() + QPoint(kGrid, kGrid), QSize(kThumbnailSide, kThumbnailSide));
+    painter->fillRect(frame, theme().panel);
+    if (const auto image = at.data(SampleModel::kThumbnailRole).value<QImage>(); !image.isNull()) {
+      QRect place({}, image.size().scaled(frame.size(), Qt::KeepAspectRatio));
+      place.moveCenter(frame.center());
+      painter->drawImage(place, image);
+    }
+    QRect line(frame.left(), frame.bottom() + kGrid, kThumbnailSide + kGrid, kCaptionHeight);
+    for (const int part : {SampleModel::Target, SampleModel::Detail}) {
+      painter->setFont(font(part == SampleModel::Target ? Type::Heading : Type::Small));
+      painter->setPen(part == SampleModel::Target ? theme().text : theme().muted);
+      const QString text = at.siblingAtColumn(part).data().toString();
+      painter->drawText(line, Qt::AlignVCenter,
+                        painter->fontMetrics().elidedText(text, Qt::ElideRight, line.width()));
+      line.translate(0, kCaptionHeight);
+    }
+  }
+};
+
+}  // namespace
+
+SampleView::SampleView(const QString& name)
+    : grid_(named(new QListView, name)), table_(named(new QTableView, name)), empty_(hint({})) {
+  setAccessibleName(name);
+  grid_->setModel(&model_);
+  grid_->setItemDelegate(new Thumbnail(grid_));
+  grid_->setFlow(QListView::LeftToRight);
+  grid_->setWrapping(true);
+  grid_->setResizeMode(QListView::Adjust);
+  grid_->setUniformItemSizes(true);
+  grid_->setVerticalScrollMode(QListView::ScrollPerPixel);
+  grid_->verticalScrollBar()->setSingleStep(6 * kGrid);
+  grid_->setSelectionMode(QListView::ExtendedSelection);
+  table_->setModel(&model_);
+  table_->setSelectionModel(grid_->selectionModel());
+  style_table(table_);
+  for (QWidget* page : std::initializer_list<QWidget*>{empty_, grid_, table_}) addWidget(page);
+  connect(&model_, &SampleModel::thumbnails_ready, grid_->viewport(), qOverload<>(&QWidget::update));
+  connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &SampleView::selection_changed);
+}
+
+void SampleView::show_samples(std::shared_ptr<const Task> task, std::vector<SampleEntry> entries,
+                              const QString& if_none) {
+  model_.show_samples(std::move(task), std::move(entries));
+  empty_->setText(if_none);
+  setCurrentIndex(model_.rowCount() == 0 ? 0 : model_.tabular() ? 2 : 1);
+  if (model_.tabular()) table_->resizeColumnsToContents();
+  Q_EMIT selection_changed();
+}
+
+std::vector<SampleEntry> SampleView::selected() const {
+  std::vector<SampleEntry> entries;
+  for (const QItemSelectionRange& range : grid_->selectionModel()->selection()) {
+    for (int line = range.top(); line <= range.bottom(); ++line) entries.push_back(model_.entries()[line]);
+  }
+  return entries;
+}
+
+}  // namespace hone::ui

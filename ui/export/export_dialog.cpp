@@ -1,0 +1,132 @@
+#include "ui/export/export_dialog.h"
+
+#include <QComboBox>
+#include <QDir>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+
+#include "engine/project/jobs.h"
+#include "ui/style/dialogs.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+
+namespace hone::ui {
+namespace {
+
+const QStringList kExtensions{".tflite", ".circle", ".cc"};
+
+}  // namespace
+
+Path suggested_output(const Path& model) {
+  return last_folder() /
+         model.stem().concat("-tuned").concat(extension_of(model) == ".circle" ? ".circle" : ".tflite");
+}
+
+ExportDialog::ExportDialog(Review& review, QWidget* parent)
+    : QDialog(parent),
+      review_(review),
+      title_(wrapped(label({}, Type::Title))),
+      path_(named(new QLineEdit, tr("File"))),
+      format_(choice(tr("Format"), {tr("TFLite (.tflite)"), tr("Circle (.circle)"), tr("C array (.cc and .h)")})),
+      precision_(choice(tr("Precision"), {})),
+      figures_{new Figure(tr("Original")), new Figure(tr("Tuned")), new Figure(tr("Written file"))},
+      report_(named(wrapped(label(tr("Export reads the file back, scores it, and lists what differs from the "
+                                     "deployed one."))),
+                    tr("Export report"))),
+      problem_(new Notice(tr("Export problem"))),
+      bar_(progress_bar()),
+      write_(button(tr("Export"), [this] { write(); })) {
+  setWindowTitle(tr("Export"));
+  resize(560, 440);
+  for (const std::string& name : precisions()) {
+    precision_->addItem(name == "same" ? tr("As the original") : qt(name), qt(name));
+  }
+  QPushButton* browse = button(tr("Choose…"), [this] {
+    const Path file =
+        choose_output(this, tr("Export"), to_path(path_->text()), tr("Models (*.tflite *.circle *.cc)"));
+    if (!file.empty()) path_->setText(path_text(confirmed_ = file));
+  });
+  auto* form = new QFormLayout;
+  form->addRow(tr("File"), row({{path_, 1}, {browse}}));
+  form->addRow(tr("Format"), format_);
+  form->addRow(tr("Precision"), precision_);
+  write_->setProperty("primary", true);
+  report_->setAlignment(Qt::AlignTop);
+  report_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  setLayout(column({{title_},
+                    {form},
+                    {row({{figures_[0], 1}, {figures_[1], 1}, {figures_[2], 1}})},
+                    {scrolling(report_), 1},
+                    {problem_},
+                    {bar_},
+                    {row({{}, {button(tr("Close"), [this] { reject(); })}, {write_}})}},
+                   4, 3));
+  write_->setDefault(true);
+
+  connect(path_, &QLineEdit::textChanged, this, [this](const QString& text) {
+    const auto format = kExtensions.indexOf(qt(extension_of(to_path(text))));
+    if (format >= 0) format_->setCurrentIndex(static_cast<int>(format));
+  });
+  connect(format_, &QComboBox::activated, this, [this](int format) {
+    path_->setText(path_text(to_path(path_->text()).replace_extension(to_path(kExtensions[format]))));
+  });
+  connect(&review, &Review::result_changed, this, &ExportDialog::show_run);
+  connect(&worker_, &Worker::progressed, this, [this](const QString& activity, qint64 done, qint64 total) {
+    show_progress(bar_, !activity.isEmpty(), done, total);
+    write_->setEnabled(activity.isEmpty());
+  });
+  connect(&worker_, &Worker::failed, problem_, &Notice::show_text);
+  if (const Run* run = review.current()) path_->setText(path_text(suggested_output(run->settings.model)));
+  show_run();
+}
+
+void ExportDialog::show_run() {
+  const auto& result = review_.result();
+  if (const Run* run = review_.current()) title_->setText(tr("Export %1").arg(run_title(*run)));
+  write_->setEnabled(result != nullptr);
+  problem_->show_text(review_.problem());
+  if (result && result->task.new_outputs) figures_[0]->set_title(tr("Untrained head"));
+  show_report(
+      {.original = result ? result->before.score : Score(), .tuned = result ? result->after.score : Score()});
+}
+
+void ExportDialog::write() {
+  Path file = to_path(QDir(path_text(last_folder())).absoluteFilePath(path_->text().trimmed()));
+  if (!file.has_extension()) file += to_path(kExtensions[format_->currentIndex()]);
+  if (file != confirmed_ && QFile::exists(path_text(file)) &&
+      ask(this, tr("Replace %1?").arg(path_text(file.filename())), tr("A file of that name exists."),
+          {tr("Replace")}) != 0) {
+    return;
+  }
+  if (!review_.result()) return;
+  problem_->show_text({});
+  worker_.run(
+      [result = review_.result(), file,
+       precision = precision_->currentData().toString().toStdString()](const Progress& progress) {
+        return export_trained(result->task, result->graph, file, precision, progress);
+      },
+      [this](const ExportReport& report) { show_report(report); });
+  write_->setEnabled(false);
+}
+
+void ExportDialog::show_report(const ExportReport& report) {
+  const std::array scores{report.original, report.tuned, report.written};
+  for (size_t index = 0; index < scores.size(); ++index) {
+    const Score& score = scores[index];
+    figures_[index]->show_value(score_text(score), std::isnan(score.accuracy)
+                                                       ? tr("loss")
+                                                       : tr("accuracy; loss %1").arg(number_text(score.loss)));
+  }
+  if (report.files.empty()) return;
+  QStringList text;
+  for (const Path& file : report.files) text << tr("Wrote %1").arg(path_text(file));
+  text << QString()
+       << (report.differences.empty() ? tr("Nothing differs from the deployed file.")
+                                      : tr("What differs from the deployed file:"));
+  for (const std::string& difference : report.differences) text << "•  " + qt(difference);
+  report_->setText(text.join('\n'));
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,192 @@
+#include "ui/graph/graph_page.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSettings>
+#include <QToolButton>
+
+#include "ui/graph/graph_view.h"
+#include "ui/graph/layout.h"
+#include "ui/session/session.h"
+#include "ui/style/dialogs.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+
+namespace hone::ui {
+namespace {
+
+bool matches(const Graph& graph, int index, const QString& wanted) {
+  const Operation& operation = graph.operations[index];
+  if (wanted.startsWith('#')) return wanted.mid(1) == QString::number(index);
+  QStringList words{qt(operation.type), operator_title(operation)};
+  for (const auto* tensors : {&operation.inputs, &operation.outputs}) {
+    for (const int tensor : *tensors) {
+      if (tensor == kNone || (tensors == &operation.inputs && !graph.tensors[tensor].constant())) continue;
+      words << qt(graph.tensors[tensor].name);
+    }
+  }
+  return !words.filter(wanted, Qt::CaseInsensitive).isEmpty();
+}
+
+QString flag_text(Diagnosis::Kind kind) {
+  if (kind == Diagnosis::Kind::DeadLayers) return GraphPage::tr("dead");
+  return kind == Diagnosis::Kind::VanishingGradients ? GraphPage::tr("vanishing") : GraphPage::tr("exploding");
+}
+
+}  // namespace
+
+GraphPage::GraphPage(Session& session)
+    : session_(session),
+      view_(new GraphView),
+      search_(named(new QLineEdit, tr("Find in graph"))),
+      overlay_(choice(tr("Colour by"), {tr("Colour by kind")})),
+      subgraph_(choice(tr("Subgraph"), {})) {
+  search_->setPlaceholderText(tr("Find type, name or #number"));
+  search_->addAction(icon("search", &Theme::muted), QLineEdit::LeadingPosition);
+  search_->setMaximumWidth(240);
+  for (int measure = 0; measure < kMeasures; ++measure) overlay_->addItem(measure_title(Measure(measure)));
+  subgraph_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  subgraph_->setMinimumContentsLength(10);
+  add_actions();
+  QBoxLayout* tools = row({{search_, 4}, {overlay_}, {subgraph_}, {}}, 1, 1);
+  for (QAction* action : {gradients_, fold_, horizontal_, fit_, save_}) tools->addWidget(action_button(action));
+  setLayout(column({{tools}, {view_, 1}}, 0, 0));
+
+  Document& document = session.document;
+  connect(&document, &Document::opened, this, &GraphPage::list_subgraphs);
+  connect(&document, &Document::plan_changed, this, [this] { lay_out_again(true); });
+  connect(&document, &Document::selection_changed, this, [this] {
+    if (on_main_graph()) view_->select(session_.document.operation());
+  });
+  connect(&session.review, &Review::findings_changed, this, &GraphPage::show_overlay);
+  connect(overlay_, &QComboBox::currentIndexChanged, this, &GraphPage::show_overlay);
+  connect(subgraph_, &QComboBox::activated, this, [this] {
+    session_.document.select_operation(kNone);
+    view_->select(kNone);
+    lay_out_again(false);
+  });
+  connect(search_, &QLineEdit::textEdited, this, [this] { search(false); });
+  connect(search_, &QLineEdit::returnPressed, this, [this] { search(true); });
+  connect(view_, &GraphView::operator_chosen, this, [this](int operation) {
+    if (on_main_graph()) session_.document.select_operation(operation);
+  });
+  connect(view_, &GraphView::freeze_toggled, this, [this](const std::set<int>& operators) {
+    if (on_main_graph()) session_.toggle_frozen(operators);
+  });
+  connect(view_, &GraphView::unfold_requested, fold_, &QAction::toggle);
+  connect(&layout_, &Worker::failed, view_, &GraphView::show_message);
+}
+
+void GraphPage::add_actions() {
+  const auto option = [this](const QString& name, const QString& text, const QKeySequence& keys, bool initial) {
+    QAction* action = make_action(this, text, name, keys, [] {});
+    action->setCheckable(true);
+    action->setChecked(QSettings().value("graph/" + name, initial).toBool());
+    connect(action, &QAction::toggled, this, [this, name](bool on) {
+      QSettings().setValue("graph/" + name, on);
+      lay_out_again(true);
+    });
+    return action;
+  };
+  gradients_ = option("gradient", tr("Show &Gradients"), tr("Ctrl+G"), true);
+  fold_ = option("fold", tr("F&old Frozen Part"), tr("Ctrl+K"), false);
+  horizontal_ = option("horizontal", tr("Left to &Right"), tr("Ctrl+L"), false);
+  fit_ = make_action(this, tr("&Fit Graph"), "fit", tr("Ctrl+0"), [this] { view_->fit(); });
+  save_ = make_action(this, tr("Save &Graph as Picture…"), "picture", {}, [this] { save(); });
+  view_actions_ = {gradients_,
+                   fold_,
+                   horizontal_,
+                   fit_,
+                   make_action(this, tr("Zoom &In"), {}, QKeySequence::ZoomIn, [this] { view_->zoom_by(1.4); }),
+                   make_action(this, tr("Zoom O&ut"), {}, QKeySequence::ZoomOut, [this] { view_->zoom_by(0.7); })};
+  const auto freeze = [this](bool frozen) {
+    if (on_main_graph()) session_.set_frozen(view_->highlights().selected, frozen);
+  };
+  edit_actions_ = {make_action(this, tr("&Freeze"), "frozen", {}, [=] { freeze(true); }),
+                   make_action(this, tr("U&nfreeze"), "unfrozen", {}, [=] { freeze(false); }),
+                   make_action(this, tr("Train from &Here"), {}, tr("Ctrl+H"),
+                               [this] { session_.train_from(session_.document.operation()); }),
+                   make_action(this, tr("F&ind"), "search", QKeySequence::Find, [this] { search_->setFocus(); })};
+  view_->addActions(edit_actions_.first(3) << fold_ << fit_);
+  view_->setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+bool GraphPage::on_main_graph() const { return subgraph_->currentIndex() <= 0; }
+
+void GraphPage::list_subgraphs() {
+  subgraph_->clear();
+  for (const Graph& graph : session_.document.model().graphs) {
+    subgraph_->addItem(
+        tr("%1: %2").arg(subgraph_->count()).arg(graph.name.empty() ? tr("subgraph") : qt(graph.name)));
+  }
+  subgraph_->setVisible(subgraph_->count() > 1);
+  search_->clear();
+  view_->select(kNone);
+}
+
+void GraphPage::lay_out_again(bool keep_place) {
+  std::shared_ptr<const Plan> plan = session_.document.plan();
+  if (!plan || !view_->diagram() || !keep_place) view_->show_message(tr("Laying out the graph…"));
+  if (!plan) return layout_.cancel();
+  const DiagramOptions options{horizontal_->isChecked(), fold_->isChecked(), gradients_->isChecked()};
+  std::optional<Graph> other;
+  if (!on_main_graph()) other = session_.document.model().graphs[subgraph_->currentIndex()];
+  layout_.run(
+      [plan, options, other, earlier = view_->diagram()](const Progress& progress) {
+        Diagram diagram = other ? describe_plan(compile(*other, {}), options) : describe_plan(*plan, options);
+        for (Node& node : diagram.nodes) node.freezable &= !other;
+        return lay_out(std::move(diagram), progress, earlier.get());
+      },
+      [this](Diagram diagram) {
+        view_->show_diagram(std::make_shared<const Diagram>(std::move(diagram)), true);
+        show_overlay();
+      });
+}
+
+void GraphPage::show_overlay() {
+  const auto& plan = session_.document.plan();
+  if (!plan || !on_main_graph()) return view_->set_overlay({}, {});
+  std::optional<Overlay> overlay;
+  if (overlay_->currentIndex() > 0) {
+    const auto measure = Measure(overlay_->currentIndex() - 1);
+    overlay.emplace(measure,
+                    measure_operators(measure, *plan, session_.review.statistics(), session_.document.rounding()));
+  }
+  std::map<int, QString> flags;
+  for (const Diagnosis& diagnosis : session_.review.diagnoses()) {
+    for (const int operation : diagnosis.operators) flags[operation] = flag_text(diagnosis.kind);
+  }
+  view_->set_overlay(std::move(overlay), std::move(flags));
+}
+
+void GraphPage::search(bool next) {
+  const Document& document = session_.document;
+  const QString wanted = search_->text().trimmed();
+  if (!document.plan() || wanted.isEmpty()) return;
+  const Graph& graph =
+      on_main_graph() ? document.plan()->graph : document.model().graphs[subgraph_->currentIndex()];
+  const auto count = static_cast<int>(graph.operations.size());
+  for (int offset = 0; offset < count; ++offset) {
+    const int index = ((next ? found_ + 1 : 0) + offset) % count;
+    if (!matches(graph, index, wanted)) continue;
+    found_ = index;
+    view_->select(index);
+    return Q_EMIT view_->operator_chosen(index);
+  }
+  view_->select(kNone);
+  Q_EMIT view_->operator_chosen(kNone);
+}
+
+void GraphPage::save() {
+  if (!view_->diagram()) return;
+  const Path file = choose_output(this, tr("Save Graph"), session_.document.settings().model.stem().concat(".svg"),
+                                  tr("Pictures (*.svg *.png)"));
+  try {
+    if (!file.empty() && view_->diagram()) save_diagram(*view_->diagram(), view_->highlights(), file);
+  } catch (const std::exception& error) {
+    Q_EMIT failed(qt(error.what()));
+  }
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/session/worker.h"
+
+class QComboBox;
+class QLineEdit;
+
+namespace hone::ui {
+
+class GraphView;
+struct Session;
+
+/// The graph with its tools: search, overlays, folding, freezing and saving.
+class GraphPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit GraphPage(Session& session);
+
+  const QList<QAction*>& edit_actions() const { return edit_actions_; }
+  const QList<QAction*>& view_actions() const { return view_actions_; }
+  QAction* save_action() const { return save_; }
+  bool busy() const { return layout_.busy(); }
+
+ Q_SIGNALS:
+  void failed(const QString& message);
+
+ private:
+  void add_actions();
+  void list_subgraphs();
+  void lay_out_again(bool keep_place);
+  void show_overlay();
+  void search(bool next);
+  void save();
+  bool on_main_graph() const;
+
+  Session& session_;
+  GraphView* view_;
+  QLineEdit* search_;
+  QComboBox* overlay_;
+  QComboBox* subgraph_;
+  QAction* gradients_ = nullptr;
+  QAction* fold_ = nullptr;
+  QAction* horizontal_ = nullptr;
+  QAction* fit_ = nullptr;
+  QAction* save_ = nullptr;
+  QList<QAction*> edit_actions_;
+  QList<QAction*> view_actions_;
+  int found_ = -1;
+  Worker layout_;
+};
+
+}  // namespace hone::ui

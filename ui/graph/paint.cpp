@@ -1,0 +1,262 @@
+#include "ui/graph/paint.h"
+
+#include <QBuffer>
+#include <QPainter>
+#include <QSvgGenerator>
+
+#include "engine/model/error.h"
+#include "ui/graph/layout.h"
+#include "ui/style/theme.h"
+
+namespace hone::ui {
+namespace {
+
+constexpr double kRadius = 5;
+constexpr double kLongestPng = 32000;
+constexpr double kMostPngPixels = 1e8;
+
+double overlay_value(const Node& node, const Highlights& highlights) {
+  const auto& overlay = highlights.overlay;
+  const bool known = overlay && node.operation != kNone && node.operation < std::ssize(overlay->values);
+  return known ? overlay->values[node.operation] : NAN;
+}
+
+class DiagramPainter {
+ public:
+  DiagramPainter(QPainter& painter, const Diagram& diagram, const Highlights& highlights, double zoom)
+      : painter_(painter),
+        diagram_(diagram),
+        highlights_(highlights),
+        zoom_(zoom),
+        horizontal_(diagram.options.horizontal),
+        gradients_(diagram.options.gradients),
+        along_(horizontal_ ? QPointF(1, 0) : QPointF(0, 1)),
+        across_(along_.y(), along_.x()) {}
+
+  void edge(const Edge& edge) {
+    const bool detailed = zoom_ >= kDetailZoom;
+    const bool gradient = edge.gradient && gradients_;
+    QPainterPath path(exit(diagram_.nodes[edge.from].card));
+    path.connectPath(edge.path);
+    const QPointF tip = entry(diagram_.nodes[edge.to].card);
+    path.lineTo(tip);
+    if (!detailed) return painter_.strokePath(path, QPen(gradient ? theme().gradient : theme().faint, 0));
+    painter_.strokePath(path, QPen(theme().faint, 1.3));
+    arrow(tip, along_, theme().faint);
+    if (!gradient) return;
+    path.translate(across_ * kGradientOffset);
+    QPen dashes(theme().gradient, 1.3, Qt::CustomDashLine, Qt::FlatCap);
+    dashes.setDashPattern({3, 2});
+    painter_.strokePath(path, dashes);
+    arrow(path.elementAt(0), -along_, theme().gradient);
+  }
+
+  void block(const Node& node) {
+    const QColor colour = node_colour(node, highlights_);
+    painter_.fillRect(node.card, colour);
+    if (selected(node)) outline(node.card, QPen(theme().accent, 2 / zoom_));
+    if (zoom_ < kDetailZoom / 2) return;
+    QFont large = strong_;
+    large.setPixelSize(20);
+    const QString title = QFontMetricsF(large).elidedText(node.title.section(" · ", 0, 0), Qt::ElideRight,
+                                                          node.card.width() - kPadding);
+    text(node.card, Qt::AlignHCenter, title, ink_on(colour), large);
+  }
+
+  void card(const Node& node) {
+    const QColor colour = node_colour(node, highlights_);
+    const QColor ink = ink_on(colour);
+    const bool port = node.kind == Node::Kind::Port || node.kind == Node::Kind::Loss;
+    const double radius = port ? kHeaderHeight / 2 : kRadius;
+    QRectF header(node.card.topLeft(), QSizeF(node.card.width(), kHeaderHeight));
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(theme().surface);
+    painter_.drawRoundedRect(node.card, radius, radius);
+    painter_.setBrush(colour);
+    painter_.drawRoundedRect(header, radius, radius);
+    if (node.card.height() > kHeaderHeight) painter_.drawRect(header.adjusted(0, radius, 0, 0));
+    const QColor border = node.supported ? blend(colour, theme().text, 0.15) : theme().danger;
+    outline(node.card, QPen(border, 1, node.kind == Node::Kind::Frozen ? Qt::DashLine : Qt::SolidLine), radius);
+    if (selected(node)) outline(node.card.adjusted(-3, -3, 3, 3), QPen(theme().accent, 2), radius + 3);
+
+    header.adjust(kPadding, 0, node.freezable ? -kLockWidth - kPadding / 2 : -kPadding, 0);
+    const double value = overlay_value(node, highlights_);
+    text(header, Qt::AlignLeft, node.title, ink, node.kind == Node::Kind::Constant ? small_ : strong_);
+    text(header, Qt::AlignRight,
+         std::isnan(value) ? node.detail : measure_text(highlights_.overlay->measure, value),
+         blend(ink, colour, 0.15), small_);
+    if (node.freezable) {
+      const QRectF lock = lock_of(node).adjusted(3, 3, -3, -3);
+      painter_.setPen(Qt::NoPen);
+      painter_.setBrush(blend(colour, ink, 0.14));
+      painter_.drawRoundedRect(lock, 4, 4);
+      paint_icon(painter_, node.trainable ? "unfrozen" : "frozen", lock.adjusted(3, 3, -3, -3), ink);
+    }
+    rows(node);
+    outputs(node);
+    badges(node);
+  }
+
+ private:
+  bool selected(const Node& node) const { return highlights_.selected.contains(node.operation); }
+  QPointF entry(const QRectF& box) const { return 2 * box.center() - exit(box); }
+  QPointF exit(const QRectF& box) const {
+    return box.center() + along_ * (horizontal_ ? box.width() : box.height()) / 2;
+  }
+
+  void text(const QRectF& place, int alignment, const QString& words, const QColor& colour, const QFont& type) {
+    painter_.setFont(type);
+    painter_.setPen(colour);
+    painter_.drawText(place, alignment | Qt::AlignVCenter | Qt::TextDontClip | Qt::TextSingleLine, words);
+  }
+
+  void outline(const QRectF& box, const QPen& pen, double radius = 0) {
+    painter_.setPen(pen);
+    painter_.setBrush(Qt::NoBrush);
+    painter_.drawRoundedRect(box, radius, radius);
+  }
+
+  void arrow(QPointF tip, QPointF direction, const QColor& colour) {
+    const QPointF base = tip - direction * 7;
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(colour);
+    painter_.drawPolygon(QPolygonF({tip, base + across_ * 3.5, base - across_ * 3.5}));
+  }
+
+  void rows(const Node& node) {
+    QRectF line(node.card.topLeft() + QPointF(kPadding, kHeaderHeight + kPadding / 2),
+                QSizeF(node.card.width() - 2 * kPadding, kRowHeight));
+    for (const TensorLabel& weight : node.weights) {
+      text(line, Qt::AlignLeft, weight.role, theme().muted, small_);
+      text(line.adjusted(kRoleWidth, 0, 0, 0), Qt::AlignLeft, weight.shape, theme().text, small_);
+      if (gradients_ && !weight.gradient.isEmpty()) {
+        text(line, Qt::AlignRight, gradient_label(weight.gradient), theme().gradient, small_);
+      }
+      line.translate(0, kRowHeight);
+    }
+    for (const QString& note : node.notes) {
+      text(line, Qt::AlignLeft, note, node.supported ? theme().gradient : theme().danger, small_);
+      line.translate(0, kRowHeight);
+    }
+  }
+
+  void outputs(const Node& node) {
+    const QPointF start = exit(node.card);
+    double down = 0;
+    for (const TensorLabel& output : node.outputs) {
+      const auto beside = [&](double x, double y) { return QRectF(start + QPointF(x, y), QSizeF(0, kRowHeight)); };
+      text(horizontal_ ? beside(kPadding, -kRowHeight - 2 - down) : beside(-kPadding, 4 + down),
+           horizontal_ ? Qt::AlignLeft : Qt::AlignRight, output.shape, theme().muted, small_);
+      if (gradients_ && !output.gradient.isEmpty()) {
+        text(horizontal_ ? beside(kPadding, kGradientOffset + 2 + down) : beside(2 * kPadding, 4 + down),
+             Qt::AlignLeft, gradient_label(output.gradient), theme().gradient, small_);
+        if (output.terms > 1) {
+          pill(exit(node.cell) + across_ * kGradientOffset + along_ * (horizontal_ ? 8 : 5),
+               "Σ" + QString::number(output.terms), theme().gradient);
+        }
+      }
+      down += kRowHeight;
+    }
+  }
+
+  void badges(const Node& node) {
+    if (node.stops && gradients_) {
+      const QPointF end = entry(node.card) + across_ * (kGradientOffset + 2) - along_ * 10;
+      painter_.setPen(QPen(theme().gradient, 1.6));
+      painter_.drawLine(end, end + along_ * 10);
+      painter_.drawLine(end - across_ * 4, end + across_ * 4);
+      const double left = horizontal_ ? node.card.left() : end.x() + kPadding;
+      text({left, node.card.top() - kRowHeight - 3, 0, kRowHeight}, Qt::AlignLeft, QObject::tr("backward stops"),
+           theme().gradient, small_);
+    }
+    if (const auto flag = highlights_.flags.find(node.operation); flag != highlights_.flags.end()) {
+      pill(node.card.topLeft() + QPointF(horizontal_ ? node.card.width() - 36 : 36, -7), flag->second,
+           theme().danger);
+    }
+  }
+
+  void pill(QPointF centre, const QString& words, const QColor& colour) {
+    QRectF box(0, 0, QFontMetricsF(heading_).horizontalAdvance(words) + kPadding, kRowHeight - 1);
+    box.moveCenter(centre);
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(colour);
+    painter_.drawRoundedRect(box, box.height() / 2, box.height() / 2);
+    text(box, Qt::AlignHCenter, words, ink_on(colour), heading_);
+  }
+
+  QPainter& painter_;
+  const Diagram& diagram_;
+  const Highlights& highlights_;
+  const double zoom_;
+  const bool horizontal_;
+  const bool gradients_;
+  const QPointF along_;  ///< The direction of the forward pass.
+  const QPointF across_;
+  const QFont small_ = font(Type::Small);
+  const QFont heading_ = font(Type::Heading);
+  const QFont strong_ = font(Type::Strong);
+};
+
+}  // namespace
+
+void paint_diagram(QPainter& painter, const Diagram& diagram, const Highlights& highlights, const QRectF& visible,
+                   double zoom) {
+  painter.setRenderHint(QPainter::Antialiasing, zoom > 0.1);
+  DiagramPainter draw(painter, diagram, highlights, zoom);
+  const QRectF near = visible.adjusted(-160, -160, 160, 160);
+  for (const Edge& edge : diagram.edges) {
+    if (near.intersects(edge.path.controlPointRect().adjusted(-1, -1, 1, 1))) draw.edge(edge);
+  }
+  for (const Node& node : diagram.nodes) {
+    if (near.intersects(node.cell)) zoom >= kDetailZoom ? draw.card(node) : draw.block(node);
+  }
+}
+
+QColor node_colour(const Node& node, const Highlights& highlights) {
+  const QColor neutral = blend(theme().surface, theme().text, 0.1);
+  if (node.kind == Node::Kind::Loss) return theme().gradient;
+  if (const double value = overlay_value(node, highlights); !std::isnan(value)) {
+    return ramp(highlights.overlay->share(value));
+  }
+  if (node.kind != Node::Kind::Operator || highlights.overlay) return neutral;
+  const QColor colour = category_colour(node.category);
+  const bool active = node.freezable ? node.trainable : node.backward;
+  return active ? colour : blend(theme().surface, colour, theme().dark ? 0.4 : 0.26);
+}
+
+QRectF lock_of(const Node& node) {
+  return {node.card.right() - kLockWidth, node.card.top(), kLockWidth, kHeaderHeight};
+}
+
+void save_diagram(const Diagram& diagram, const Highlights& highlights, const Path& file) {
+  const QSizeF size = diagram.bounds.size();
+  const auto paint = [&](QPaintDevice& device, double scale) {
+    QPainter painter(&device);
+    painter.scale(scale, scale);
+    painter.translate(-diagram.bounds.topLeft());
+    painter.fillRect(diagram.bounds, theme().surface);
+    paint_diagram(painter, diagram, highlights, diagram.bounds, 1);
+  };
+  QBuffer buffer;
+  if (extension_of(file) == ".svg") {
+    QSvgGenerator svg;
+    svg.setOutputDevice(&buffer);
+    svg.setSize(size.toSize());
+    svg.setViewBox(QRectF({}, size));
+    svg.setTitle(QObject::tr("Training graph"));
+    svg.setDescription({});
+    paint(svg, 1);
+  } else {
+    require(extension_of(file) == ".png", "{}: a graph is saved as .svg or .png", file.string());
+    const double scale = std::min({2.0, kLongestPng / std::max(size.width(), size.height()),
+                                   std::sqrt(kMostPngPixels / (size.width() * size.height()))});
+    require(scale >= kDetailZoom, "This graph is too large to be legible as a PNG. Save it as .svg.");
+    QImage image((size * scale).toSize(), QImage::Format_RGB32);
+    image.fill(theme().surface);
+    paint(image, scale);
+    require(image.save(&buffer, "PNG"), "{}: there is not enough memory for the picture", file.string());
+  }
+  write_file(file, to_bytes(buffer.data().toStdString()));
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,24 @@
+// What the inspector says in words.
+#pragma once
+
+#include <QStringList>
+#include <span>
+
+#include "engine/model/model.h"
+#include "engine/plan/plan.h"
+#include "engine/train/snapshot.h"
+
+namespace hone::ui {
+
+/// Pairs of a title and a value.
+using Facts = QList<QStringList>;
+
+Facts model_facts(const Model& model, const Plan& plan);
+Facts operator_facts(const Plan& plan, int operation, std::span<const OperatorStatistics> statistics,
+                     std::span<const float> rounding);
+/// Its type and quantization.
+QString tensor_facts(const Plan& plan, int tensor);
+/// As "training", "frozen" or "forward only".
+QString state_text(const Step& step);
+
+}  // namespace hone::ui

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QWidget>
+#include <functional>
+
+class QLabel;
+class QTableWidget;
+class QTableWidgetItem;
+
+namespace hone {
+struct Run;
+}
+
+namespace hone::ui {
+
+struct Session;
+
+/// Every run and queued run, and the settings in which the compared ones differ.
+class RunsPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit RunsPanel(Session& session);
+  /// For the current run.
+  const QList<QAction*>& run_actions() const { return actions_; }
+
+ Q_SIGNALS:
+  void export_requested();
+  void failed(const QString& message);
+
+ protected:
+  void changeEvent(QEvent* event) override;
+
+ private:
+  void add_actions();
+  void list_runs();
+  void list_settings();
+  void edited(const QTableWidgetItem& item);
+  void remove();
+  void on_disk(const std::function<void()>& change);
+  /// Null on a queued run's row.
+  const Run* selected() const;
+
+  Session& session_;
+  QLabel* hint_;
+  QTableWidget* runs_;
+  QTableWidget* settings_;
+  QWidget* content_;
+  QList<QAction*> actions_;
+  QAction* resume_ = nullptr;
+  QAction* delete_ = nullptr;
+  QAction* export_ = nullptr;
+};
+
+}  // namespace hone::ui

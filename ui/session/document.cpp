@@ -1,0 +1,213 @@
+#include "ui/session/document.h"
+
+#include <QThread>
+
+#include "engine/format/model_file.h"
+#include "engine/model/error.h"
+#include "engine/plan/selection.h"
+#include "engine/project/diagnosis.h"
+#include "ui/session/storage.h"
+#include "ui/style/text.h"
+
+namespace hone::ui {
+
+Opened open_path(const Path& path, const Settings& overrides) {
+  Path place = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  if (extension_of(place) == ".json" && is_project(place.parent_path())) place = place.parent_path();
+  Opened result;
+  if (std::filesystem::is_directory(place)) {
+    require(is_project(place), "{} is a folder without a project. Open a .tflite or .circle model first.",
+            place.string());
+    result.project = open_project(place);
+    result.model = read_model(result.project.settings.model);
+  } else {
+    result.model = read_model(place);
+    result.project.folder = default_project(place);
+    if (is_project(result.project.folder)) result.project = open_project(result.project.folder);
+    result.project.settings.model = place;
+  }
+  for (const auto& [name, value] : overrides.values()) result.project.settings.set(name, value);
+  return result;
+}
+
+Plan plan_to_show(const Model& model, const Settings& settings, const Task* task,
+                  const std::optional<std::vector<int>>& trainable) {
+  const std::string which = settings.text("train");
+  if (!task) {
+    return plan_training(model.graph(), which.empty() ? "all" : which,
+                         settings.integer("batch").value_or(Recipe().batch),
+                         settings.integer("threads").value_or(QThread::idealThreadCount()));
+  }
+  const Graph& graph = task->model.graph();
+  PlanRequest request{.batch = task->recipe.batch, .threads = task->recipe.threads, .objective = task->objective};
+  if (trainable) {
+    request.trainable = *trainable;
+  } else if (!which.empty()) {
+    request.trainable = select_operators(compile(graph, {}), which);
+  } else if (!task->recipe.stages.empty()) {
+    request.trainable = task->recipe.stages.back().trainable;
+  }
+  return compile(graph, request);
+}
+
+class Document::Edit : public QUndoCommand {
+ public:
+  Edit(Document& document, Settings after, const QString& description)
+      : QUndoCommand(description), document_(document), before_(document.settings()), after_(std::move(after)) {}
+  void undo() override { document_.apply(before_); }
+  void redo() override { document_.apply(after_); }
+
+ private:
+  Document& document_;
+  Settings before_;
+  Settings after_;
+};
+
+Document::Document() {
+  connect(&reader_, &Worker::failed, this, &Document::failed);
+  connect(&planner_, &Worker::failed, this, &Document::failed);
+  connect(&preparer_, &Worker::progressed, this, &Document::progressed);
+  connect(&preparer_, &Worker::failed, this, [this](const QString& message) { adopt(nullptr, message); });
+}
+
+void Document::open(const Path& path, const Settings& overrides) {
+  reader_.run(
+      [=](const Progress&) {
+        Opened read = open_path(path, overrides);
+        const std::string reason = why_untrainable(read.model.graph());
+        return std::pair(std::move(read), reason);
+      },
+      [this](std::pair<Opened, std::string> read) {
+        model_ = std::make_shared<const Model>(std::move(read.first.model));
+        project_ = std::move(read.first.project);
+        untrainable_ = qt(read.second);
+        saved_ = is_project(project_.folder);
+        history_.clear();
+        task_ = lender_ = running_ = nullptr;
+        plan_ = nullptr;
+        task_problem_.clear();
+        operation_ = sample_ = kNone;
+        add_recent_file(is_default_project(project_.folder) ? settings().model : project_.folder);
+        Q_EMIT opened();
+        Q_EMIT plan_changed();
+        Q_EMIT runs_changed();
+        apply(settings());
+      });
+}
+
+void Document::change(const Settings& settings, const QString& description) {
+  if (settings != project_.settings) history_.push(new Edit(*this, settings, description));
+}
+
+void Document::set(std::string_view name, const std::string& value) {
+  Settings changed = settings();
+  changed.set(name, value);
+  if (name == "data" && changed != settings()) changed.edits.clear();
+  const auto all = all_settings();
+  change(changed, qt(std::ranges::find(all, name, &Setting::name)->title));
+}
+
+void Document::apply(const Settings& settings) {
+  project_.settings = settings;
+  try {
+    if (saved_) save();
+  } catch (const std::exception& error) {
+    Q_EMIT failed(qt(error.what()));
+  }
+  prepare();
+  replan();
+  Q_EMIT settings_changed();
+}
+
+void Document::save() {
+  saved_ = false;
+  save_project(project_.folder, settings());
+  saved_ = true;
+}
+
+void Document::save_as(const Path& folder) {
+  copy_project(project_, folder);
+  open(folder);
+}
+
+void Document::reload_runs() {
+  try {
+    if (saved_) project_.runs = open_project(project_.folder).runs;
+  } catch (const std::exception& error) {
+    Q_EMIT failed(qt(error.what()));
+  }
+  Q_EMIT runs_changed();
+}
+
+void Document::prepare() {
+  estimator_.cancel();
+  cost_.reset();
+  if (!settings().has("data")) {
+    preparer_.cancel();
+    return adopt(nullptr, {});
+  }
+  preparer_.run([settings = settings(), lender = lender_](
+                    const Progress& progress) { return prepare_task(settings, progress, lender.get()); },
+                [this](Task task) { adopt(std::make_shared<const Task>(std::move(task)), {}); });
+  Q_EMIT cost_changed();
+}
+
+void Document::adopt(std::shared_ptr<const Task> task, const QString& problem) {
+  if (!task || !task_ || task->train.dataset != task_->train.dataset) sample_ = kNone;
+  task_ = std::move(task);
+  task_problem_ = problem;
+  if (task_) lender_ = task_;
+  // Timing beside a run would slow it, and be wrong.
+  if (task_ && !running_) {
+    estimator_.run([task = task_](const Progress&) { return estimate(*task); },
+                   [this](Estimate cost) {
+                     cost_ = cost;
+                     Q_EMIT cost_changed();
+                   });
+  }
+  replan();
+  Q_EMIT task_changed();
+  Q_EMIT cost_changed();
+}
+
+void Document::follow_run(std::shared_ptr<const Task> task, std::vector<int> trainable) {
+  if (task == running_ && trainable == running_trainable_) return;
+  running_ = std::move(task);
+  running_trainable_ = std::move(trainable);
+  replan();
+}
+
+void Document::replan() {
+  const auto trainable = running_ ? std::optional(running_trainable_) : std::nullopt;
+  planner_.run(
+      [model = model_, settings = settings(), task = running_ ? running_ : task_, trainable](const Progress&) {
+        Plan plan;
+        std::string problem;
+        try {
+          plan = plan_to_show(*model, settings, task.get(), trainable);
+        } catch (const Error& error) {
+          problem = error.what();
+          plan = compile(model->graph(), {});
+        }
+        std::vector<float> rounding = quantization_errors(plan);
+        return std::tuple(std::make_shared<const Plan>(std::move(plan)), std::move(rounding), problem);
+      },
+      [this](auto planned) {
+        std::string problem;
+        std::tie(plan_, rounding_, problem) = std::move(planned);
+        if (operation_ >= std::ssize(plan_->steps)) operation_ = kNone;
+        // With data, the task says the same in its own place.
+        if (!problem.empty() && !settings().has("data")) Q_EMIT failed(qt(problem));
+        Q_EMIT plan_changed();
+      });
+}
+
+void Document::select_operation(int operation) {
+  if (std::exchange(operation_, operation) != operation) Q_EMIT selection_changed();
+}
+
+void Document::select_sample(int sample) {
+  if (std::exchange(sample_, sample) != sample) Q_EMIT selection_changed();
+}
+
+}  // namespace hone::ui

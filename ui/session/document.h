@@ -1,0 +1,109 @@
+#pragma once
+
+#include <QUndoStack>
+
+#include "engine/project/project.h"
+#include "engine/project/task.h"
+#include "ui/session/worker.h"
+
+namespace hone::ui {
+
+/// A model or a project, as read.
+struct Opened {
+  Model model;
+  Project project;  ///< Its folder need not exist yet.
+};
+/// Reads a project, or a model with the project that the studio keeps for it. `overrides` replace stored settings.
+Opened open_path(const Path& path, const Settings& overrides = {});
+
+/// The plan that the window shows for these settings. `task` may be null, and `trainable` overrules the settings.
+Plan plan_to_show(const Model& model, const Settings& settings, const Task* task,
+                  const std::optional<std::vector<int>>& trainable = {});
+
+/// The open model, its settings, and what follows from them: the task and the plan, both made in the background.
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  Document();
+
+  /// A failure leaves the open model as it is.
+  void open(const Path& path, const Settings& overrides = {});
+  bool is_open() const { return model_ != nullptr; }
+  const Model& model() const { return *model_; }
+  const Project& project() const { return project_; }
+  const Settings& settings() const { return project_.settings; }
+
+  /// Each is one step to undo. set() throws Error for a value that is not allowed.
+  void change(const Settings& settings, const QString& description);
+  void set(std::string_view name, const std::string& value);
+  QUndoStack& history() { return history_; }
+
+  /// Once the project's folder exists, every change is saved at once. save() and save_as() throw.
+  bool unsaved() const { return !saved_ && !history_.isClean(); }
+  bool saved() const { return saved_; }
+  void save();
+  void save_as(const Path& folder);
+  void reload_runs();
+
+  /// Null without data, or if the data does not fit. While preparing(), it is that of earlier settings.
+  const std::shared_ptr<const Task>& task() const { return task_; }
+  bool preparing() const { return preparer_.busy(); }
+  bool busy() const { return reader_.busy() || preparer_.busy() || planner_.busy(); }
+  const QString& task_problem() const { return task_problem_; }
+  /// Why no weight can be trained. Empty if one can.
+  const QString& untrainable() const { return untrainable_; }
+  const std::optional<Estimate>& cost() const { return cost_; }
+
+  /// Null until the model has been planned.
+  const std::shared_ptr<const Plan>& plan() const { return plan_; }
+  const std::vector<float>& rounding() const { return rounding_; }
+  /// Makes the plan that of a run under way or, with null, that of the settings again.
+  void follow_run(std::shared_ptr<const Task> task, std::vector<int> trainable);
+
+  /// What the views agree to look at.
+  int operation() const { return operation_; }
+  int sample() const { return sample_; }
+  void select_operation(int operation);
+  void select_sample(int sample);
+
+ Q_SIGNALS:
+  void opened();
+  void settings_changed();
+  void task_changed();
+  void cost_changed();
+  void plan_changed();
+  void runs_changed();
+  void selection_changed();
+  void progressed(const QString& activity, qint64 done, qint64 total);
+  void failed(const QString& message);
+
+ private:
+  class Edit;
+  void apply(const Settings& settings);
+  void prepare();
+  void adopt(std::shared_ptr<const Task> task, const QString& problem);
+  void replan();
+
+  std::shared_ptr<const Model> model_;
+  Project project_;
+  bool saved_ = false;
+  QUndoStack history_;
+  QString untrainable_;
+  std::shared_ptr<const Task> task_;
+  std::shared_ptr<const Task> lender_;  ///< The last task that was made, for its decoded data.
+  QString task_problem_;
+  std::optional<Estimate> cost_;
+  std::shared_ptr<const Plan> plan_;
+  std::vector<float> rounding_;
+  std::shared_ptr<const Task> running_;
+  std::vector<int> running_trainable_;
+  int operation_ = kNone;
+  int sample_ = kNone;
+  Worker reader_;
+  Worker preparer_;
+  Worker planner_;
+  Worker estimator_;
+};
+
+}  // namespace hone::ui

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <set>
+
+#include "engine/project/diagnosis.h"
+#include "engine/train/metrics.h"
+#include "ui/session/training.h"
+
+namespace hone::ui {
+
+/// A stored run's best weights, scored beside the model that it started from.
+struct RunResult {
+  Run run;
+  Task task;
+  Graph graph;
+  Evaluation before;
+  Evaluation after;
+
+  bool on_validation() const { return task.validation.size() > 0; }
+};
+
+/// Which runs are looked at: the current one for results and export, and any number for the charts.
+class Review : public QObject {
+  Q_OBJECT
+
+ public:
+  Review(Document& document, Training& training);
+
+  const Run* find(int number) const;
+  bool is_live(const Run& run) const { return run.folder == training_.folder(); }
+  /// Null when there is none.
+  const Run* current() const { return find(current_); }
+  void set_current(int number);
+  const std::set<int>& compared() const { return compared_; }
+  void set_compared(int number, bool compared);
+  /// Null until they have been read.
+  const Curves* curves(int number) const;
+
+  /// Of the current run. Null while it is training or being scored, or after problem().
+  const std::shared_ptr<const RunResult>& result() const { return result_; }
+  const QString& problem() const { return problem_; }
+  /// Of the run under way, or else of the current one if it was trained since the project was opened.
+  std::span<const OperatorStatistics> statistics() const;
+  const std::vector<Diagnosis>& diagnoses() const { return diagnoses_; }
+
+ Q_SIGNALS:
+  void choice_changed();
+  void curves_changed();
+  void result_changed();
+  void findings_changed();  ///< The statistics or the diagnoses.
+  void progressed(const QString& activity, qint64 done, qint64 total);
+
+ private:
+  void restore();
+  void choice_made();
+  void read_missing_curves();
+  void score();
+  void judge();
+  int number_of(const Path& folder) const;
+
+  Document& document_;
+  Training& training_;
+  int current_ = 0;
+  std::set<int> compared_;
+  std::map<int, Curves> curves_;
+  std::map<int, std::vector<OperatorStatistics>> statistics_;
+  std::shared_ptr<const RunResult> result_;
+  QString problem_;
+  std::vector<Diagnosis> diagnoses_;
+  Worker reader_;
+  Worker scorer_;
+};
+
+/// As "Run 3", or the name that the user gave it.
+QString run_title(const Run& run);
+
+}  // namespace hone::ui

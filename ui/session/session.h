@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ui/session/review.h"
+
+namespace hone::ui {
+
+/// All that the views show and change. They know it, and not each other.
+struct Session {
+  Document document;
+  Training training{document};
+  Review review{document, training};
+
+  /// The operators being trained by the run under way, or else by the settings.
+  std::set<int> trainable() const;
+  /// Steers the run under way, or else changes the settings.
+  void set_trainable(const std::set<int>& operators);
+  void set_frozen(const std::set<int>& operators, bool frozen);
+  /// Freezes the operators if any of them is trained, and otherwise unfreezes them.
+  void toggle_frozen(const std::set<int>& operators);
+  /// Trains this operator and all that run after it, and nothing else.
+  void train_from(int operation);
+};
+
+}  // namespace hone::ui

@@ -1,0 +1,152 @@
+#include "ui/session/training.h"
+
+#include "engine/project/jobs.h"
+#include "ui/style/text.h"
+
+namespace hone::ui {
+namespace {
+
+template <class T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+Training::Training(Document& document) : document_(document) {
+  connect(&document, &Document::task_changed, this, &Training::start_next);
+  connect(&document, &Document::selection_changed, this, &Training::watch);
+  connect(&worker_, &Worker::progressed, this, &Training::progressed);
+  connect(&worker_, &Worker::failed, this, [this](const QString& message) { finish(Ending::Stopped, message); });
+}
+
+void Training::enqueue(Request request) {
+  try {
+    if (!document_.saved()) document_.save();
+  } catch (const std::exception& error) {
+    return Q_EMIT failed(qt(error.what()));
+  }
+  queue_.push_back(std::move(request));
+  set_state(active() ? state_ : State::Starting);
+  start_next();
+}
+
+void Training::dequeue(size_t place) {
+  if (place < queue_.size()) queue_.erase(queue_.begin() + static_cast<ptrdiff_t>(place));
+  set_state(queue_.empty() && !controls_ ? State::Idle : state_);
+}
+
+void Training::start_next() {
+  // Waiting for the document spares decoding the data twice.
+  if (controls_ || queue_.empty() || document_.preparing()) return;
+  const Request request = queue_.front();
+  queue_.pop_front();
+  controls_ = std::make_shared<Controls>();
+  curves_ = {};
+  snapshot_ = {};
+  watch();
+  set_state(State::Starting);
+  const auto work = [this, request, controls = controls_, task = document_.task(),
+                     project = document_.project().folder](const Progress& progress) {
+    std::shared_ptr<const Task> own = task;
+    try {
+      const Progress stoppable = [&](std::string_view activity, size_t done, size_t total) {
+        if (controls->stopped()) throw Cancelled();
+        progress(activity, done, total);
+      };
+      if (!own || own->settings != request.settings) {
+        own = std::make_shared<const Task>(prepare_task(request.settings, stoppable, task.get()));
+      }
+    } catch (const Cancelled&) {
+      return Outcome{.ending = Ending::Stopped};
+    }
+    const bool resume = !request.resumed.empty();
+    const Path folder = resume ? request.resumed : add_run(project);
+    const Observer observer = [&](Snapshot snapshot) {
+      const auto deliver = [this, controls, own, folder, sent = std::make_shared<Snapshot>(std::move(snapshot))] {
+        if (controls == controls_) receive(own, folder, std::move(*sent));
+      };
+      QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+    };
+    return train(*own, *controls, observer, folder, resume);
+  };
+  worker_.run(work, [this](const Outcome& outcome) { finish(outcome.ending, qt(outcome.message)); });
+}
+
+void Training::receive(const std::shared_ptr<const Task>& task, const Path& folder, Snapshot snapshot) {
+  append(curves_.steps, snapshot.added.steps);
+  append(curves_.epochs, snapshot.added.epochs);
+  append(curves_.marks, snapshot.added.marks);
+  if (snapshot.statistics.empty()) snapshot.statistics = std::move(snapshot_.statistics);
+  if (!snapshot.inspection) snapshot.inspection = std::move(snapshot_.inspection);
+  if (snapshot.trainable != snapshot_.trainable) trainable_ = snapshot.trainable;
+  snapshot_ = std::move(snapshot);
+  const bool first = !task_;
+  task_ = task;
+  folder_ = folder;
+  if (first || !snapshot_.added.epochs.empty()) document_.reload_runs();
+  if (first) Q_EMIT started();
+  document_.follow_run(task_, snapshot_.trainable);
+  const State reported = snapshot_.paused ? State::Paused : State::Running;
+  if (state_ != State::Stopping && state_ != reported) set_state(reported);
+  if (!snapshot_.added.steps.empty()) Q_EMIT progressed({}, 0, 0);
+  Q_EMIT advanced();
+}
+
+void Training::finish(Ending ending, const QString& problem) {
+  controls_ = nullptr;
+  task_ = nullptr;
+  const Path folder = std::exchange(folder_, {});
+  document_.follow_run(nullptr, {});
+  document_.reload_runs();
+  set_state(queue_.empty() ? State::Idle : State::Starting);
+  if (!problem.isEmpty()) Q_EMIT failed(problem);
+  if (!folder.empty()) Q_EMIT finished(folder, ending);
+  start_next();
+}
+
+void Training::set_paused(bool paused) {
+  if (steerable()) paused ? controls_->pause() : controls_->resume();
+}
+
+void Training::step() {
+  if (steerable()) controls_->step();
+}
+
+void Training::set_learning_rate(float rate) {
+  if (steerable()) controls_->set_learning_rate(rate);
+}
+
+void Training::set_trainable(std::vector<int> operators) {
+  if (!steerable()) return;
+  trainable_ = operators;
+  controls_->set_trainable(std::move(operators));
+}
+
+void Training::stop() {
+  queue_.clear();
+  if (controls_) controls_->stop();
+  set_state(controls_ ? State::Stopping : State::Idle);
+}
+
+void Training::stop_and_wait() {
+  if (!active()) return;
+  stop();
+  worker_.abandon();
+  finish(Ending::Stopped, {});
+}
+
+void Training::set_state(State state) {
+  state_ = state;
+  Q_EMIT state_changed();
+}
+
+void Training::watch() {
+  if (!controls_) return;
+  const auto& task = task_ ? task_ : document_.task();
+  const int first = task && task->train.size() > 0 ? task->train.indices.front() : 0;
+  const bool same_data = task && document_.task() && task->train.dataset == document_.task()->train.dataset;
+  controls_->watch(document_.operation(), same_data && document_.sample() != kNone ? document_.sample() : first);
+}
+
+}  // namespace hone::ui

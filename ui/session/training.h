@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/train/controls.h"
+#include "engine/train/outcome.h"
+#include "ui/session/document.h"
+
+namespace hone::ui {
+
+/// The run under way, and the queue behind it.
+class Training : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class State { Idle, Starting, Running, Paused, Stopping };
+  struct Request {
+    Settings settings;
+    Path resumed;  ///< The folder of a run to carry on. Empty for a new one.
+  };
+
+  explicit Training(Document& document);
+  ~Training() override { stop_and_wait(); }
+
+  /// Starts at once if nothing is running.
+  void enqueue(Request request);
+  void dequeue(size_t place);
+  const std::deque<Request>& queue() const { return queue_; }
+
+  void set_paused(bool paused);
+  void step();
+  void set_learning_rate(float rate);
+  void set_trainable(std::vector<int> operators);
+  /// Stops the run and empties the queue.
+  void stop();
+  /// The same, and returns once the checkpoint is written.
+  void stop_and_wait();
+
+  State state() const { return state_; }
+  bool active() const { return state_ != State::Idle; }
+  bool steerable() const { return state_ == State::Running || state_ == State::Paused; }
+  /// Of the run under way. The task is null and the folder empty until its first snapshot.
+  const std::shared_ptr<const Task>& task() const { return task_; }
+  const Path& folder() const { return folder_; }
+  const Curves& curves() const { return curves_; }
+  /// The latest, with the latest statistics and inspection that came.
+  const Snapshot& snapshot() const { return snapshot_; }
+  /// What the run trains, or has just been told to.
+  const std::vector<int>& trainable() const { return trainable_; }
+
+ Q_SIGNALS:
+  void state_changed();
+  void started();
+  void advanced();
+  void finished(const hone::Path& folder, hone::Ending ending);
+  void progressed(const QString& activity, qint64 done, qint64 total);
+  void failed(const QString& message);
+
+ private:
+  void start_next();
+  void receive(const std::shared_ptr<const Task>& task, const Path& folder, Snapshot snapshot);
+  void finish(Ending ending, const QString& problem);
+  void set_state(State state);
+  void watch();
+
+  Document& document_;
+  std::deque<Request> queue_;
+  State state_ = State::Idle;
+  std::shared_ptr<Controls> controls_;
+  std::shared_ptr<const Task> task_;
+  Path folder_;
+  Curves curves_;
+  Snapshot snapshot_;
+  std::vector<int> trainable_;
+  Worker worker_;
+};
+
+}  // namespace hone::ui

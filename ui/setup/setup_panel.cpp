@@ -1,0 +1,166 @@
+#include "ui/setup/setup_panel.h"
+
+#include <QFormLayout>
+#include <QPushButton>
+#include <QToolButton>
+
+#include "ui/session/document.h"
+#include "ui/setup/setting_field.h"
+#include "ui/style/dialogs.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+
+namespace hone::ui {
+namespace {
+
+constexpr std::array<std::string_view, 7> kBasic{"data", "input-range", "train", "optimizer",
+                                                 "lr",   "epochs",      "batch"};
+
+const Setting& setting_named(std::string_view name) {
+  const auto all = all_settings();
+  return *std::ranges::find(all, name, &Setting::name);
+}
+
+QFormLayout* new_form() {
+  auto* form = new QFormLayout;
+  form->setContentsMargins({});
+  form->setSpacing(kGrid);
+  return form;
+}
+
+/// A heading that opens and closes `content`.
+QLayout* folding(const QString& title, QWidget* content) {
+  QToolButton* heading = icon_button("right", title);
+  heading->setText(title);
+  heading->setToolTip({});
+  heading->setFont(font(Type::Strong));
+  heading->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  content->hide();
+  QObject::connect(heading, &QToolButton::clicked, content, [=] {
+    content->setVisible(content->isHidden());
+    heading->setIcon(icon(content->isHidden() ? "right" : "down"));
+  });
+  return column({{row({{heading}, {}})}, {content}}, 0, 1);
+}
+
+}  // namespace
+
+SetupPanel::SetupPanel(Document& document, QAction* probe)
+    : document_(document),
+      data_(wrapped(label())),
+      summary_(named(wrapped(muted_label()), tr("Data summary"))),
+      stages_(wrapped(muted_label())),
+      notes_(named(wrapped(muted_label()), tr("Decisions"))),
+      problem_(new Notice(tr("Setup problem"))),
+      cost_(named(wrapped(label({}, Type::Strong)), tr("Cost"))),
+      weights_(named(wrapped(muted_label()), tr("Trained weights"))) {
+  QFormLayout* data = new_form();
+  add_field(data, setting_named("input-range"), {"0,1", "-1,1", "0,255"});
+  QFormLayout* training = new_form();
+  add_field(training, setting_named("train"), {"head", "last:2", "last:4", "last:8", "all"});
+  for (const auto name : std::span(kBasic).subspan(3)) add_field(training, setting_named(name));
+  QToolButton* find_rate = action_button(probe);
+  find_rate->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  QBoxLayout* content = column({{column({{label(tr("Data"), Type::Title)}, {data_}, {summary_}}, 0, 1)},
+                                {row({{button(tr("Folder…"), [this] { choose_data(true); }), 1},
+                                      {button(tr("File…"), [this] { choose_data(false); }), 1}},
+                                     0, 1)},
+                                {data},
+                                {label(tr("Training"), Type::Title)},
+                                {training},
+                                {stages_},
+                                {column({{row({{find_rate}, {}})},
+                                         {folding(tr("What Hone decided"), notes_)},
+                                         {folding(tr("Advanced"), advanced_form())}},
+                                        0, 0)},
+                                {}});
+  content->setContentsMargins(3 * kGrid, 0, 3 * kGrid, 0);
+  setLayout(column({{scrolling(panel(content)), 1}, {column({{problem_}, {cost_}, {weights_}}, 3, 1)}}, 0, 0));
+
+  connect(&document, &Document::settings_changed, this, [this] {
+    refusal_.clear();
+    refresh();
+  });
+  connect(&document, &Document::task_changed, this, &SetupPanel::refresh);
+  connect(&document, &Document::cost_changed, this, &SetupPanel::show_cost);
+  connect(&document, &Document::plan_changed, this, &SetupPanel::show_cost);
+}
+
+void SetupPanel::add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions) {
+  auto* field = new SettingField(document_, setting, suggestions);
+  QLabel* title = wrapped(label(qt(setting.title)));
+  title->setFixedWidth(23 * kGrid);
+  title->setBuddy(field);
+  title->setToolTip(field->toolTip());
+  form->addRow(title, field);
+  connect(field, &SettingField::judged, this, [this](const QString& problem) {
+    refusal_ = problem;
+    refresh();
+  });
+}
+
+QWidget* SetupPanel::advanced_form() {
+  QFormLayout* form = new_form();
+  const QStringList titles{tr("Data"), tr("Model"), tr("Training")};
+  for (int group = 0; group < titles.size(); ++group) {
+    form->addRow(muted_label(titles[group], Type::Heading));
+    for (const Setting& setting : all_settings()) {
+      if (setting.group == Setting::Group(group) && std::ranges::count(kBasic, setting.name) == 0) {
+        add_field(form, setting);
+      }
+    }
+  }
+  return panel(form);
+}
+
+void SetupPanel::choose_data(bool folder) {
+  const Path path = folder ? choose_folder(this, tr("Choose a Folder with a Folder for Each Class"))
+                           : choose_file(this, tr("Choose a Table or Arrays"));
+  if (!path.empty()) document_.set("data", path);
+}
+
+void SetupPanel::refresh() {
+  const Task* task = document_.task().get();
+  const Path data = document_.settings().text("data");
+  data_->setText(data.empty() ? tr("None yet") : path_text(data.parent_path().filename() / data.filename()));
+  data_->setToolTip(plain_tip(path_text(data)));
+  QStringList summary;
+  QStringList stages;
+  if (task) {
+    summary << tr("%1 to train on, %2 to validate")
+                   .arg(whole_text(std::ssize(task->train)), whole_text(std::ssize(task->validation)));
+    if (!task->classes.empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes)));
+    if (!task->warnings.empty()) summary << tr("see the warnings under Data");
+    for (const Stage& stage : task->recipe.stages) {
+      stages << tr("%1 for %2 epochs at %3")
+                    .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate));
+    }
+  } else if (document_.task_problem().isEmpty() || document_.preparing()) {
+    summary << (data.empty() ? tr("Choose or drop a folder of photos, a table or arrays.") : tr("Reading…"));
+  }
+  summary_->setText(summary.join(" · "));
+  stages_->setText(stages.size() > 1 ? tr("In stages: %1.").arg(stages.join(tr(", then "))) : QString());
+  stages_->setVisible(stages.size() > 1);
+  notes_->setText(task ? lines(task->notes).replace('\n', "\n\n") : tr("Nothing yet."));
+  problem_->show_text(!refusal_.isEmpty()                  ? refusal_
+                      : !document_.untrainable().isEmpty() ? document_.untrainable()
+                                                           : document_.task_problem());
+}
+
+void SetupPanel::show_cost() {
+  const auto& cost = document_.cost();
+  cost_->setVisible(cost.has_value());
+  if (cost) {
+    cost_->setText(tr("About %1 and %2")
+                       .arg(duration_text(cost->seconds), bytes_text(static_cast<double>(cost->memory_bytes))));
+  }
+  const Plan* plan = document_.plan().get();
+  if (!plan) return weights_->clear();
+  weights_->setText(tr("Trains %1 of %2 weights\n%3 MACs a sample · %4 a step")
+                        .arg(count_text(static_cast<double>(plan->trainable_weights)),
+                             count_text(static_cast<double>(plan->weights)),
+                             count_text(static_cast<double>(plan->macs + plan->backward_macs)),
+                             bytes_text(static_cast<double>(plan->memory_bytes))));
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QWidget>
+
+class QFormLayout;
+class QLabel;
+
+namespace hone {
+struct Setting;
+}
+
+namespace hone::ui {
+
+class Document;
+class Notice;
+
+/// The data, the few settings that matter, all the others behind Advanced, and what a run will cost.
+class SetupPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  SetupPanel(Document& document, QAction* probe);
+
+  void choose_data(bool folder);
+
+ private:
+  void add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions = {});
+  QWidget* advanced_form();
+  void refresh();
+  void show_cost();
+
+  Document& document_;
+  QLabel* data_;
+  QLabel* summary_;
+  QLabel* stages_;
+  QLabel* notes_;
+  Notice* problem_;
+  QLabel* cost_;
+  QLabel* weights_;
+  QString refusal_;
+};
+
+}  // namespace hone::ui

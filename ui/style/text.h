@@ -1,0 +1,38 @@
+// How the studio writes names and numbers.
+#pragma once
+
+#include <QString>
+#include <filesystem>
+#include <string_view>
+
+#include "engine/plan/plan.h"
+#include "engine/train/snapshot.h"
+
+namespace hone::ui {
+
+inline QString qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+inline QString path_text(const std::filesystem::path& path) { return qt(path.native()); }
+inline std::filesystem::path to_path(const QString& text) { return text.toStdString(); }
+inline QString shape_text(const Shape& shape) { return qt(to_string(shape)); }
+QString lines(const std::vector<std::string>& sentences);
+
+/// Text for a tool tip, which Qt would otherwise read as HTML.
+QString plain_tip(const QString& text);
+
+/// Each gives a dash for not-a-number.
+QString number_text(double value);   ///< Three significant digits.
+QString percent_text(double share);  ///< As "83.2%".
+QString count_text(double count);    ///< As "4.2M".
+QString bytes_text(double bytes);
+QString duration_text(double seconds);
+/// As "1,240".
+QString whole_text(int64_t count);
+/// The accuracy where there is one, or else the loss.
+QString score_text(const Score& score);
+
+/// As "Conv2D". A custom operator keeps its own name.
+QString operator_title(const Operation& operation);
+/// As "filter", "bias" or "input 1".
+QString input_title(const Plan& plan, const Operation& operation, size_t slot);
+
+}  // namespace hone::ui

@@ -1,0 +1,260 @@
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QFileInfo>
+#include <QImageReader>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QTabWidget>
+
+#include "ui/charts/charts_panel.h"
+#include "ui/data/data_page.h"
+#include "ui/export/export_dialog.h"
+#include "ui/graph/graph_page.h"
+#include "ui/inspector/inspector.h"
+#include "ui/inspector/operator_table.h"
+#include "ui/results/results_page.h"
+#include "ui/runs/runs_panel.h"
+#include "ui/session/storage.h"
+#include "ui/setup/setup_panel.h"
+#include "ui/start/start_page.h"
+#include "ui/style/dialogs.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+#include "ui/window/run_bar.h"
+#include "ui/window/status_line.h"
+
+namespace hone::ui {
+
+void set_up_application() {
+  QApplication::setOrganizationName("hone");
+  QApplication::setApplicationName("hone-studio");
+  QApplication::setWindowIcon(icon("hone"));
+  apply_theme(QSettings().value("dark", QApplication::palette().window().color().lightness() < 128).toBool());
+}
+
+MainWindow::MainWindow()
+    : open_(make_action(this, tr("&Open…"), "open", QKeySequence::Open,
+                        [this] {
+                          open(choose_file(this, tr("Open a Model"),
+                                           tr("Models (*.tflite *.circle);;All files (*)")));
+                        })),
+      sample_(make_action(this, tr("Open the Sa&mple"), {}, {}, [this] { open_sample(); })),
+      export_(make_action(this, tr("&Export…"), "export", tr("Ctrl+E"),
+                          [this] { ExportDialog(session_.review, this).exec(); })),
+      problem_(new Notice(tr("Problem"), true)),
+      pages_(new QStackedWidget),
+      tabs_(named(new QTabWidget, tr("Views"))),
+      graph_(new GraphPage(session_)),
+      results_(new ResultsPage(session_.review)),
+      run_bar_(new RunBar(session_, open_, export_)),
+      setup_(new SetupPanel(session_.document, run_bar_->probe_action())),
+      runs_(new RunsPanel(session_)) {
+  setAcceptDrops(true);
+  auto* start = new StartPage(open_, sample_);
+  auto* charts = new ChartsPanel(session_);
+  tabs_->addTab(graph_, tr("Graph"));
+  tabs_->addTab(new OperatorTable(session_), tr("Operators"));
+  tabs_->addTab(new DataPage(session_.document), tr("Data"));
+  tabs_->addTab(results_, tr("Results"));
+  pages_->addWidget(start);
+  pages_->addWidget(tabs_);
+  setCentralWidget(panel(column({{problem_}, {pages_, 1}}, 0, 0)));
+  addToolBar(run_bar_);
+  run_bar_->hide();
+  setStatusBar(new StatusLine(session_));
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+  add_dock(tr("Setup"), "setup", setup_, Qt::LeftDockWidgetArea)->setMinimumWidth(56 * kGrid);
+  add_dock(tr("Charts"), "charts", charts, Qt::BottomDockWidgetArea)->setTitleBarWidget(new QWidget);
+  add_dock(tr("Inspector"), "inspector", new Inspector(session_), Qt::RightDockWidgetArea)
+      ->setMinimumWidth(64 * kGrid);
+  add_dock(tr("Runs"), "runs", runs_, Qt::RightDockWidgetArea);
+  add_menus();
+
+  connect(start, &StartPage::recent_chosen, this, [this](const QString& path) { open(to_path(path)); });
+  connect(run_bar_, &RunBar::data_needed, this, [this] { setup_->choose_data(true); });
+  connect(runs_, &RunsPanel::export_requested, export_, &QAction::trigger);
+  connect(&session_.document, &Document::opened, this, &MainWindow::show_document);
+  connect(&session_.document, &Document::settings_changed, this, &MainWindow::refresh, Qt::QueuedConnection);
+  connect(&session_.review, &Review::result_changed, this, &MainWindow::refresh);
+  connect(&session_.training, &Training::started, problem_, [this] { problem_->show_text({}); });
+  connect(&session_.document, &Document::failed, problem_, &Notice::show_text);
+  connect(&session_.training, &Training::failed, problem_, &Notice::show_text);
+  connect(graph_, &GraphPage::failed, problem_, &Notice::show_text);
+  connect(charts, &ChartsPanel::failed, problem_, &Notice::show_text);
+  connect(runs_, &RunsPanel::failed, problem_, &Notice::show_text);
+  connect(run_bar_, &RunBar::failed, problem_, &Notice::show_text);
+
+  resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+  restoreGeometry(QSettings().value("geometry").toByteArray());
+  refresh();
+}
+
+MainWindow::~MainWindow() {
+  // The views hold the session, so they go before it.
+  for (QObject* part : std::initializer_list<QObject*>{&session_.document, &session_.training, &session_.review}) {
+    part->blockSignals(true);
+  }
+  hide();
+  qDeleteAll(docks_);
+  delete centralWidget();
+  delete run_bar_;
+  delete statusBar();
+}
+
+QDockWidget* MainWindow::add_dock(const QString& title, const char* name, QWidget* content,
+                                  Qt::DockWidgetArea area) {
+  auto* dock = new QDockWidget(title, this);
+  dock->setObjectName(name);
+  dock->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable);
+  dock->setWidget(content);
+  addDockWidget(area, dock);
+  dock->hide();
+  docks_ << dock;
+  return dock;
+}
+
+void MainWindow::arrange_docks() {
+  const std::array areas{Qt::LeftDockWidgetArea, Qt::BottomDockWidgetArea, Qt::RightDockWidgetArea,
+                         Qt::RightDockWidgetArea};
+  for (int index = 0; index < docks_.size(); ++index) {
+    addDockWidget(areas[index], docks_[index]);
+    docks_[index]->show();
+  }
+  run_bar_->show();
+  resizeDocks({docks_[0], docks_[2]}, {58 * kGrid, 70 * kGrid}, Qt::Horizontal);
+  resizeDocks({docks_[1]}, {height() * 28 / 100}, Qt::Vertical);
+  resizeDocks({docks_[2], docks_[3]}, {height() * 58 / 100, height() * 30 / 100}, Qt::Vertical);
+}
+
+void MainWindow::show_document() {
+  problem_->show_text({});
+  pages_->setCurrentWidget(tabs_);
+  if (!std::exchange(arranged_, true)) {
+    arrange_docks();
+    restoreState(QSettings().value("docks").toByteArray());
+  }
+  const QSettings view = view_state(session_.document.project().folder);
+  tabs_->setCurrentIndex(view.value("tab").toInt());
+  refresh();
+}
+
+void MainWindow::refresh() {
+  const Document& document = session_.document;
+  for (QAction* action : model_actions_) action->setEnabled(document.is_open());
+  const Run* run = session_.review.current();
+  export_->setEnabled(run && !session_.review.is_live(*run));
+  setWindowTitle(document.is_open() ? path_text(document.settings().model.filename()) + "[*] – Hone" : "Hone");
+  if (document.is_open()) setWindowModified(document.unsaved());
+}
+
+void MainWindow::open(const Path& path, const Settings& overrides) {
+  if (!path.empty() && may_leave()) session_.document.open(path, overrides);
+}
+
+void MainWindow::open_sample(const Settings& overrides) {
+  try {
+    Settings settings = install_sample();
+    const Path model = settings.model;
+    if (overrides.has("data") || is_project(default_project(model))) settings = overrides;
+    open(model, settings);
+  } catch (const std::exception& error) {
+    problem_->show_text(qt(error.what()));
+  }
+}
+
+void MainWindow::reopen() {
+  const QString last = recent_files().value(0);
+  if (!last.isEmpty() && QSettings().value("reopen").toBool()) open(to_path(last));
+}
+
+bool MainWindow::may_leave() {
+  if (session_.training.active()) {
+    if (ask(this, tr("Stop training?"), tr("The run is kept as far as it has come, and can be resumed."),
+            {tr("Stop Training")}) != 0) {
+      return false;
+    }
+    session_.training.stop_and_wait();
+  }
+  if (session_.document.unsaved()) {
+    const int answer = ask(this, tr("Keep the changed settings?"),
+                           tr("They return when you open this model again."), {tr("Save"), tr("Discard")});
+    if (answer < 0 || (answer == 0 && !save(false))) return false;
+  }
+  remember_view();
+  return true;
+}
+
+bool MainWindow::save(bool elsewhere) {
+  try {
+    if (!elsewhere) {
+      session_.document.save();
+    } else if (const Path folder =
+                   choose_output(this, tr("Save Project As"), session_.document.settings().model.stem(), {});
+               !folder.empty()) {
+      remember_view();
+      session_.document.save_as(folder);
+    }
+  } catch (const std::exception& error) {
+    problem_->show_text(qt(error.what()));
+    return false;
+  }
+  refresh();
+  return true;
+}
+
+void MainWindow::remember_view() const {
+  if (session_.document.saved())
+    view_state(session_.document.project().folder).setValue("tab", tabs_->currentIndex());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!may_leave()) return event->ignore();
+  QSettings stored;
+  stored.setValue("geometry", saveGeometry());
+  stored.setValue("reopen", session_.document.saved());
+  if (arranged_) stored.setValue("docks", saveState());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!dragged_paths(*event->mimeData()).empty()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  // Later, so that a question does not hold up the program that the files came from.
+  QMetaObject::invokeMethod(
+      this, [this, paths = dragged_paths(*event->mimeData())] { take_dropped(paths); }, Qt::QueuedConnection);
+  event->acceptProposedAction();
+}
+
+void MainWindow::take_dropped(const std::vector<Path>& paths) {
+  Path model;
+  Settings dropped;
+  for (const Path& given : paths) {
+    const Path path = given.has_filename() ? given : given.parent_path();
+    const std::string extension = extension_of(path);
+    if (extension == ".tflite" || extension == ".circle" || is_project(path)) {
+      model = path;
+    } else if (QFileInfo(path_text(path)).isFile() && !QImageReader::imageFormat(path_text(path)).isEmpty()) {
+      if (!session_.review.result())
+        return problem_->show_text(
+            tr("Train first, then drop a photo to try it. To train "
+               "on photos, drop a folder of class folders."));
+      tabs_->setCurrentWidget(results_);
+      return results_->try_file(path);
+    } else {
+      dropped.set(extension == ".txt" ? "labels" : "data", path);
+    }
+  }
+  if (!model.empty()) return open(model, dropped);
+  if (!session_.document.is_open())
+    return problem_->show_text(tr("Open a .tflite or .circle model first, then drop its data."));
+  problem_->show_text({});
+  for (const auto& [name, value] : dropped.values()) session_.document.set(name, value);
+}
+
+}  // namespace hone::ui

@@ -1,0 +1,118 @@
+// MainWindow's menus. The views own most of the actions.
+#include <QApplication>
+#include <QClipboard>
+#include <QDockWidget>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QSettings>
+#include <QStatusBar>
+#include <QTabWidget>
+
+#include "ui/export/export_dialog.h"
+#include "ui/graph/graph_page.h"
+#include "ui/runs/runs_panel.h"
+#include "ui/session/storage.h"
+#include "ui/setup/setup_panel.h"
+#include "ui/style/dialogs.h"
+#include "ui/style/text.h"
+#include "ui/style/widgets.h"
+#include "ui/window/main_window.h"
+#include "ui/window/run_bar.h"
+
+namespace hone::ui {
+
+void MainWindow::add_file_menu() {
+  QMenu* file = menuBar()->addMenu(tr("&File"));
+  file->addAction(open_);
+  file->addAction(tr("Open &Project…"), this, [this] { open(choose_folder(this, tr("Open a Project"))); });
+  QMenu* recent = file->addMenu(tr("Open &Recent"));
+  connect(file, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& path : recent_files()) {
+      recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { open(to_path(path)); });
+    }
+    recent->setEnabled(!recent->isEmpty());
+  });
+  file->addAction(sample_);
+  file->addSeparator();
+  model_actions_ << file->addAction(tr("Choose &Data Folder…"), tr("Ctrl+D"), this, [this] {
+    setup_->choose_data(true);
+  }) << file->addAction(tr("Choose Data &File…"), this, [this] { setup_->choose_data(false); });
+  file->addSeparator();
+  model_actions_ << file->addAction(tr("&Save Project"), QKeySequence::Save, this, [this] {
+    save(false);
+  }) << file->addAction(tr("Save Project &As…"), tr("Ctrl+Shift+S"), this, [this] {
+    if (!session_.training.active() || may_leave()) save(true);
+  }) << graph_->save_action();
+  file->addActions({export_, graph_->save_action()});
+  file->addSeparator();
+  file->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::add_menus() {
+  add_file_menu();
+
+  QMenu* edit = menuBar()->addMenu(tr("&Edit"));
+  edit->addAction(session_.document.history().createUndoAction(this, tr("&Undo")));
+  edit->addAction(session_.document.history().createRedoAction(this, tr("&Redo")));
+  edit->actions()[0]->setShortcut(QKeySequence::Undo);
+  edit->actions()[1]->setShortcuts(QKeySequence::Redo);
+  edit->addSeparator();
+  edit->addActions(graph_->edit_actions());
+  connect(graph_->edit_actions().last(), &QAction::triggered, this, [this] { tabs_->setCurrentWidget(graph_); });
+  edit->addSeparator();
+  model_actions_ << graph_->edit_actions() << graph_->view_actions()
+                 << edit->addAction(tr("&Copy as Command"), tr("Ctrl+Shift+C"), this, [this] {
+                      const Settings& settings = session_.document.settings();
+                      QApplication::clipboard()->setText(
+                          qt(as_command(settings, suggested_output(settings.model))));
+                      statusBar()->showMessage(settings.edits.empty()
+                                                   ? tr("Copied the hone train command.")
+                                                   : tr("Copied the command. It lacks the excluded and relabelled "
+                                                        "samples, which only the project holds."),
+                                               5000);
+                    });
+
+  QMenu* view = menuBar()->addMenu(tr("&View"));
+  for (int tab = 0; tab < tabs_->count(); ++tab) {
+    model_actions_ << view->addAction(tabs_->tabText(tab), tr("Ctrl+%1").arg(tab + 1), this,
+                                      [this, tab] { tabs_->setCurrentIndex(tab); });
+  }
+  view->addSeparator();
+  view->addActions(graph_->view_actions());
+  view->addSeparator();
+  QMenu* panels = view->addMenu(tr("&Panels"));
+  for (const QDockWidget* dock : docks_) panels->addAction(dock->toggleViewAction());
+  panels->addAction(tr("&Reset"), this, &MainWindow::arrange_docks);
+  model_actions_ << panels->menuAction();
+  QAction* dark = view->addAction(tr("&Dark"), this, [](bool on) {
+    QSettings().setValue("dark", on);
+    apply_theme(on);
+  });
+  dark->setCheckable(true);
+  dark->setChecked(theme().dark);
+
+  QMenu* run = menuBar()->addMenu(tr("&Run"));
+  run->addActions(run_bar_->run_actions());
+  run->addSeparator();
+  run->addActions(runs_->run_actions());
+
+  QMenu* help = menuBar()->addMenu(tr("&Help"));
+  help->addAction(tr("&Reading the Graph"), QKeySequence::HelpContents, this, [this] {
+    QMessageBox::about(
+        this, tr("Reading the Graph"),
+        tr("Grey arrows carry values forward; dashed orange ones carry gradients back. Σ marks a sum "
+           "of gradients. Pale operators are frozen, or outside the backward pass.\n\n"
+           "Drag or scroll to pan, and hold Ctrl to zoom. Click a lock to freeze or unfreeze. "
+           "Shift-drag selects several operators.\n\n"
+           "The arrow keys walk the edges, and Space freezes or unfreezes."));
+  });
+  help->addAction(tr("&About Hone"), this, [this] {
+    QMessageBox::about(this, tr("About Hone"),
+                       tr("Hone %1 fine-tunes deployed TFLite and Circle models.\n\nIts source is under the Apache "
+                          "License 2.0. This program links Qt Charts, and is distributed under the GPL, version 3.")
+                           .arg(QApplication::applicationVersion()));
+  });
+}
+
+}  // namespace hone::ui

@@ -57,7 +57,7 @@ class WindowTest : public QObject {
     studio.settle();
     studio.pick_file(sample.text("data"));
     studio.click("File…");
-    studio.type("Batch size", "24");
+    studio.type("Batch", "24");
     studio.type("Epochs", "1");
     studio.settle();
 

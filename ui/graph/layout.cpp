@@ -53,7 +53,7 @@ QByteArray dot_source(const Diagram& diagram) {
   QByteArray source;
   QTextStream out(&source);
   const bool horizontal = diagram.options.horizontal;
-  out << "digraph { nodesep=0.3; ranksep=0.36; nslimit=4; rankdir=" << (horizontal ? "LR" : "TB") << ";\n"
+  out << "digraph { nodesep=0.3; ranksep=0.4; nslimit=4; rankdir=" << (horizontal ? "LR" : "TB") << ";\n"
       << "node [shape=box, fixedsize=true, label=\"\"]; edge [arrowhead=none, "
       << (horizontal ? "tailport=e, headport=w" : "tailport=s, headport=n") << "];\n";
   for (size_t index = 0; index < diagram.nodes.size(); ++index) {
@@ -89,6 +89,26 @@ QByteArray run_dot(const QByteArray& source, const Progress& progress) {
   return output.replace("\\\n", "");
 }
 
+/// One even curve from cell to cell, if nothing lies between them. dot's own short edges wobble around their ports.
+std::optional<QPainterPath> direct_route(const Diagram& diagram, const Edge& edge) {
+  const bool horizontal = diagram.options.horizontal;
+  const QRectF& from = diagram.nodes[edge.from].cell;
+  const QRectF& to = diagram.nodes[edge.to].cell;
+  const QPointF start =
+      horizontal ? QPointF(from.right(), from.center().y()) : QPointF(from.center().x(), from.bottom());
+  const QPointF end = horizontal ? QPointF(to.left(), to.center().y()) : QPointF(to.center().x(), to.top());
+  const QPointF along = horizontal ? QPointF(1, 0) : QPointF(0, 1);
+  const QPointF across = along.transposed() * 2 * kGradientOffset;
+  const QRectF room =
+      QRectF(start + along, end - along).normalized().adjusted(-across.x(), -across.y(), across.x(), across.y());
+  if (std::ranges::any_of(diagram.nodes, [&](const Node& node) { return node.cell.intersects(room); })) return {};
+  const QPointF before_arrow = end - along * 6;
+  const QPointF pull = along * QPointF::dotProduct(before_arrow - start, along) * 0.8;
+  QPainterPath path(start);
+  path.cubicTo(start + pull, before_arrow - pull, before_arrow);
+  return path;
+}
+
 void place(Diagram& diagram, const QByteArray& plain) {
   std::map<std::pair<int, int>, QPainterPath> paths;
   for (const QByteArray& line : plain.split('\n')) {
@@ -111,7 +131,7 @@ void place(Diagram& diagram, const QByteArray& plain) {
       paths[{words.value(1).toInt(), words.value(2).toInt()}] = path;
     }
   }
-  for (Edge& edge : diagram.edges) edge.path = paths[{edge.from, edge.to}];
+  for (Edge& edge : diagram.edges) edge.path = direct_route(diagram, edge).value_or(paths[{edge.from, edge.to}]);
   diagram.bounds.adjust(-kMargin, -kMargin, kMargin, kMargin);
 }
 

@@ -21,6 +21,19 @@ double overlay_value(const Node& node, const Highlights& highlights) {
   return known ? overlay->values[node.operation] : NAN;
 }
 
+/// A line that keeps `distance` to the right of the path, as seen along it.
+QPainterPath beside(const QPainterPath& path, double distance) {
+  const QPolygonF points = path.toSubpathPolygons().value(0);
+  QPolygonF moved;
+  for (qsizetype index = 0; index < points.size(); ++index) {
+    const QLineF chord(points[std::max<qsizetype>(index - 1, 0)], points[std::min(index + 1, points.size() - 1)]);
+    if (chord.length() > 0) moved << points[index] + QPointF(-chord.dy(), chord.dx()) * distance / chord.length();
+  }
+  QPainterPath result;
+  result.addPolygon(moved);
+  return result;
+}
+
 class DiagramPainter {
  public:
   DiagramPainter(QPainter& painter, const Diagram& diagram, const Highlights& highlights, double zoom)
@@ -37,6 +50,7 @@ class DiagramPainter {
     const bool detailed = zoom_ >= kDetailZoom;
     const bool gradient = edge.gradient && gradients_;
     QPainterPath path(exit(diagram_.nodes[edge.from].card));
+    path.lineTo(edge.path.isEmpty() ? path.currentPosition() : QPointF(edge.path.elementAt(0)));
     path.connectPath(edge.path);
     const QPointF tip = entry(diagram_.nodes[edge.to].card);
     path.lineTo(tip);
@@ -44,11 +58,11 @@ class DiagramPainter {
     painter_.strokePath(path, QPen(theme().faint, 1.3));
     arrow(tip, along_, theme().faint);
     if (!gradient) return;
-    path.translate(across_ * kGradientOffset);
+    path = beside(path, horizontal_ ? kGradientOffset : -kGradientOffset);
     QPen dashes(theme().gradient, 1.3, Qt::CustomDashLine, Qt::FlatCap);
     dashes.setDashPattern({3, 2});
     painter_.strokePath(path, dashes);
-    arrow(path.elementAt(0), -along_, theme().gradient);
+    arrow(exit(diagram_.nodes[edge.from].card) + across_ * kGradientOffset, -along_, theme().gradient);
   }
 
   void block(const Node& node) {
@@ -144,14 +158,14 @@ class DiagramPainter {
     const QPointF start = exit(node.card);
     double down = 0;
     for (const TensorLabel& output : node.outputs) {
-      const auto beside = [&](double x, double y) { return QRectF(start + QPointF(x, y), QSizeF(0, kRowHeight)); };
-      text(horizontal_ ? beside(kPadding, -kRowHeight - 2 - down) : beside(-kPadding, 4 + down),
+      const auto at = [&](double x, double y) { return QRectF(start + QPointF(x, y), QSizeF(0, kRowHeight)); };
+      text(horizontal_ ? at(kPadding, -kRowHeight - 2 - down) : at(-kPadding, 4 + down),
            horizontal_ ? Qt::AlignLeft : Qt::AlignRight, output.shape, theme().muted, small_);
       if (gradients_ && !output.gradient.isEmpty()) {
-        text(horizontal_ ? beside(kPadding, kGradientOffset + 2 + down) : beside(2 * kPadding, 4 + down),
-             Qt::AlignLeft, gradient_label(output.gradient), theme().gradient, small_);
+        text(horizontal_ ? at(kPadding, kGradientOffset + 2 + down) : at(2 * kPadding, 4 + down), Qt::AlignLeft,
+             gradient_label(output.gradient), theme().gradient, small_);
         if (output.terms > 1) {
-          pill(exit(node.cell) + across_ * kGradientOffset + along_ * (horizontal_ ? 8 : 5),
+          pill(exit(node.cell) + across_ * kGradientOffset / 2 + along_ * (horizontal_ ? 8 : 5),
                "Σ" + QString::number(output.terms), theme().gradient);
         }
       }

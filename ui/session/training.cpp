@@ -86,7 +86,8 @@ void Training::receive(const std::shared_ptr<const Task>& task, const Path& fold
   folder_ = folder;
   if (first || !snapshot_.added.epochs.empty()) document_.reload_runs();
   if (first) Q_EMIT started();
-  document_.follow_run(task_, snapshot_.trainable);
+  // Until it has planned its first stage, a run names no layers.
+  if (!snapshot_.trainable.empty() || snapshot_.paused) document_.follow_run(task_, snapshot_.trainable);
   const State reported = snapshot_.paused ? State::Paused : State::Running;
   if (state_ != State::Stopping && state_ != reported) set_state(reported);
   if (!snapshot_.added.steps.empty()) Q_EMIT progressed({}, 0, 0);

@@ -41,7 +41,13 @@ SettingField::SettingField(Document& document, const Setting& setting, const QSt
   if (setting.type == Setting::Type::Path) {
     text_->addAction(make_action(this, tr("Choose…"), "open", {},
                                  [this] {
-                                   const Path path = choose_file(this, qt(setting_.title));
+                                   const QString title = qt(setting_.title);
+                                   // Labels are a file and a run is a folder. Validation data is of the same sort
+                                   // as the training data.
+                                   const bool folder = setting_.name == "start-from" ||
+                                                       (setting_.name == "val" &&
+                                                        QDir(qt(document_.settings().text("data"))).exists());
+                                   const Path path = folder ? choose_folder(this, title) : choose_file(this, title);
                                    if (!path.empty()) commit(path_text(path));
                                  }),
                      QLineEdit::TrailingPosition);

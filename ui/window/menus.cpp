@@ -66,11 +66,7 @@ void MainWindow::add_menus() {
                       const Settings& settings = session_.document.settings();
                       QApplication::clipboard()->setText(
                           qt(as_command(settings, suggested_output(settings.model))));
-                      statusBar()->showMessage(settings.edits.empty()
-                                                   ? tr("Copied the hone train command.")
-                                                   : tr("Copied the command. It lacks the excluded and relabelled "
-                                                        "samples, which only the project holds."),
-                                               5000);
+                      statusBar()->showMessage(tr("Copied the hone train command."), 3000);
                     });
 
   QMenu* view = menuBar()->addMenu(tr("&View"));

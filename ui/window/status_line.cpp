@@ -40,7 +40,9 @@ void StatusLine::refresh() {
     show_progress(bar_, true, now.step, now.steps);
     QStringList details{tr("step %1 of %2").arg(whole_text(now.step), whole_text(now.steps))};
     if (now.paused) details << tr("paused");
-    if (!now.paused && now.samples_per_second > 0) {
+    if (!now.activity.empty())
+      details << tr("%1, %2%").arg(qt(now.activity).toLower()).arg(qRound(100 * now.activity_share));
+    if (!now.paused && now.activity.empty() && now.samples_per_second > 0) {
       details << tr("%1 samples/s").arg(whole_text(std::llround(now.samples_per_second)))
               << tr("%1 left").arg(duration_text(now.seconds_left));
     }

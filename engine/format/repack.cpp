@@ -144,7 +144,8 @@ void convert_format(const Model& model, schema::ModelT& file) {
   const std::string_view target = model.format == FileFormat::Circle ? "Circle" : "TFLite";
   for (const Graph& graph : model.graphs) {
     for (int index = 0; index < std::ssize(graph.operations); ++index) {
-      require(model.format == FileFormat::Circle || graph.operations[index].custom || enum_value("BuiltinOperator", graph.operations[index].type) >= 0,
+      require(model.format == FileFormat::Circle || graph.operations[index].custom ||
+                  enum_value("BuiltinOperator", graph.operations[index].type) >= 0,
               "{} has no operator like {}", target, describe_operation(graph, index));
     }
     for (const Tensor& tensor : graph.tensors) {

@@ -21,8 +21,14 @@
 namespace hone::testing {
 namespace {
 
+/// Qt Test does not print an exception's message.
+template <class... Arguments>
+void insist(bool condition, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  if (!condition) qFatal("%s", fmt::format(message, std::forward<Arguments>(arguments)...).c_str());
+}
+
 void await(std::string_view what, const std::function<bool()>& condition) {
-  require(eventually(condition), "Waited in vain for {}", what);
+  insist(eventually(condition), "Waited in vain for {}", what);
 }
 
 }  // namespace
@@ -38,10 +44,11 @@ Home::Home() {
 bool eventually(const std::function<bool()>& condition) { return QTest::qWaitFor(condition, 180'000); }
 
 Driver::Driver(QSize size) {
+  window.setWindowState({});
   window.resize(size);
   window.show();
   window.activateWindow();
-  require(QTest::qWaitForWindowActive(&window), "The window did not open");
+  insist(QTest::qWaitForWindowActive(&window), "The window did not open");
 }
 
 QWidget* Driver::search(const QString& name, const QMetaObject& type) {
@@ -55,7 +62,8 @@ QWidget* Driver::search(const QString& name, const QMetaObject& type) {
 QWidget* Driver::find(const QString& name, const QMetaObject& type) {
   QCoreApplication::processEvents();
   QWidget* widget = search(name, type);
-  require(widget != nullptr, "No {} called \"{}\" is on screen", type.className(), name.toStdString());
+  if (!widget) window.grab().save("/tmp/ui-work/fail.png");
+  insist(widget != nullptr, "No {} called \"{}\" is on screen", type.className(), name.toStdString());
   return widget;
 }
 
@@ -99,7 +107,9 @@ void Driver::click_cell(const QString& view, int row, int column, bool check_box
 
 void Driver::type(const QString& field, const QString& text) {
   auto& found = find<QWidget>(field);
+  found.activateWindow();
   found.setFocus();
+  await("the focus", [&] { return found.hasFocus(); });
   QTest::keyClick(&found, Qt::Key_A, Qt::ControlModifier);
   QTest::keyClick(&found, Qt::Key_Delete);
   QTest::keyClicks(&found, text);
@@ -108,7 +118,7 @@ void Driver::type(const QString& field, const QString& text) {
 
 void Driver::choose(const QString& box, const QString& item) {
   auto& found = find<QComboBox>(box);
-  require(found.findText(item) >= 0, "{} does not offer {}", box.toStdString(), item.toStdString());
+  insist(found.findText(item) >= 0, "{} does not offer {}", box.toStdString(), item.toStdString());
   found.showPopup();
   found.view()->setCurrentIndex(found.model()->index(found.findText(item), 0));
   QTest::keyClick(found.view(), Qt::Key_Return);
@@ -126,7 +136,7 @@ void Driver::menu(const QString& item) {
   for (QAction* action : window.findChildren<QAction*>()) {
     if (action->iconText().startsWith(item) && action->isEnabled() && !action->menu()) return action->trigger();
   }
-  fail("No menu offers {}", item.toStdString());
+  insist(false, "No menu offers {}", item.toStdString());
 }
 
 void Driver::drop(const Path& path) {
@@ -183,7 +193,7 @@ void Driver::open_sample() {
 void Driver::train() {
   click("Train");
   await("the results", [&] { return !training.active() && (review.result() || shows("Problem")); });
-  require(review.result() != nullptr, "{}", shows("Problem") ? text("Problem").toStdString() : "");
+  insist(review.result() != nullptr, "{}", shows("Problem") ? text("Problem").toStdString() : "");
   settle();
 }
 

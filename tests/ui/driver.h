@@ -16,7 +16,7 @@ class Home : public Scratch {
 /// Runs the event loop until the condition holds. False if it never does.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
-/// A shown window. Widgets go by their accessible names; naming one that is not on screen throws.
+/// A shown window. Widgets go by their accessible names; naming one that is not on screen is fatal.
 class Driver {
  public:
   explicit Driver(QSize size = {1280, 720});

@@ -1,4 +1,6 @@
 // Whole journeys through the real window.
+#include <fmt/core.h>
+
 #include <QAbstractButton>
 #include <QApplication>
 #include <QClipboard>
@@ -195,6 +197,25 @@ class WindowTest : public QObject {
     QCOMPARE(studio.rows("Runs").size(), 1);
     QVERIFY(studio.rows("Runs").first().contains("finished"));
     QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 1 validation").points.size(), 4);
+  }
+
+  void a_damaged_checkpoint_is_refused_and_the_one_before_offered() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.choose("Layers", "all");
+    studio.type("Epochs", "3");
+    studio.click("Train");
+    QVERIFY(eventually([&] {
+      return studio.training.curves().epochs.size() > 1 && studio.training.curves().steps.back().epoch > 1;
+    }));
+    studio.click("Stop");
+    QVERIFY(eventually([&] { return studio.review.result() != nullptr; }));
+    const Path newest = fmt::format("step-{:09}.checkpoint", studio.review.curves(1)->steps.back().step);
+    write_file(studio.review.current()->folder / newest, to_bytes("damaged"));
+    studio.answer("Resume from That One");
+    studio.click("Resume Run");
+    QVERIFY(eventually([&] { return studio.review.current()->state == Run::State::Finished; }));
   }
 
   void queued_settings_run_one_after_another() {

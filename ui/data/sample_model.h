@@ -9,7 +9,7 @@
 
 namespace hone::ui {
 
-inline constexpr int kThumbnailSide = 84;
+inline constexpr int kThumbnailSide = 80;
 
 enum class Part { Training, Validation, Excluded };
 

@@ -69,7 +69,7 @@ void SampleView::show_samples(std::shared_ptr<const Task> task, std::vector<Samp
   model_.show_samples(std::move(task), std::move(entries));
   empty_->setText(if_none);
   setCurrentIndex(model_.rowCount() == 0 ? 0 : model_.tabular() ? 2 : 1);
-  if (model_.tabular()) table_->resizeColumnsToContents();
+  if (model_.tabular()) fit_columns(table_);
   Q_EMIT selection_changed();
 }
 

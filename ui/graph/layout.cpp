@@ -29,7 +29,7 @@ void measure(Diagram& diagram) {
       width = std::max(width, kRoleWidth + small.horizontalAdvance(weight.shape) + kPadding + gradient);
     }
     for (const QString& note : node.notes) width = std::max(width, small.horizontalAdvance(note));
-    if (node.freezable) width = std::max(width, 240.0);
+    if (node.freezable) width = std::max(width, 248.0);
     width = std::ceil(width / 8) * 8 + 2 * kPadding;
     const auto rows = static_cast<double>(std::ssize(node.weights) + node.notes.size());
     const double height = kHeaderHeight + (rows > 0 ? rows * kRowHeight + kPadding : 0);

@@ -1,6 +1,7 @@
 #include "ui/inspector/inspector.h"
 
 #include <QCheckBox>
+#include <QEvent>
 #include <QHeaderView>
 #include <QTableWidget>
 
@@ -59,7 +60,7 @@ Inspector::Inspector(Session& session)
   }
   facts_->horizontalHeader()->hide();
   tensor_part_ = panel(column(
-      {{tensors_}, {values_}, {gradient_}, {values_picture_}, {gradient_picture_}, {tensor_facts_}, {source_}}));
+      {{tensors_}, {values_}, {values_picture_}, {gradient_}, {gradient_picture_}, {tensor_facts_}, {source_}}));
   QBoxLayout* content = column(
       {{column({{row({{title_, 1}, {train_}})}, {state_}}, 0, 0)}, {reason_}, {tensor_part_}, {facts_}, {}}, 3);
   content->setContentsMargins(3 * kGrid, 0, 3 * kGrid, 3 * kGrid);
@@ -78,6 +79,10 @@ Inspector::Inspector(Session& session)
   connect(train_, &QCheckBox::clicked, this,
           [this](bool on) { session_.set_frozen({session_.document.operation()}, !on); });
   connect(&worker_, &Worker::failed, source_, &QLabel::setText);
+}
+
+void Inspector::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange && layout()) describe();
 }
 
 void Inspector::describe() {

@@ -24,6 +24,9 @@ class Inspector : public QWidget {
  public:
   explicit Inspector(Session& session);
 
+ protected:
+  void changeEvent(QEvent* event) override;
+
  private:
   void describe();
   void show_facts();

@@ -124,7 +124,7 @@ void OperatorTable::showEvent(QShowEvent*) {
 void OperatorTable::refresh() {
   if (!isVisible() && session_.document.plan()) return;
   if (!rows_->refresh()) return;
-  resizeColumnsToContents();
+  fit_columns(this);
   // The measures are empty until a run, and must not be cut off then.
   for (int index = Rows::FirstMeasure; index < rows_->columnCount({}); ++index) {
     setColumnWidth(index, std::max(columnWidth(index), 17 * kGrid));

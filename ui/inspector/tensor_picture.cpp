@@ -40,7 +40,7 @@ QImage tensor_image(const Shape& shape, std::span<const float> values) {
   const int height = std::min((tiles.height + skip - 1) / skip, matrix ? 32 : kLongestSide);
   const int width = std::min((tiles.width + skip - 1) / skip, kLongestSide);
   const int columns = std::min(tiles.count, width > 8 ? 4 : 8);
-  const int count = std::min(tiles.count, columns * (width > 8 ? 2 : 4));
+  const int count = std::min(tiles.count, 2 * columns);
   const int gap = matrix ? 0 : 1 + width / 32;
   QImage image(columns * (width + gap) - gap, (count + columns - 1) / columns * (height + gap) - gap,
                QImage::Format_ARGB32);

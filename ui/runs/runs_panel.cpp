@@ -7,6 +7,7 @@
 #include <QTableWidget>
 #include <QToolButton>
 
+#include "engine/project/run_folder.h"
 #include "ui/session/session.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -53,6 +54,15 @@ RunsPanel::RunsPanel(Session& session)
   connect(&session.document, &Document::runs_changed, this, &RunsPanel::list_runs);
   connect(&session.review, &Review::choice_changed, this, &RunsPanel::list_runs);
   connect(&session.training, &Training::state_changed, this, &RunsPanel::list_runs);
+  connect(&session.training, &Training::checkpoint_refused, this, [this](const Training::Request& request) {
+    if (ask(this, tr("The run's last checkpoint is damaged."), tr("The one before it is sound."),
+            {tr("Resume from That One")}) != 0)
+      return;
+    on_disk([&] {
+      discard_checkpoint(request.resumed);
+      session_.training.enqueue(request);
+    });
+  });
   connect(runs_, &QTableWidget::itemChanged, this, [this](QTableWidgetItem* item) { edited(*item); });
   connect(runs_, &QTableWidget::itemSelectionChanged, this, [this] {
     if (const Run* run = selected()) session_.review.set_current(run->number);

@@ -1,6 +1,7 @@
 #include "ui/session/training.h"
 
 #include "engine/project/jobs.h"
+#include "engine/project/run_folder.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
@@ -68,7 +69,13 @@ void Training::start_next() {
       };
       QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
     };
-    return train(*own, *controls, observer, folder, resume);
+    try {
+      return train(*own, *controls, observer, folder, resume);
+    } catch (const BadCheckpoint& error) {
+      if (!error.has_previous) throw;
+      Q_EMIT checkpoint_refused(request);
+      return Outcome{.ending = Ending::Stopped};
+    }
   };
   worker_.run(work, [this](const Outcome& outcome) { finish(outcome.ending, qt(outcome.message)); });
 }

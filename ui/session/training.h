@@ -55,6 +55,8 @@ class Training : public QObject {
   void finished(const hone::Path& folder, hone::Ending ending);
   void progressed(const QString& activity, qint64 done, qint64 total);
   void failed(const QString& message);
+  /// The run could not be resumed, but could be from the checkpoint before its last.
+  void checkpoint_refused(const hone::ui::Training::Request& request);
 
  private:
   void start_next();

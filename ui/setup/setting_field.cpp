@@ -79,7 +79,7 @@ void SettingField::commit(const QString& text) {
 
 void SettingField::refresh() {
   const QString chosen = document_.task() ? qt(document_.task()->chosen.text(setting_.name)) : QString();
-  text_->setPlaceholderText(!chosen.isEmpty()                      ? chosen
+  text_->setPlaceholderText(!chosen.isEmpty()                      ? tr("auto: %1").arg(chosen)
                             : setting_.type == Setting::Type::Path ? tr("none")
                                                                    : tr("automatic"));
   if (text_->isModified()) return;

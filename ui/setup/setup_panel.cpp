@@ -130,7 +130,7 @@ void SetupPanel::refresh() {
     summary << tr("%1 to train on, %2 to validate")
                    .arg(whole_text(std::ssize(task->train)), whole_text(std::ssize(task->validation)));
     if (!task->classes.empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes)));
-    if (!task->warnings.empty()) summary << tr("see the warnings under Data");
+    if (!task->warnings.empty()) summary << tr("See the warnings under Data");
     for (const Stage& stage : task->recipe.stages) {
       stages << tr("%1 for %2 epochs at %3")
                     .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate));
@@ -138,7 +138,7 @@ void SetupPanel::refresh() {
   } else if (document_.task_problem().isEmpty() || document_.preparing()) {
     summary << (data.empty() ? tr("Choose or drop a folder of photos, a table or arrays.") : tr("Reading…"));
   }
-  summary_->setText(summary.join(" · "));
+  summary_->setText(summary.join('\n'));
   stages_->setText(stages.size() > 1 ? tr("In stages: %1.").arg(stages.join(tr(", then "))) : QString());
   stages_->setVisible(stages.size() > 1);
   notes_->setText(task ? lines(task->notes).replace('\n', "\n\n") : tr("Nothing yet."));

@@ -142,6 +142,16 @@ void style_table(QTableView* table) {
   table->horizontalHeader()->setResizeContentsPrecision(64);
 }
 
+void fit_columns(QTableView* table) {
+  QHeaderView* header = table->horizontalHeader();
+  const bool stretches = header->stretchLastSection();
+  header->setStretchLastSection(false);
+  table->resizeColumnsToContents();
+  for (int index = 0; index < header->count(); ++index)
+    header->resizeSection(index, header->sectionSize(index) + 2 * kGrid);
+  header->setStretchLastSection(stretches);
+}
+
 QTableWidget* plain_table(const QString& name) {
   auto* table = named(new QTableWidget, name);
   style_table(table);
@@ -161,7 +171,7 @@ void fill_table(QTableWidget* table, const QStringList& header, const QList<QStr
       table->item(line, place)->setToolTip(plain_tip(rows[line].value(place)));
     }
   }
-  table->resizeColumnsToContents();
+  fit_columns(table);
 }
 
 QBoxLayout* row(std::initializer_list<Cell> cells, int margin, int gap) {

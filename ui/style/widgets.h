@@ -45,6 +45,7 @@ QWidget* panel(QLayout* layout);
 
 /// Whole rows, no grid, no editing.
 void style_table(QTableView* table);
+void fit_columns(QTableView* table);
 QTableWidget* plain_table(const QString& name);
 void fill_table(QTableWidget* table, const QStringList& header, const QList<QStringList>& rows);
 

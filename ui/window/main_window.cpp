@@ -69,7 +69,7 @@ MainWindow::MainWindow()
   setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   add_dock(tr("Setup"), "setup", setup_, Qt::LeftDockWidgetArea)->setMinimumWidth(56 * kGrid);
-  add_dock(tr("Charts"), "charts", charts, Qt::BottomDockWidgetArea)->setTitleBarWidget(new QWidget);
+  add_dock(tr("Charts"), "charts", charts, Qt::BottomDockWidgetArea)->titleBarWidget()->setFixedHeight(0);
   add_dock(tr("Inspector"), "inspector", new Inspector(session_), Qt::RightDockWidgetArea)
       ->setMinimumWidth(64 * kGrid);
   add_dock(tr("Runs"), "runs", runs_, Qt::RightDockWidgetArea);
@@ -90,7 +90,8 @@ MainWindow::MainWindow()
   connect(run_bar_, &RunBar::failed, problem_, &Notice::show_text);
 
   resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
-  restoreGeometry(QSettings().value("geometry").toByteArray());
+  const bool remembered = restoreGeometry(QSettings().value("geometry").toByteArray());
+  if (!remembered && height() == screen()->availableSize().height()) setWindowState(Qt::WindowMaximized);
   refresh();
 }
 
@@ -111,6 +112,9 @@ QDockWidget* MainWindow::add_dock(const QString& title, const char* name, QWidge
   auto* dock = new QDockWidget(title, this);
   dock->setObjectName(name);
   dock->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable);
+  QLabel* heading = muted_label(title.toUpper(), Type::Heading);
+  heading->setContentsMargins(3 * kGrid, 2 * kGrid, 0, kGrid);
+  dock->setTitleBarWidget(heading);
   dock->setWidget(content);
   addDockWidget(area, dock);
   dock->hide();

@@ -90,7 +90,7 @@ class GraphTest : public QObject {
 
   void every_real_model_is_laid_out_without_overlap() {
     HONE_NEEDS_SHARED();
-    for (const Path path : std::filesystem::directory_iterator(shared("models"))) {
+    for (const Path& path : std::filesystem::directory_iterator(shared("models"))) {
       if (extension_of(path) != ".tflite" && extension_of(path) != ".circle") continue;
       const Plan plan = plan_to_show(read_model(path), {}, nullptr);
       for (const bool horizontal : {false, true}) {

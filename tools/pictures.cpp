@@ -38,6 +38,7 @@ int main(int count, char** words) try {
   studio.menu("Train from Here");
   studio.settle();
   studio.click_operator(layers[4]);
+  studio.type("Find in graph", "");
   studio.click("Train");
   await_epoch(6);
   photograph("studio");

@@ -62,7 +62,7 @@ QWidget* Driver::search(const QString& name, const QMetaObject& type) {
 QWidget* Driver::find(const QString& name, const QMetaObject& type) {
   QCoreApplication::processEvents();
   QWidget* widget = search(name, type);
-  if (!widget) window.grab().save("/tmp/ui-work/fail.png");
+
   insist(widget != nullptr, "No {} called \"{}\" is on screen", type.className(), name.toStdString());
   return widget;
 }
@@ -133,7 +133,9 @@ void Driver::tab(const QString& title) {
 }
 
 void Driver::menu(const QString& item) {
-  for (QAction* action : window.findChildren<QAction*>()) {
+  QList<QAction*> actions;
+  for (const QMenu* menu : window.findChildren<QMenu*>()) actions << menu->actions();
+  for (QAction* action : actions) {
     if (action->iconText().startsWith(item) && action->isEnabled() && !action->menu()) return action->trigger();
   }
   insist(false, "No menu offers {}", item.toStdString());
@@ -214,21 +216,22 @@ Model residual_chain(int blocks) {
     for (float& value : values) value = random.uniform(-0.5F, 0.5F);
     return graph.add(float_constant("weights", shape, values));
   };
-  const auto apply = [&](const char* type, const char* table, const std::vector<int>& inputs) {
-    const int output = graph.add({.name = "value", .shape = {1, kWidth}});
+  const auto apply = [&](const char* type, const char* table, const std::vector<int>& inputs, int width) {
+    const int output = graph.add({.name = "value", .shape = {1, width}});
     graph.operations.push_back(
         {.type = type, .inputs = inputs, .outputs = {output}, .options = make_options(table)});
     return output;
   };
+  const auto dense = [&](int input, int width) {
+    return apply("FULLY_CONNECTED", "FullyConnectedOptions", {input, weights({width, kWidth}), weights({width})},
+                 width);
+  };
   int value = graph.add({.name = "<b>in</b> & \"out\"", .shape = {1, kWidth}});
   graph.inputs = {value};
   for (int block = 0; block < blocks; ++block) {
-    int branch = value;
-    for (int layer = 0; layer < 2; ++layer) {
-      branch =
-          apply("FULLY_CONNECTED", "FullyConnectedOptions", {branch, weights({kWidth, kWidth}), weights({kWidth})});
-    }
-    value = apply("ADD", "AddOptions", {value, apply("MUL", "MulOptions", {branch, weights({kWidth})})});
+    const int branch = dense(value, kWidth);
+    value =
+        apply("ADD", "AddOptions", {value, apply("MUL", "MulOptions", {branch, dense(branch, 1)}, kWidth)}, kWidth);
   }
   graph.outputs = {value};
   return {.graphs = {graph}};

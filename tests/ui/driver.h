@@ -66,7 +66,8 @@ class Driver {
   QWidget* find(const QString& name, const QMetaObject& type);
 };
 
-/// Residual blocks of four operators each: dense, dense, a broadcast product, and the sum with the block's input.
+/// Residual blocks of four operators each: dense, a dense gate, their broadcast product, and the sum with the
+/// block's input.
 Model residual_chain(int blocks);
 
 }  // namespace hone::testing

@@ -67,15 +67,15 @@ class GraphTest : public QObject {
     const Diagram diagram = chain_diagram("1-7");
     const auto node = [&](int operation) { return diagram.nodes[diagram.node_of[operation]]; };
     QCOMPARE(node(0).outputs[0].gradient, "");
-    QCOMPARE(node(1).outputs[0].gradient, "8x4");
-    QCOMPARE(node(1).weights[0].gradient, "4x4");
+    QCOMPARE(node(1).outputs[0].gradient, "8x1");
+    QCOMPARE(node(1).weights[0].gradient, "1x4");
     QCOMPARE(node(3).outputs[0].terms, 2);
-    QCOMPARE(node(2).notes, QStringList{"weights is broadcast: grad summed over axes 0"});
+    QCOMPARE(node(2).notes, QStringList{"input 1 is broadcast: grad summed over axes 1"});
     QCOMPARE(std::ranges::count(diagram.nodes, true, &Node::stops), 1);
     QVERIFY(node(1).stops);
     QCOMPARE(diagram.nodes.back().detail, "mean squared error");
     QVERIFY(diagram.edges.back().gradient);
-    QCOMPARE(std::ranges::count(diagram.edges, true, &Edge::gradient), 8);
+    QCOMPARE(std::ranges::count(diagram.edges, true, &Edge::gradient), 9);
   }
 
   void the_frozen_front_folds_into_one_node() {
@@ -169,8 +169,8 @@ class GraphTest : public QObject {
     studio.choose("Colour by", "MACs");
     const Overlay overlay = *studio.graph().highlights().overlay;
     QCOMPARE(overlay.values[0], 32);  // Forward and the weights' gradient; the input needs none.
-    QCOMPARE(overlay.values[1], 48);
-    QCOMPARE(overlay.share(overlay.values[1]), 1);
+    QCOMPARE(overlay.values[1], 12);
+    QCOMPARE(overlay.share(overlay.values[0]), 1);
     QVERIFY(node_colour(studio.node(0), studio.graph().highlights()) !=
             node_colour(studio.node(1), studio.graph().highlights()));
   }
@@ -201,7 +201,7 @@ class GraphTest : public QObject {
     }
     QVERIFY(!svg.hasError());
     QCOMPARE(texts.count("FullyConnected"), 4);
-    QCOMPARE(texts.count("grad 32x4"), 8);
+    QCOMPARE(texts.count("grad 32x4"), 6);
     QVERIFY(texts.contains("<b>in</b> & \"out\""));
     QCOMPARE(run_studio({model, "--save-graph", path_text(home / "graph.PNG")}), 0);
     QVERIFY(QImage(path_text(home / "graph.PNG")).height() > 1000);

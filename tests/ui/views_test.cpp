@@ -104,15 +104,17 @@ class ViewsTest : public QObject {
     QCOMPARE(studio.find<TensorPicture>("Picture of the values").image().size(), QSize(28, 28));
     QVERIFY(!studio.shows("Gradient"));
 
-    train_head(studio);
+    studio.choose("Layers", "last:4");
+    studio.type("Epochs", "1");
+    studio.train();
     studio.tab("Operators");
     auto& table = studio.find<QTableView>("Operators");
     QCOMPARE(table.model()->rowCount(), std::ssize(plan->steps));
     table.sortByColumn(6, Qt::DescendingOrder);
     studio.click_cell("Operators", 0, 1);
-    QCOMPARE(studio.document.operation(), weighted_operators(*plan).back());
-    const float norm =
-        std::ranges::max(studio.review.statistics(), {}, &OperatorStatistics::gradient_norm).gradient_norm;
+    const auto steepest = std::ranges::max(studio.review.statistics(), {}, &OperatorStatistics::gradient_norm);
+    const float norm = steepest.gradient_norm;
+    QCOMPARE(studio.document.operation(), steepest.operation);
     QCOMPARE(studio.rows("Operators").first().split('|')[6], number_text(norm));
     QVERIFY(studio.rows("Properties").contains("Gradient norm|" + number_text(norm)));
     const Histogram& values = studio.find<Histogram>("Values");
@@ -227,6 +229,7 @@ class ViewsTest : public QObject {
     QVERIFY(loss.values_at(0).last().second.contains(number_text(curves.epochs[0].validation.loss)));
     QTest::keyClick(&loss, Qt::Key_Plus);
     QCOMPARE(studio.find<Chart>("Accuracy").visible().length(), static_cast<double>(curves.steps.size()) / 2);
+    QTest::keyClick(&loss, Qt::Key_Home);
     studio.click("Chart the learning rate");
     QCOMPARE(studio.find<Chart>("Learning rate").lines()[0].points[0].y(), curves.steps[0].learning_rate);
 

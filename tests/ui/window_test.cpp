@@ -107,6 +107,7 @@ class WindowTest : public QObject {
     QStringList runs;
     QStringList mistakes;
     Settings settings;
+    int operation = kNone;
     {
       Driver studio;
       studio.drop(install_sample().model);
@@ -142,6 +143,7 @@ class WindowTest : public QObject {
       runs = studio.rows("Runs");
       mistakes = studio.rows("Scored samples");
       settings = studio.document.settings();
+      operation = studio.document.operation();
       studio.window.findChild<QDockWidget*>("inspector")->close();
       QVERIFY(studio.window.close());
     }
@@ -152,6 +154,7 @@ class WindowTest : public QObject {
     QCOMPARE(studio.rows("Runs"), runs);
     QCOMPARE(studio.rows("Scored samples"), mistakes);
     QCOMPARE(studio.review.compared(), (std::set{1, 2}));
+    QCOMPARE(studio.document.operation(), operation);
     QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 2 validation").points.size(), 2);
     QVERIFY(studio.window.findChild<QDockWidget*>("inspector")->isHidden());
 
@@ -258,6 +261,7 @@ class WindowTest : public QObject {
       studio.open_sample();
       studio.choose("Layers", "last:2");
       studio.type("Epochs", "1000");
+      studio.click_operator(6);
       studio.click("Train");
       QVERIFY(eventually([&] { return studio.training.curves().epochs.size() > 2; }));
       run = studio.training.folder();

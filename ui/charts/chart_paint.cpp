@@ -21,7 +21,7 @@ void Chart::drawBackground(QPainter* painter, const QRectF& area) {
   painter->drawText(QRectF(3 * kGrid, 0, 0, plot().top()), Qt::AlignVCenter | kUnclipped, title_);
   painter->setFont(ui::font(Type::Small));
   if (lines_.empty()) return;
-  for (const double y : ticks(values_, static_cast<int>(plot().height() / 22), scales_.log_y)) {
+  for (const double y : ticks(values_, static_cast<int>(plot().height() / 17), scales_.log_y)) {
     const double at = std::round(to_screen({visible().low, y}).y());
     painter->fillRect(QRectF(plot().left(), at, plot().width(), 1), theme().line);
     painter->setPen(theme().muted);

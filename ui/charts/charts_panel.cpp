@@ -11,6 +11,7 @@
 #include "ui/charts/curve_lines.h"
 #include "ui/charts/diagnoses_view.h"
 #include "ui/session/session.h"
+#include "ui/session/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -29,6 +30,10 @@ ChartsPanel::ChartsPanel(Session& session)
   smoothing_->setRange(0, 30);
   smoothing_->setValue(9);
   smoothing_->setFixedWidth(18 * kGrid);
+  remember(axis_, "charts/axis", &QComboBox::setCurrentIndex, &QComboBox::currentIndexChanged);
+  remember(smoothing_, "charts/smoothing", &QSlider::setValue, &QSlider::valueChanged);
+  remember(logarithmic_, "charts/log", &QCheckBox::setChecked, &QCheckBox::toggled);
+  remember(rate_, "charts/rate", &QCheckBox::setChecked, &QCheckBox::toggled);
   QToolButton* save_button = icon_button("save", tr("Save charts"));
   save_button->setMenu(new QMenu(this));
   save_button->menu()->addAction(tr("Save as CSV…"), this, [this] { save(false); });

@@ -107,7 +107,10 @@ void ExportDialog::write() {
        precision = precision_->currentData().toString().toStdString()](const Progress& progress) {
         return export_trained(result->task, result->graph, file, precision, progress);
       },
-      [this](const ExportReport& report) { show_report(report); });
+      [this, before = review_.result()->before.score](ExportReport report) {
+        if (std::isnan(report.original.loss)) report.original = before;
+        show_report(report);
+      });
   write_->setEnabled(false);
 }
 

@@ -3,12 +3,12 @@
 #include <QAction>
 #include <QComboBox>
 #include <QLineEdit>
-#include <QSettings>
 #include <QToolButton>
 
 #include "ui/graph/graph_view.h"
 #include "ui/graph/layout.h"
 #include "ui/session/session.h"
+#include "ui/session/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -48,6 +48,7 @@ GraphPage::GraphPage(Session& session)
   for (int measure = 0; measure < kMeasures; ++measure) overlay_->addItem(measure_title(Measure(measure)));
   subgraph_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   subgraph_->setMinimumContentsLength(10);
+  remember(overlay_, "graph/overlay", &QComboBox::setCurrentIndex, &QComboBox::currentIndexChanged);
   add_actions();
   QBoxLayout* tools = row({{search_, 4}, {overlay_}, {subgraph_}, {}}, 1, 1);
   for (QAction* action : {gradients_, fold_, horizontal_, fit_, save_}) tools->addWidget(action_button(action));
@@ -82,11 +83,9 @@ void GraphPage::add_actions() {
   const auto option = [this](const QString& name, const QString& text, const QKeySequence& keys, bool initial) {
     QAction* action = make_action(this, text, name, keys, [] {});
     action->setCheckable(true);
-    action->setChecked(QSettings().value("graph/" + name, initial).toBool());
-    connect(action, &QAction::toggled, this, [this, name](bool on) {
-      QSettings().setValue("graph/" + name, on);
-      lay_out_again(true);
-    });
+    action->setChecked(initial);
+    remember(action, "graph/" + name, &QAction::setChecked, &QAction::toggled);
+    connect(action, &QAction::toggled, this, [this] { lay_out_again(true); });
     return action;
   };
   gradients_ = option("gradient", tr("Show &Gradients"), tr("Ctrl+G"), true);

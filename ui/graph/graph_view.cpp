@@ -172,7 +172,7 @@ void GraphView::paint_legend(QPainter& painter) {
 QRectF GraphView::minimap() const {
   if (!diagram_ || visible().adjusted(-1, -1, 1, 1).contains(diagram_->bounds)) return {};
   // A long chain is squeezed, or it would be a hair.
-  const QSizeF most(std::min(200.0, width() / 3.0), std::min(220.0, height() - 2 * kInset));
+  const QSizeF most(diagram_->options.horizontal ? width() / 3.0 : 80, std::min(220.0, height() - 2 * kInset));
   const QSize size = diagram_->bounds.size().scaled(most, Qt::KeepAspectRatio).expandedTo({36, 28}).toSize();
   return {QPointF(width() - kInset - size.width(), height() - kInset - size.height()), size};
 }

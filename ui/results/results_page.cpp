@@ -63,14 +63,15 @@ ResultsPage::ResultsPage(Review& review)
   matrix_->setTextElideMode(Qt::ElideNone);
   matrix_->verticalHeader()->show();
   matrix_->horizontalHeader()->setDefaultAlignment(Qt::AlignCenter);
-  matrix_->horizontalHeader()->setMinimumSectionSize(9 * kGrid);
-  matrix_->verticalHeader()->setMinimumSectionSize(5 * kGrid);
+  matrix_->horizontalHeader()->setMinimumSectionSize(8 * kGrid + 2);
+
   for (QHeaderView* header : {matrix_->horizontalHeader(), matrix_->verticalHeader()}) {
     header->setSectionResizeMode(QHeaderView::Stretch);
   }
   QLabel* caption = muted_label(tr("True class down, predicted across. Click a cell."));
   caption->setMinimumSize(1, filter_->sizeHint().height());
   matrix_part_ = panel(column({{caption}, {matrix_, 1}}, 0, 1));
+  count_->setMinimumWidth(1);
   title_->setAlignment(Qt::AlignRight);
   title_->setMinimumWidth(28 * kGrid);
   addWidget(hint_);
@@ -81,9 +82,9 @@ ResultsPage::ResultsPage(Review& review)
                                 {column({{title_}, {row({{}, {try_}})}, {}}, 0, 1), 1}},
                                0, 6)},
                           {answer_},
-                          {row({{matrix_part_, 1},
-                                {scatter_, 1},
-                                {column({{row({{filter_}, {count_}, {}})}, {samples_, 1}}, 0, 1), 1}}),
+                          {row({{matrix_part_, 5},
+                                {scatter_, 4},
+                                {column({{row({{filter_}, {count_}, {}})}, {samples_, 1}}, 0, 1), 3}}),
                            1}},
                          2)));
 

@@ -127,7 +127,9 @@ void RunsPanel::list_runs() {
     }
     QPixmap swatch(runs_->iconSize());
     swatch.fill(run_colour(runs[line].number));
-    name->setIcon(swatch);
+    QIcon colour(swatch);
+    colour.addPixmap(swatch, QIcon::Selected);
+    name->setIcon(colour);
     name->setFlags(name->flags() | Qt::ItemIsEditable);
     name->setCheckState(review.compared().contains(runs[line].number) ? Qt::Checked : Qt::Unchecked);
     if (&runs[line] == review.current() && runs_->currentRow() != line) runs_->selectRow(line);

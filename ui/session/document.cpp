@@ -11,6 +11,20 @@
 
 namespace hone::ui {
 
+namespace {
+
+std::optional<Loss> loss_of(const Settings& settings) {
+  if (!settings.has("loss")) return {};
+  const std::vector<std::string>& names = setting_named("loss").choices;
+  return Loss(std::ranges::find(names, settings.text("loss")) - names.begin());
+}
+
+}  // namespace
+
+const Setting& setting_named(std::string_view name) {
+  return *std::ranges::find(all_settings(), name, &Setting::name);
+}
+
 Opened open_path(const Path& path, const Settings& overrides) {
   Path place = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   if (extension_of(place) == ".json" && is_project(place.parent_path())) place = place.parent_path();
@@ -36,7 +50,7 @@ Plan plan_to_show(const Model& model, const Settings& settings, const Task* task
   if (!task) {
     return plan_training(model.graph(), which.empty() ? "all" : which,
                          settings.integer("batch").value_or(Recipe().batch),
-                         settings.integer("threads").value_or(QThread::idealThreadCount()));
+                         settings.integer("threads").value_or(QThread::idealThreadCount()), loss_of(settings));
   }
   const Graph& graph = task->model.graph();
   PlanRequest request{.batch = task->recipe.batch, .threads = task->recipe.threads, .objective = task->objective};
@@ -78,6 +92,7 @@ void Document::open(const Path& path, const Settings& overrides) {
         return std::pair(std::move(read), reason);
       },
       [this](std::pair<Opened, std::string> read) {
+        Q_EMIT closing();
         model_ = std::make_shared<const Model>(std::move(read.first.model));
         project_ = std::move(read.first.project);
         untrainable_ = qt(read.second);
@@ -88,8 +103,8 @@ void Document::open(const Path& path, const Settings& overrides) {
         task_problem_.clear();
         operation_ = sample_ = kNone;
         add_recent_file(is_default_project(project_.folder) ? settings().model : project_.folder);
-        Q_EMIT opened();
         Q_EMIT plan_changed();
+        Q_EMIT opened();
         Q_EMIT runs_changed();
         apply(settings());
       });
@@ -103,8 +118,7 @@ void Document::set(std::string_view name, const std::string& value) {
   Settings changed = settings();
   changed.set(name, value);
   if (name == "data" && changed != settings()) changed.edits.clear();
-  const auto all = all_settings();
-  change(changed, qt(std::ranges::find(all, name, &Setting::name)->title));
+  change(changed, qt(setting_named(name).title));
 }
 
 void Document::apply(const Settings& settings) {
@@ -127,6 +141,9 @@ void Document::save() {
 
 void Document::save_as(const Path& folder) {
   copy_project(project_, folder);
+  const QSettings view = view_state(project_.folder);
+  QSettings copy = view_state(folder);
+  for (const QString& key : view.allKeys()) copy.setValue(key, view.value(key));
   open(folder);
 }
 

@@ -8,6 +8,8 @@
 
 namespace hone::ui {
 
+const Setting& setting_named(std::string_view name);
+
 /// A model or a project, as read.
 struct Opened {
   Model model;
@@ -68,6 +70,7 @@ class Document : public QObject {
   void select_sample(int sample);
 
  Q_SIGNALS:
+  void closing();  ///< Another model is about to take this one's place.
   void opened();
   void settings_changed();
   void task_changed();

@@ -142,7 +142,7 @@ void Review::score() {
           const Task& task = result.task;
           const Examples& examples = result.on_validation() ? task.validation : task.train;
           result.graph = load_weights(task, run.folder);
-          result.before = evaluate(task, task.model.graph(), examples, progress);
+          result.before = evaluate(task, task.untrained, examples, progress);
           result.after = evaluate(task, result.graph, examples, progress);
           return std::make_shared<const RunResult>(std::move(result));
         },

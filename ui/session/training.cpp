@@ -1,5 +1,7 @@
 #include "ui/session/training.h"
 
+#include <QCoreApplication>
+
 #include "engine/project/jobs.h"
 #include "engine/project/run_folder.h"
 #include "ui/style/text.h"
@@ -15,6 +17,7 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
 }  // namespace
 
 Training::Training(Document& document) : document_(document) {
+  connect(&document, &Document::closing, this, &Training::stop_and_wait);
   connect(&document, &Document::task_changed, this, &Training::start_next);
   connect(&document, &Document::selection_changed, this, &Training::watch);
   connect(&worker_, &Worker::progressed, this, &Training::progressed);
@@ -141,6 +144,7 @@ void Training::stop_and_wait() {
   if (!active()) return;
   stop();
   worker_.abandon();
+  QCoreApplication::sendPostedEvents(this);  // Its last snapshots.
   finish(Ending::Stopped, {});
 }
 

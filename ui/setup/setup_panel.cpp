@@ -16,11 +16,6 @@ namespace {
 constexpr std::array<std::string_view, 7> kBasic{"data", "input-range", "train", "optimizer",
                                                  "lr",   "epochs",      "batch"};
 
-const Setting& setting_named(std::string_view name) {
-  const auto all = all_settings();
-  return *std::ranges::find(all, name, &Setting::name);
-}
-
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
   form->setContentsMargins({});

@@ -1,10 +1,7 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
-#include <QCloseEvent>
 #include <QDockWidget>
-#include <QFileInfo>
-#include <QImageReader>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
@@ -69,7 +66,7 @@ MainWindow::MainWindow()
   setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   add_dock(tr("Setup"), "setup", setup_, Qt::LeftDockWidgetArea)->setMinimumWidth(56 * kGrid);
-  add_dock(tr("Charts"), "charts", charts, Qt::BottomDockWidgetArea)->titleBarWidget()->setFixedHeight(0);
+  add_dock(tr("Charts"), "charts", charts, Qt::BottomDockWidgetArea);
   add_dock(tr("Inspector"), "inspector", new Inspector(session_), Qt::RightDockWidgetArea)
       ->setMinimumWidth(64 * kGrid);
   add_dock(tr("Runs"), "runs", runs_, Qt::RightDockWidgetArea);
@@ -112,7 +109,8 @@ QDockWidget* MainWindow::add_dock(const QString& title, const char* name, QWidge
   auto* dock = new QDockWidget(title, this);
   dock->setObjectName(name);
   dock->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable);
-  QLabel* heading = muted_label(title.toUpper(), Type::Heading);
+  // The charts say what they are, and need the height.
+  QWidget* heading = area == Qt::BottomDockWidgetArea ? new QWidget : muted_label(title.toUpper(), Type::Heading);
   heading->setContentsMargins(3 * kGrid, 2 * kGrid, 0, kGrid);
   dock->setTitleBarWidget(heading);
   dock->setWidget(content);
@@ -144,6 +142,7 @@ void MainWindow::show_document() {
   }
   const QSettings view = view_state(session_.document.project().folder);
   tabs_->setCurrentIndex(view.value("tab").toInt());
+  session_.document.select_operation(std::max(kNone, view.value("operator", kNone).toInt()));
   refresh();
 }
 
@@ -154,111 +153,6 @@ void MainWindow::refresh() {
   export_->setEnabled(run && !session_.review.is_live(*run));
   setWindowTitle(document.is_open() ? path_text(document.settings().model.filename()) + "[*] – Hone" : "Hone");
   if (document.is_open()) setWindowModified(document.unsaved());
-}
-
-void MainWindow::open(const Path& path, const Settings& overrides) {
-  if (!path.empty() && may_leave()) session_.document.open(path, overrides);
-}
-
-void MainWindow::open_sample(const Settings& overrides) {
-  try {
-    Settings settings = install_sample();
-    const Path model = settings.model;
-    if (overrides.has("data") || is_project(default_project(model))) settings = overrides;
-    open(model, settings);
-  } catch (const std::exception& error) {
-    problem_->show_text(qt(error.what()));
-  }
-}
-
-void MainWindow::reopen() {
-  const QString last = recent_files().value(0);
-  if (!last.isEmpty() && QSettings().value("reopen").toBool()) open(to_path(last));
-}
-
-bool MainWindow::may_leave() {
-  if (session_.training.active()) {
-    if (ask(this, tr("Stop training?"), tr("The run is kept as far as it has come, and can be resumed."),
-            {tr("Stop Training")}) != 0) {
-      return false;
-    }
-    session_.training.stop_and_wait();
-  }
-  if (session_.document.unsaved()) {
-    const int answer = ask(this, tr("Keep the changed settings?"),
-                           tr("They return when you open this model again."), {tr("Save"), tr("Discard")});
-    if (answer < 0 || (answer == 0 && !save(false))) return false;
-  }
-  remember_view();
-  return true;
-}
-
-bool MainWindow::save(bool elsewhere) {
-  try {
-    if (!elsewhere) {
-      session_.document.save();
-    } else if (const Path folder =
-                   choose_output(this, tr("Save Project As"), session_.document.settings().model.stem(), {});
-               !folder.empty()) {
-      remember_view();
-      session_.document.save_as(folder);
-    }
-  } catch (const std::exception& error) {
-    problem_->show_text(qt(error.what()));
-    return false;
-  }
-  refresh();
-  return true;
-}
-
-void MainWindow::remember_view() const {
-  if (session_.document.saved())
-    view_state(session_.document.project().folder).setValue("tab", tabs_->currentIndex());
-}
-
-void MainWindow::closeEvent(QCloseEvent* event) {
-  if (!may_leave()) return event->ignore();
-  QSettings stored;
-  stored.setValue("geometry", saveGeometry());
-  stored.setValue("reopen", session_.document.saved());
-  if (arranged_) stored.setValue("docks", saveState());
-}
-
-void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (!dragged_paths(*event->mimeData()).empty()) event->acceptProposedAction();
-}
-
-void MainWindow::dropEvent(QDropEvent* event) {
-  // Later, so that a question does not hold up the program that the files came from.
-  QMetaObject::invokeMethod(
-      this, [this, paths = dragged_paths(*event->mimeData())] { take_dropped(paths); }, Qt::QueuedConnection);
-  event->acceptProposedAction();
-}
-
-void MainWindow::take_dropped(const std::vector<Path>& paths) {
-  Path model;
-  Settings dropped;
-  for (const Path& given : paths) {
-    const Path path = given.has_filename() ? given : given.parent_path();
-    const std::string extension = extension_of(path);
-    if (extension == ".tflite" || extension == ".circle" || is_project(path)) {
-      model = path;
-    } else if (QFileInfo(path_text(path)).isFile() && !QImageReader::imageFormat(path_text(path)).isEmpty()) {
-      if (!session_.review.result())
-        return problem_->show_text(
-            tr("Train first, then drop a photo to try it. To train "
-               "on photos, drop a folder of class folders."));
-      tabs_->setCurrentWidget(results_);
-      return results_->try_file(path);
-    } else {
-      dropped.set(extension == ".txt" ? "labels" : "data", path);
-    }
-  }
-  if (!model.empty()) return open(model, dropped);
-  if (!session_.document.is_open())
-    return problem_->show_text(tr("Open a .tflite or .circle model first, then drop its data."));
-  problem_->show_text({});
-  for (const auto& [name, value] : dropped.values()) session_.document.set(name, value);
 }
 
 }  // namespace hone::ui

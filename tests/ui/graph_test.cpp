@@ -102,6 +102,18 @@ class GraphTest : public QObject {
     }
   }
 
+  void sections_of_a_long_graph_join_without_overlap() {
+    const Plan plan = plan_training(residual_chain(80).graph(), "all", 8, 1);
+    for (const bool horizontal : {false, true}) {
+      const Diagram diagram = lay_out(describe_plan(plan, {.horizontal = horizontal}));
+      QCOMPARE(overlap_in(diagram), "");
+      for (const Edge& edge : diagram.edges) {
+        QVERIFY(diagram.nodes[edge.from].cell.adjusted(-4, -4, 4, 4).contains(edge.path.elementAt(0)));
+        QVERIFY(diagram.nodes[edge.to].cell.adjusted(-8, -8, 8, 8).contains(edge.path.currentPosition()));
+      }
+    }
+  }
+
   void a_long_layout_can_be_cancelled() {
     const Diagram diagram = describe_plan(plan_training(residual_chain(500).graph(), "all", 8, 1), {});
     QVERIFY_THROWS_EXCEPTION(Cancelled,

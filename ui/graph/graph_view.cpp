@@ -70,7 +70,7 @@ void GraphView::show_message(const QString& message) {
 }
 
 void GraphView::set_overlay(std::optional<Overlay> overlay, std::map<int, QString> flags) {
-  if (!overlay && !highlights_.overlay && flags == highlights_.flags) return;
+  if (overlay == highlights_.overlay && flags == highlights_.flags) return;
   highlights_.overlay = std::move(overlay);
   highlights_.flags = std::move(flags);
   minimap_ = {};

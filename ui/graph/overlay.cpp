@@ -1,6 +1,7 @@
 #include "ui/graph/overlay.h"
 
 #include <QObject>
+#include <algorithm>
 #include <array>
 
 #include "ui/style/text.h"
@@ -63,6 +64,11 @@ Overlay::Overlay(Measure measure, std::vector<double> values) : measure(measure)
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
+}
+
+bool Overlay::operator==(const Overlay& other) const {
+  const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  return measure == other.measure && std::ranges::equal(values, other.values, same);
 }
 
 double Overlay::share(double value) const {

@@ -27,6 +27,7 @@ struct Overlay {
   Overlay(Measure measure, std::vector<double> values);
   /// From 0 for `low` to 1 for `high`.
   double share(double value) const;
+  bool operator==(const Overlay& other) const;
 
   Measure measure;
   std::vector<double> values;

@@ -74,7 +74,7 @@ Inspector::Inspector(Session& session)
   connect(&session.document, &Document::selection_changed, this, refresh);
   connect(&session.review, &Review::result_changed, this, &Inspector::inspect);
   connect(&session.review, &Review::findings_changed, this, &Inspector::show_facts);
-  connect(&session.training, &Training::advanced, this, &Inspector::show_numbers);
+  connect(&session.training, &Training::inspected, this, &Inspector::show_numbers);
   connect(tensors_, &QTableWidget::itemSelectionChanged, this, &Inspector::choose_tensor);
   connect(train_, &QCheckBox::clicked, this,
           [this](bool on) { session_.set_frozen({session_.document.operation()}, !on); });

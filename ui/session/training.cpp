@@ -9,6 +9,9 @@
 namespace hone::ui {
 namespace {
 
+/// While the window draws, a core is missing from the run, and the other lanes wait for it.
+constexpr int kRedrawMilliseconds = 300;
+
 template <class T>
 void append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
@@ -17,6 +20,8 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
 }  // namespace
 
 Training::Training(Document& document) : document_(document) {
+  pace_.setInterval(kRedrawMilliseconds);
+  connect(&pace_, &QTimer::timeout, this, &Training::announce);
   connect(&document, &Document::closing, this, &Training::stop_and_wait);
   connect(&document, &Document::task_changed, this, &Training::start_next);
   connect(&document, &Document::selection_changed, this, &Training::watch);
@@ -88,19 +93,29 @@ void Training::receive(const std::shared_ptr<const Task>& task, const Path& fold
   append(curves_.epochs, snapshot.added.epochs);
   append(curves_.marks, snapshot.added.marks);
   if (snapshot.statistics.empty()) snapshot.statistics = std::move(snapshot_.statistics);
+  fresh_inspection_ |= snapshot.inspection.has_value();
   if (!snapshot.inspection) snapshot.inspection = std::move(snapshot_.inspection);
   if (snapshot.trainable != snapshot_.trainable) trainable_ = snapshot.trainable;
   snapshot_ = std::move(snapshot);
   const bool first = !task_;
   task_ = task;
   folder_ = folder;
-  if (first || !snapshot_.added.epochs.empty()) document_.reload_runs();
+  if (first) document_.reload_runs();
   if (first) Q_EMIT started();
   // Until it has planned its first stage, a run names no layers.
   if (!snapshot_.trainable.empty() || snapshot_.paused) document_.follow_run(task_, snapshot_.trainable);
   const State reported = snapshot_.paused ? State::Paused : State::Running;
   if (state_ != State::Stopping && state_ != reported) set_state(reported);
-  if (!snapshot_.added.steps.empty()) Q_EMIT progressed({}, 0, 0);
+  if (first) Q_EMIT progressed({}, 0, 0);
+  if (first || snapshot_.paused) return announce();
+  if (!pace_.isActive()) pace_.start();
+}
+
+void Training::announce() {
+  pace_.stop();
+  if (!task_) return;
+  if (std::exchange(announced_epochs_, curves_.epochs.size()) != curves_.epochs.size()) document_.reload_runs();
+  if (std::exchange(fresh_inspection_, false)) Q_EMIT inspected();
   Q_EMIT advanced();
 }
 

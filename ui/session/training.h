@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QTimer>
 #include <deque>
 
 #include "engine/train/controls.h"
@@ -51,7 +52,8 @@ class Training : public QObject {
  Q_SIGNALS:
   void state_changed();
   void started();
-  void advanced();
+  void inspected();  ///< The snapshot has a new inspection.
+  void advanced();   ///< A few times a second, and at once while paused.
   void finished(const hone::Path& folder, hone::Ending ending);
   void progressed(const QString& activity, qint64 done, qint64 total);
   void failed(const QString& message);
@@ -63,6 +65,7 @@ class Training : public QObject {
   void receive(const std::shared_ptr<const Task>& task, const Path& folder, Snapshot snapshot);
   void finish(Ending ending, const QString& problem);
   void set_state(State state);
+  void announce();
   void watch();
 
   Document& document_;
@@ -74,6 +77,9 @@ class Training : public QObject {
   Curves curves_;
   Snapshot snapshot_;
   std::vector<int> trainable_;
+  QTimer pace_;
+  size_t announced_epochs_ = 0;
+  bool fresh_inspection_ = false;
   Worker worker_;
 };
 

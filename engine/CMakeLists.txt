@@ -18,8 +18,9 @@ endfunction()
 hone_layer(model PUBLIC fmt::fmt PRIVATE flatbuffers::flatbuffers_shared Eigen3::Eigen)
 hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
 
-hone_layer(format PUBLIC hone_model PRIVATE Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
+hone_layer(format PUBLIC hone_model PRIVATE nlohmann_json::nlohmann_json Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
 hone_schema(format metadata)
+hone_schema(format circle_plus)
 
 hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
 
@@ -32,7 +33,7 @@ hone_layer(ops PUBLIC hone_model hone_kernels)
 hone_layer(plan PUBLIC hone_ops)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
 
-hone_layer(train PUBLIC hone_plan hone_data)
+hone_layer(train PUBLIC hone_edit hone_data)
 hone_schema(train checkpoint)
 
 hone_layer(project PUBLIC hone_train hone_edit PRIVATE Qt6::Core nlohmann_json::nlohmann_json)

@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 
 #include "engine/model/error.h"
-#include "engine/project/export.h"
 
 namespace hone::terminal {
 namespace {
@@ -16,7 +15,7 @@ class Parser {
     command("inspect", "Show a model's operators, with their shapes and gradient shapes", inspect);
     model().settings({"batch", "train", "loss", "threads"}).json();
     command("train", "Fine-tune a model on data", train);
-    model().training().output("The tuned model").precision().runs().json();
+    model().training().output("The tuned model").runs().json();
     command("probe", "Try learning rates from 1e-6 to 1, and suggest one", probe);
     model().training().json();
     command("eval", "Score a model on data", eval);
@@ -30,7 +29,7 @@ class Parser {
         .settings({"train", "class-map", "loss", "reduction", "label-smoothing", "class-axis", "threads"})
         .output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
-    model().data().settings({"threads"}).output("The new model").precision().json();
+    model().data().settings({"precision", "threads"}).output("The new model").json();
     command("bench", "Time a training step on made-up samples", bench);
     model().settings({"batch", "train", "threads"}).json();
     current_->add_option("--seconds", arguments_.seconds, "How long to measure (default 2)")
@@ -119,12 +118,6 @@ class Parser {
 
   Parser& json() {
     current_->add_flag("--json", arguments_.json, "Print one JSON object");
-    return *this;
-  }
-
-  Parser& precision() {
-    current_->add_option("--precision", arguments_.precision, "Of the written file (default: same)")
-        ->check(CLI::IsMember(precisions()));
     return *this;
   }
 

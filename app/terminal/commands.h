@@ -9,7 +9,7 @@ struct Arguments {
   Settings settings;
   Path output;
   bool json = false;
-  std::string precision = "same";
+
   Path run;
   bool resume = false;
   bool previous = false;
@@ -21,6 +21,8 @@ struct Arguments {
   int outputs = 0;
   int width = 0;
   bool regression = false;
+
+  std::string precision() const { return settings.has("precision") ? settings.text("precision") : "same"; }
 };
 
 /// Each throws Error if it fails.

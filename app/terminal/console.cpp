@@ -63,6 +63,13 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
   for (const Path& file : report.files) print_line(arguments, "Wrote " + file.string());
   for (const std::string& difference : report.differences) print_line(arguments, "  " + difference);
   if (report.differences.empty()) print_line(arguments, "  Nothing differs from the original.");
+  for (const std::string& note : report.notes) print_line(arguments, note);
+  std::vector<LayerError> worst = report.layers;
+  std::ranges::sort(worst, std::greater(), &LayerError::error);
+  for (const LayerError& layer : std::span(worst).first(std::min<size_t>(3, worst.size()))) {
+    print_line(arguments, fmt::format("  Error of {} #{} against the float model: {:.2g}%", layer.type,
+                                      layer.operation, 100 * layer.error));
+  }
   if (std::isnan(report.tuned.loss)) return;
   print_table(arguments, {{"Original", std::isnan(report.original.loss) ? "has other classes"
                                                                         : describe_score(report.original)},
@@ -112,7 +119,11 @@ Json score_json(const Score& score) {
 }
 
 Json export_json(const ExportReport& report) {
-  return {{"files", std::vector<std::string>(report.files.begin(), report.files.end())},
+  Json layers = Json::array();
+  for (const LayerError& layer : report.layers)
+    layers.push_back({{"index", layer.operation}, {"type", layer.type}, {"error", layer.error}});
+  return {{"layer_errors", layers},
+          {"files", std::vector<std::string>(report.files.begin(), report.files.end())},
           {"differences", report.differences},
           {"original", score_json(report.original)},
           {"tuned", score_json(report.tuned)},

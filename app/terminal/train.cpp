@@ -95,7 +95,7 @@ void train(const Arguments& arguments) {
           "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
   print_line(arguments, fmt::format("Keeping {}.", kept));
   const ExportReport report =
-      export_trained(task, outcome.graph, arguments.output, arguments.precision, progress_bar(), &outcome);
+      export_trained(task, outcome.graph, arguments.output, arguments.precision(), progress_bar(), &outcome);
   print_export(arguments, report);
   if (arguments.json) print_json(outcome_json(task, outcome, report));
   require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, arguments.output.string(), kept);

@@ -18,7 +18,7 @@ ExportReport export_best_run(const Arguments& arguments) {
   });
   print_line(arguments, fmt::format("{} is the best: {}.", best.name, describe_score(best.score)));
   const Task task = prepare_task(best.settings, progress_bar());
-  return export_trained(task, load_weights(task, best.folder), arguments.output, arguments.precision,
+  return export_trained(task, load_weights(task, best.folder), arguments.output, arguments.precision(),
                         progress_bar());
 }
 
@@ -26,7 +26,7 @@ ExportReport export_best_run(const Arguments& arguments) {
 
 void export_file(const Arguments& arguments) {
   const ExportReport report = arguments.run.empty() ? export_model(arguments.settings, arguments.output,
-                                                                   arguments.precision, progress_bar())
+                                                                   arguments.precision(), progress_bar())
                                                     : export_best_run(arguments);
   if (arguments.json) return print_json(export_json(report));
   print_export(arguments, report);

@@ -76,7 +76,8 @@ Shape after_first(const Shape& shape) { return {shape.begin() + (shape.empty() ?
 
 bool fits(const Shape& sample, const Shape& wanted) {
   const Shape found = squeezed(sample);
-  return found == squeezed(wanted) || (found.size() == 1 && found.front() == elements(wanted));
+  return found == squeezed(wanted) ||
+         ((found.size() == 1 || squeezed(wanted).size() == 1) && elements(found) == elements(wanted));
 }
 
 std::shared_ptr<const Samples> fit_inputs(const Array& array, const Shape& wanted) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/edit/tidy.h"
+#include "engine/edit/versions.h"
 #include "engine/model/error.h"
 #include "engine/plan/plan.h"
 
@@ -34,6 +35,8 @@ void widen_to_float(Model& model) {
             "Hone cannot turn {} into float32: {}", describe_operation(graph, index), plan.steps[index].reason);
     if (operation.outputs.size() == 1) make_range_explicit(operation, graph.tensors[operation.outputs[0]]);
     operation.intermediates.clear();
+    if (quantized && plan.steps[index].support != Support::None)
+      operation.version = operator_version(graph, operation, DataType::Float32);
   }
   for (Tensor& tensor : graph.tensors) {
     tensor.sparse = false;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
+#include "engine/format/package.h"
 #include "engine/format/sparse.h"
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
@@ -40,6 +42,8 @@ Quantization read_quantization(const schema::QuantizationParameters& stored, con
   Quantization result{copied(stored.scale()), copied(stored.zero_point()), stored.quantized_dimension()};
   const size_t channels = result.scales.size();
   if (channels == 0) return {};
+  require(std::ranges::all_of(result.scales, [](float scale) { return scale >= 0 && std::isfinite(scale); }),
+          "it has a negative or infinite scale");
   result.zero_points.resize(channels, result.zero_points.empty() ? 0 : result.zero_points.front());
   // Some files give a bias the axis of its filter.
   if (channels == 1 || tensor.shape.size() == 1) result.axis = 0;
@@ -193,9 +197,9 @@ Model parse_model(const Bytes& bytes) {
 }
 
 Model read_model(const Path& path) {
-  const Bytes bytes = read_file(path, kMaxFileBytes);
+  const Bytes bytes = read_file(model_file_of(path), kMaxFileBytes);
   try {
-    return parse_model(bytes);
+    return parse_model(names_c_source(path) ? read_c_array(bytes.text()) : bytes);
   } catch (const Error& error) {
     fail("cannot open {}: {}. Use the .tflite or .circle file as its converter wrote it", path.string(),
          error.what());

@@ -38,6 +38,8 @@ void write_tensor(const Tensor& tensor, const Tensor& before, schema::TensorT& e
   entry.is_variable = tensor.variable;
   if (tensor.shape != before.shape) entry.shape = tensor.shape;
   if (tensor.quantization != before.quantization) write_quantization(tensor.quantization, entry);
+  // Some files give a bias the axis of its filter, which LiteRT refuses.
+  if (tensor.quantization.scales.size() > 1) entry.quantization->quantized_dimension = tensor.quantization.axis;
   if (tensor.data == before.data && tensor.sparse == before.sparse) return;
   entry.buffer = add_buffer(file, tensor.data);
   entry.sparsity.reset();

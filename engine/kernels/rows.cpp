@@ -49,6 +49,14 @@ void ClampValues(const float* from, float* to, int64_t count, Bounds bounds) {
   }
 }
 
+void RoundToSteps(const float* from, float step, float scale, float* to, int64_t count) {
+  const Full d;
+  for (int64_t i = 0; i < count; i += kLanes<Full>) {
+    store(hn::Mul(hn::Round(hn::Div(hn::LoadU(d, from + i), hn::Set(d, step))), hn::Set(d, scale)), d, to + i,
+          count - i);
+  }
+}
+
 void MaskGradient(float* gradient, const float* values, int64_t count, Bounds bounds) {
   const Full d;
   for (int64_t i = 0; i < count; i += kLanes<Full>)
@@ -147,6 +155,7 @@ HWY_AFTER_NAMESPACE();
 namespace hone {
 
 HWY_EXPORT(ClampValues);
+HWY_EXPORT(RoundToSteps);
 HWY_EXPORT(MaskGradient);
 HWY_EXPORT(MaskAndSumRows);
 HWY_EXPORT(ScaleInto);
@@ -156,6 +165,10 @@ HWY_EXPORT(SumOfSquares);
 
 void clamp(const float* from, float* to, int64_t count, Bounds bounds) {
   HWY_DYNAMIC_DISPATCH(ClampValues)(from, to, count, bounds);
+}
+
+void round_to_steps(const float* from, float step, float scale, float* to, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(RoundToSteps)(from, step, scale, to, count);
 }
 
 void mask_gradient(float* gradient, const float* values, int64_t count, Bounds bounds) {

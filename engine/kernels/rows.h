@@ -10,6 +10,9 @@ namespace hone {
 /// `to` may be `from`. Not-a-number stays.
 void clamp(const float* from, float* to, int64_t count, Bounds bounds);
 
+/// to = scale x the whole number nearest to from / step.
+void round_to_steps(const float* from, float step, float scale, float* to, int64_t count);
+
 /// Zeroes the gradient of every value that lies on or outside the bounds.
 void mask_gradient(float* gradient, const float* values, int64_t count, Bounds bounds);
 

@@ -88,7 +88,7 @@ void set_real_values(Tensor& tensor, std::vector<float> values) {
 }
 
 std::optional<std::pair<float, float>> real_range(const Tensor& tensor) {
-  if (!tensor.quantized()) return std::nullopt;
+  if (!tensor.quantized() || tensor.quantization.scales[0] == 0) return std::nullopt;
   switch (tensor.type) {
     case DataType::UInt8: return range_of<uint8_t>(tensor.quantization);
     case DataType::Int8: return range_of<int8_t>(tensor.quantization);

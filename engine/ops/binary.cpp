@@ -4,9 +4,20 @@
 namespace hone {
 namespace {
 
+/// Both terms are brought to a common scale, with 20 bits to spare.
+auto integer_sum(double left, double right, double output, int sign) {
+  constexpr int kSpare = 20;
+  const double common = 2 * std::max(left, right);
+  return [=, from_left = Multiplier(left / common), from_right = Multiplier(right / common),
+          to_output = Multiplier(common / ((1 << kSpare) * output))](int64_t a, int64_t b) {
+    return to_output(from_left(a << kSpare) + sign * from_right(b << kSpare));
+  };
+}
+
 struct Add {
   [[maybe_unused]] static constexpr bool kLinear = true;
   static float value(float a, float b) { return a + b; }
+  static auto in_integers(float a, float b, float output) { return integer_sum(a, b, output, 1); }
   static float by_left(float, float) { return 1; }
   static float by_right(float, float) { return 1; }
 };
@@ -14,12 +25,17 @@ struct Add {
 struct Subtract {
   [[maybe_unused]] static constexpr bool kLinear = true;
   static float value(float a, float b) { return a - b; }
+  static auto in_integers(float a, float b, float output) { return integer_sum(a, b, output, -1); }
   static float by_left(float, float) { return 1; }
   static float by_right(float, float) { return -1; }
 };
 
 struct Multiply {
   static float value(float a, float b) { return a * b; }
+  static auto in_integers(float a, float b, float output) {
+    return
+        [to_output = Multiplier(a * b / output)](int64_t left, int64_t right) { return to_output(left * right); };
+  }
   static float by_left(float, float b) { return b; }
   static float by_right(float a, float) { return a; }
 };

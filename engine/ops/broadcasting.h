@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include "engine/kernels/walk.h"
 #include "engine/ops/geometry.h"
@@ -10,6 +11,7 @@ namespace hone {
 
 /// An operator that combines two broadcast inputs value by value. `Rule` has `value(a, b)` and, if gradients pass,
 /// the derivatives `by_left(a, b)` and `by_right(a, b)`, with `kLinear` where those ignore their arguments.
+/// It may have `in_integers(left scale, right scale, output scale)`, a function from steps to steps.
 template <class Rule>
 class Broadcasting : public Kernel {
  public:
@@ -20,6 +22,14 @@ class Broadcasting : public Kernel {
     traits_.shapes = {full};
     traits_.broadcasts = true;
     if constexpr (requires { Rule::kLinear; }) traits_.reads = Reads::Nothing;
+    if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
+      if (const auto grid = compute_in_integers(node, 2)) {
+        exact_ = [=, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
+                  combine = Rule::in_integers(node.scale(0), node.scale(1), grid->scale)](float a, float b) {
+          return grid->value(combine(left.steps(a), right.steps(b)));
+        };
+      }
+    }
   }
 
  private:
@@ -28,6 +38,10 @@ class Broadcasting : public Kernel {
       const float* left = call.inputs[0].at(sample);
       const float* right = call.inputs[1].at(sample);
       float* result = call.outputs[0].at(sample);
+      if (exact_) {
+        walk_.each([&](int64_t i, int64_t a, int64_t b) { result[i] = exact_(left[a], right[b]); });
+        continue;
+      }
       walk_.each([=](int64_t i, int64_t a, int64_t b) { result[i] = Rule::value(left[a], right[b]); });
       for (int64_t i = 0; integers_ && i < call.outputs[0].size; ++i) result[i] = std::trunc(result[i]);
     }
@@ -57,6 +71,7 @@ class Broadcasting : public Kernel {
 
   Walk walk_;
   bool integers_;
+  std::function<float(float, float)> exact_;
 };
 
 }  // namespace hone

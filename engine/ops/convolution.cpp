@@ -14,7 +14,7 @@ class Convolving : public Filtered {
   }
 
   void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override {
-    convolution_.pack(inputs[1].values, packed, part, parts);
+    convolution_.pack(filter(inputs), packed, part, parts);
   }
 
  protected:
@@ -27,7 +27,7 @@ class Convolving : public Filtered {
     traits_.scratch = convolution_.scratch_size();
   }
 
-  void forward(const Call& call) const override {
+  void convolve(const Call& call) const override {
     convolution_.forward(call.inputs[0].values, call.packed, output(call), load(call));
   }
 

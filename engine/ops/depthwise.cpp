@@ -24,7 +24,7 @@ class DepthwiseConv2D : public Filtered {
     window_ = sliding_window(node, filter[1], filter[2]);
     set_output(node, {input[0], window_.y.output, window_.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * window_.taps();
-    if (multiplier_ > 1) traits_.sample_scratch = elements(Shape{input[0], input[1], input[2], filter[3]});
+    if (multiplier_ > 1) traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
   }
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
@@ -42,7 +42,7 @@ class DepthwiseConv2D : public Filtered {
     return call.scratch;
   }
 
-  void forward(const Call& call) const override {
+  void convolve(const Call& call) const override {
     depthwise(forward_, channels_, repeated_input(call), call.inputs[1].values, output(call), load(call));
   }
 

@@ -1,8 +1,12 @@
 #include "engine/ops/filtered.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
 
 #include "engine/kernels/rows.h"
+#include "engine/model/error.h"
 #include "engine/ops/geometry.h"
 
 namespace hone {
@@ -19,6 +23,41 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
   images_ = images;
   check_bias(node, 2, channels_);
   traits_.shapes = {std::move(shape)};
+  const std::optional<Grid> grid = compute_in_integers(node, 2);
+  if (!grid) return;
+  Tensor stored = *node.inputs[1].tensor;
+  require(stored.constant(), "its integer weights are not stored in the file");
+  const std::vector<float> scales =
+      std::exchange(stored.quantization.scales, std::vector<float>(stored.quantization.scales.size(), 1));
+  integers_ = {*grid, node.scale(0), Buffer(real_values(stored))};
+  const bool whole =
+      node.has(2) && node.inputs[2].tensor->type == DataType::Int32 && node.inputs[2].tensor->constant();
+  require(whole || !node.has(2), "its bias is not int32");
+  for (int channel = 0; channel < channels_; ++channel) {
+    int32_t bias = 0;
+    if (whole) std::memcpy(&bias, node.inputs[2].tensor->data.data() + channel * sizeof bias, sizeof bias);
+    integers_->biases.push_back(bias);
+    // LiteRT takes the product of a uint8 layer's scales in single precision.
+    const double product = static_cast<double>(node.scale(0)) * scales[channel % scales.size()];
+    integers_->multipliers.emplace_back((stored.type == DataType::UInt8 ? static_cast<float>(product) : product) /
+                                        grid->scale);
+  }
+  traits_.sample_scratch += node.size(0);
+}
+
+void Filtered::forward(const Call& call) const {
+  if (!integers_) return convolve(call);
+  const Port& input = call.inputs[0];
+  round_to_steps(input.values, integers_->input_scale, 1, call.scratch, call.samples * input.size);
+  const std::array<Port, 2> whole{{{call.scratch, nullptr, input.stride, input.size}, {integers_->filter.data()}}};
+  convolve(
+      {whole, call.outputs, call.samples, call.threads, call.scratch + call.samples * input.size, call.packed});
+  const Grid grid = integers_->output;
+  float* sums = call.outputs[0].values;
+  for (const float* end = sums + call.samples * call.outputs[0].size; sums != end; sums += channels_) {
+    for (int c = 0; c < channels_; ++c)
+      sums[c] = grid.value(integers_->multipliers[c](std::llrint(sums[c]) + integers_->biases[c]));
+  }
 }
 
 Convolution::Result Filtered::output(const Call& call) const {

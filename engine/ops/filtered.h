@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/kernels/buffer.h"
 #include "engine/kernels/convolution.h"
 #include "engine/ops/kernel.h"
 
@@ -14,6 +15,13 @@ class Filtered : public Kernel {
   /// For the constructor: the channels of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
 
+  /// The output, from the input, the filter and the bias.
+  virtual void convolve(const Call& call) const = 0;
+  /// The filter that convolve() will be given.
+  const float* filter(std::span<const Port> inputs) const {
+    return integers_ ? integers_->filter.data() : inputs[1].values;
+  }
+
   Convolution::Load load(const Call& call) const { return {call.samples * images_, call.threads}; }
   Convolution::Result output(const Call& call) const;
   static Convolution::Result gradient(const Port& port) { return {port.gradient, port.accumulate}; }
@@ -22,6 +30,21 @@ class Filtered : public Kernel {
 
   int channels_ = 0;
   int images_ = 1;
+
+ private:
+  /// For Arithmetic::Integer. The sums of products of whole numbers are taken by the float kernels, which is exact
+  /// below 2^24; the bias and the change of scale are in integers.
+  struct Integers {
+    Grid output;
+    float input_scale = 1;
+    Buffer filter;
+    std::vector<int64_t> biases;
+    std::vector<Multiplier> multipliers;
+  };
+
+  void forward(const Call& call) const final;
+
+  std::optional<Integers> integers_;
 };
 
 }  // namespace hone

@@ -29,6 +29,22 @@ Kernel::Kernel(const Node& node) {
   // Older converters express ReLU6 by a quantized tensor's range alone.
   const auto range = node.outputs.size() == 1 ? real_range(*node.outputs[0]) : std::nullopt;
   if (range) limit_to({range->first, range->second});
+  if (range && node.arithmetic != Arithmetic::Float) step_ = node.outputs[0]->quantization.scales[0];
+}
+
+std::optional<Grid> Kernel::compute_in_integers(const Node& node, size_t inputs) {
+  const auto narrow = [](const Tensor& tensor) { return tensor.quantized() && size_of(tensor.type) == 1; };
+  bool integer = node.arithmetic == Arithmetic::Integer && step_ > 0 && narrow(*node.outputs[0]);
+  for (size_t slot = 0; slot < inputs; ++slot)
+    integer = integer && node.has(slot) && narrow(*node.inputs[slot].tensor);
+  if (!integer) return std::nullopt;
+  const auto steps = [&](float bound) { return static_cast<int>(std::lround(bound / step_)); };
+  const Grid grid{step_, static_cast<int>(node.outputs[0]->quantization.zero_points[0]), steps(bounds_.low),
+                  steps(bounds_.high)};
+  traits_.integer = true;
+  bounds_ = {};
+  step_ = 0;
+  return grid.low <= grid.high ? grid : Grid{grid.scale, grid.zero_point};
 }
 
 void Kernel::limit_to(Bounds bounds) {
@@ -44,6 +60,7 @@ void Kernel::run_forward(const Call& call) const {
   forward(call);
   const std::span values(call.outputs[0].values, call.samples * call.outputs[0].size);
   if (!traits_.fused && !bounds_.open()) clamp(values.data(), values.data(), std::ssize(values), bounds_);
+  if (step_ > 0) round_to_steps(values.data(), step_, step_, values.data(), std::ssize(values));
   if (curve_ == Curve::None) return;
   for (float& value : values)
     value = curve_ == Curve::Tanh ? std::tanh(value) : static_cast<float>(std::signbit(value));

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "engine/kernels/bounds.h"
+#include "engine/kernels/fixed_point.h"
 #include "engine/ops/node.h"
 
 namespace hone {
@@ -47,6 +49,7 @@ class Kernel {
     bool widens = false;      ///< The output is input 0 in another storage: a constant stays trainable through it.
     bool shape_only = false;  ///< It reads no input's values, so it always folds.
     bool broadcasts = false;
+    bool integer = false;  ///< It computes in integers. See compute_in_integers().
     /// The kernel applies bounds() itself, forward and backward, and obeys Port::accumulate. Any other kernel gets
     /// both done for it, and only ever adds to gradients.
     bool fused = false;
@@ -78,6 +81,9 @@ class Kernel {
 
   Bounds bounds() const { return bounds_; }
   void limit_to(Bounds bounds);
+  /// Whether the node asks for Arithmetic::Integer, and its output and its first inputs are 8-bit. If so, returns
+  /// the output's grid, within the activation's bounds, and leaves clamping and rounding to the kernel.
+  std::optional<Grid> compute_in_integers(const Node& node, size_t inputs);
 
   Traits traits_;
 
@@ -85,6 +91,7 @@ class Kernel {
   enum class Curve { None, Tanh, SignBit };
   Bounds bounds_;
   Curve curve_ = Curve::None;
+  float step_ = 0;  ///< To which the output is rounded, or 0.
 };
 
 }  // namespace hone

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/model/graph.h"
+#include "engine/ops/support.h"
 
 namespace hone {
 
@@ -19,6 +20,7 @@ struct Node {
   const Operation& operation;
   std::vector<Operand> inputs;
   std::vector<const Tensor*> outputs;
+  Arithmetic arithmetic = Arithmetic::Float;
 
   const Options& options() const { return operation.options; }
   bool has(size_t slot) const { return slot < inputs.size() && inputs[slot].tensor; }
@@ -26,6 +28,9 @@ struct Node {
   const Shape& shape(size_t slot) const;
   const Shape& shape(size_t slot, size_t rank) const;
   int64_t size(size_t slot) const { return elements(shape(slot)); }
+
+  /// The size of a step of a quantized input.
+  float scale(size_t slot) const { return inputs[slot].tensor->quantization.scales[0]; }
 
   /// The values of an input that must be constant.
   std::vector<float> values(size_t slot) const;

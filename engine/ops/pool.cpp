@@ -49,10 +49,23 @@ class Pool : public Kernel {
 };
 
 struct AveragePool : Pool {
-  explicit AveragePool(const Node& node) : Pool(node) { traits_.reads = Reads::Nothing; }
+  explicit AveragePool(const Node& node) : Pool(node), grid(compute_in_integers(node, 1)) {
+    traits_.reads = Reads::Nothing;
+  }
+
+  /// The mean of the stored values, with halves rounded away from zero.
+  void average_integers(const float* window, const std::vector<int>& shifts, float* row) const {
+    fold(window, shifts, 0, row,
+         [&](float sum, float value) { return sum + static_cast<float>(grid->steps(value) + grid->zero_point); });
+    for (int c = 0; c < channels_; ++c)
+      row[c] = grid->value(std::llround(row[c] / static_cast<double>(shifts.size())) - grid->zero_point);
+  }
+
+  std::optional<Grid> grid;
 
   void forward(const Call& call) const override {
     each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      if (grid) return average_integers(call.inputs[0].values + source, shifts, call.outputs[0].values + target);
       const float share = 1 / static_cast<float>(shifts.size());
       fold(call.inputs[0].values + source, shifts, 0, call.outputs[0].values + target,
            [=](float sum, float value) { return sum + share * value; });

@@ -1,5 +1,6 @@
 // Reductions over any set of axes.
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -44,12 +45,29 @@ class Sum : public Reduction {
  public:
   explicit Sum(const Node& node) : Reduction(node), share_(kMean ? 1 / static_cast<float>(terms_) : 1) {
     traits_.reads = Reads::Nothing;
+    grid_ = terms_ > 0 ? compute_in_integers(node, 1) : std::nullopt;
+    if (!grid_) return;
+    input_.scale = node.scale(0);
+    multiplier_ = Multiplier(static_cast<double>(input_.scale) / grid_->scale);
+    if (!kMean) return;
+    // The division by the count goes into the mantissa, and is cut off there.
+    const int shift =
+        std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(terms_))) - 1, 31 + multiplier_.exponent);
+    multiplier_.mantissa = (multiplier_.mantissa << shift) / terms_;
+    multiplier_.exponent -= shift;
   }
 
  private:
   void forward(const Call& call) const override {
     for (int sample = 0; sample < call.samples; ++sample) {
       float* result = call.outputs[0].at(sample);
+      if (grid_) {
+        fold(call, sample, 0, result,
+             [&](float sum, float value) { return sum + static_cast<float>(input_.steps(value)); });
+        for (int64_t i = 0; i < call.outputs[0].size; ++i)
+          result[i] = grid_->value(multiplier_(std::llrint(result[i])));
+        continue;
+      }
       fold(call, sample, 0, result, std::plus());
       for (int64_t i = 0; i < call.outputs[0].size; ++i) result[i] *= share_;
     }
@@ -64,6 +82,9 @@ class Sum : public Reduction {
   }
 
   float share_;
+  std::optional<Grid> grid_;
+  Grid input_;
+  Multiplier multiplier_;
 };
 
 }  // namespace

@@ -10,10 +10,16 @@ Clamp::Clamp(const Node& node, Bounds bounds) : Kernel(node) {
   traits_.shapes = {node.shape(0)};
   traits_.reads = Reads::Nothing;
   traits_.fused = true;
+  grid_ = compute_in_integers(node, 1);
+  if (grid_) input_.scale = node.scale(0);
 }
 
 void Clamp::forward(const Call& call) const {
-  clamp(call.inputs[0].values, call.outputs[0].values, call.samples * call.outputs[0].size, bounds());
+  const int64_t count = call.samples * call.outputs[0].size;
+  if (!grid_) return clamp(call.inputs[0].values, call.outputs[0].values, count, bounds());
+  const Multiplier rescale(static_cast<double>(input_.scale) / grid_->scale);
+  for (int64_t i = 0; i < count; ++i)
+    call.outputs[0].values[i] = grid_->value(rescale(input_.steps(call.inputs[0].values[i])));
 }
 
 void Clamp::backward(const Call& call) const {

@@ -12,6 +12,9 @@ class Clamp : public Kernel {
  private:
   void forward(const Call& call) const override;
   void backward(const Call& call) const override;
+
+  std::optional<Grid> grid_;
+  Grid input_;
 };
 
 }  // namespace hone

@@ -9,6 +9,13 @@ enum class Support {
   Train,
 };
 
+/// How quantized activations are computed.
+enum class Arithmetic {
+  Float,    ///< Kept to their ranges, and not rounded.
+  Rounded,  ///< Also rounded to their steps, which gradients pass straight through.
+  Integer,  ///< As an integer runtime does, where Hone has such a kernel, and else Rounded. Forward only.
+};
+
 /// An operator's family, by which the window colours it.
 enum class Category { Convolution, Dense, Activation, Arithmetic, Pooling, Normalization, Shape, Recurrent, Other };
 

@@ -31,6 +31,10 @@ void record(Plan& plan, int index, Kernel& kernel) {
   if (step.folded) return;
   step.macs = traits.macs;
   step.bias = traits.bias;
+  const bool quantized = std::ranges::any_of(
+      operation.inputs, [&](int tensor) { return tensor != kNone && plan.graph.tensors[tensor].quantized(); });
+  step.simulated = plan.request.arithmetic == Arithmetic::Integer && quantized && !traits.integer && !traits.view &&
+                   find_operator(operation.type)->scale != OutputScale::SameAsInput;
   step.view = traits.view;
   if (step.view) plan.values[operation.outputs[0]].root = plan.values[operation.inputs[0]].root;
   for (const int slot : traits.weights) {
@@ -47,7 +51,7 @@ std::unique_ptr<Kernel> make_kernel(const Plan& plan, int index) {
   const Operation& operation = plan.graph.operations[index];
   const Operator* rule = find_operator(operation.type);
   require(rule != nullptr, "it is {}", operation.custom ? "a custom operator" : "not among Hone's operators");
-  Node node{operation};
+  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
   for (const int tensor : operation.inputs) {
     Operand& operand = node.inputs.emplace_back();
     if (tensor == kNone) continue;

@@ -32,7 +32,8 @@ struct PlanRequest {
   std::optional<Objective> objective;  ///< Without one, nothing is trained.
   std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.
   std::vector<int> outputs;            ///< Tensors to keep, beside the objective's. Neither: the graph's outputs.
-  bool keep_all = false;               ///< Gives every value and gradient a place of its own, for inspection.
+  Arithmetic arithmetic = Arithmetic::Float;
+  bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
 };
 
 /// What the plan knows of one tensor.
@@ -62,6 +63,7 @@ struct Step {
   Category category = Category::Other;
   bool folded = false;       ///< It was computed while planning.
   bool view = false;         ///< Its output is its input under another shape, and costs nothing.
+  bool simulated = false;    ///< Under Arithmetic::Integer: it has 8-bit operands, yet is computed in floats.
   std::vector<int> weights;  ///< Its input tensors that training can change.
   int bias = kNone;          ///< The input slot for a bias, even if it was left out.
   bool trainable = false;

@@ -141,6 +141,22 @@ void obey_settings(const Settings& settings, bool only_stage, Stage& stage) {
       settings.real("warmup").value_or(std::min<double>(stage.warmup_epochs, stage.epochs / 4.0)));
 }
 
+/// A head is trained on rounded features throughout, which costs nothing. Other layers end with some such epochs.
+void add_rounding(const Task& task, const Plan& plan, std::vector<Stage>& stages) {
+  if (task.storage.empty() || task.settings.text("quantization-aware") == "no") return;
+  for (Stage& stage : stages) stage.rounded = stage.trainable == select_operators(plan, "head");
+  Stage& body = stages.back();
+  if (body.rounded || body.epochs < 3) return void(body.rounded = true);
+  Stage last = body;
+  last.name = "Quantization-aware";
+  last.rounded = true;
+  last.epochs = std::max(1, body.epochs / 5);
+  last.warmup_epochs = 0;
+  if (last.schedule != Schedule::Constant) last.learning_rate /= 10;
+  body.epochs -= last.epochs;
+  stages.push_back(last);
+}
+
 }  // namespace
 
 void choose_recipe(Task& task) {
@@ -165,9 +181,11 @@ void choose_recipe(Task& task) {
   if (task.scaled_targets) fold_output_scaling(layers);
   const Plan plan = compile(layers, {});
   recipe.stages = default_stages(task, plan);
+  for (Stage& stage : recipe.stages) obey_settings(settings, recipe.stages.size() == 1, stage);
+  const Stage last = recipe.stages.back();
+  add_rounding(task, plan, recipe.stages);
   int epochs = 0;
-  for (Stage& stage : recipe.stages) {
-    obey_settings(settings, recipe.stages.size() == 1, stage);
+  for (const Stage& stage : recipe.stages) {
     epochs += stage.epochs;
     task.notes.push_back(fmt::format(
         "{}: {} epoch{} of {} at {:g}, {}{}{}.", stage.name, stage.epochs, stage.epochs == 1 ? "" : "s",
@@ -175,7 +193,7 @@ void choose_recipe(Task& task) {
         kScheduleNames.at(static_cast<size_t>(stage.schedule)), stage.warmup_epochs > 0 ? " after a warm-up" : "",
         stage.augment && task.train.augmentation.any() ? ", with " + task.chosen.text("augment") : ""));
   }
-  const Stage& last = recipe.stages.back();
+
   if (task.new_outputs && !std::ranges::count(last.trainable, select_operators(plan, "head").front())) {
     task.warnings.emplace_back("The head has new outputs, but is not among the layers being trained.");
   }

@@ -12,7 +12,7 @@ Estimate estimate(const Task& task) {
   const auto validated = static_cast<double>(task.validation.size());
   Estimate result;
   for (const Stage& stage : task.recipe.stages) {
-    const Plan plan = plan_stage(training, training.graph, stage.trainable);
+    const Plan plan = plan_stage(training, training.graph, stage);
     PlanRequest request = plan.request;
     request.outputs.clear();
     request.batch = std::min(request.batch, plan.lanes * plan.shard);

@@ -8,8 +8,10 @@
 #include "engine/format/model_file.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/project/calibration.h"
 #include "engine/project/differences.h"
 #include "engine/project/finish_model.h"
+#include "engine/project/firmware.h"
 #include "engine/project/fitting.h"
 #include "engine/project/jobs.h"
 
@@ -24,6 +26,7 @@ bool same_file(const Path& one, const Path& other) {
 /// Scores a graph that takes raw values and has its own tensor indices.
 Score score_file(const Task& task, const Graph& graph, Examples examples, const Progress& progress) {
   Task scorer = task;
+  scorer.arithmetic = Arithmetic::Integer;
   const Objective found =
       choose_objective(compile(graph, {}), task.objective.loss, task.settings.integer("class-axis").value_or(-1));
   scorer.objective.output = found.output;
@@ -55,21 +58,27 @@ void score(const Task& task, const Graph& graph, const Graph& written, const Out
            const Progress& progress, ExportReport& report) {
   const Examples& examples = task.validation.size() ? task.validation : task.train;
   if (!examples.targets && !examples.reconstructs) return;
-  const bool measured =
-      outcome && task.validation.size() && std::ssize(outcome->curves.epochs) > outcome->kept_epoch;
+  // What a run measured with rounding is the score of neither the float graph nor the file.
+  const bool measured = outcome && task.validation.size() &&
+                        std::ssize(outcome->curves.epochs) > outcome->kept_epoch && task.storage.empty();
   if (!task.new_outputs) {
-    report.original = measured && !task.settings.has("start-from")
-                          ? outcome->curves.epochs[0].validation
-                          : evaluate(task, task.untrained, examples, progress).score;
+    report.original = measured && !task.settings.has("start-from") ? outcome->curves.epochs[0].validation
+                      : task.scaled_features ? evaluate(task, task.untrained, examples, progress).score
+                                             : score_file(task, task.original.graph(), examples, progress);
   }
   report.tuned = measured ? outcome->curves.epochs[outcome->kept_epoch].validation
                           : evaluate(task, graph, examples, progress).score;
-  report.written = computes_the_same(written, graph) ? report.tuned : score_file(task, written, examples, progress);
+  const bool same = computes_the_same(written, graph);
+  report.written = same ? report.tuned : score_file(task, written, examples, progress);
+  if (!same) report.layers = measure_layer_errors(task, graph, written, examples);
+  if (const std::string note = describe_simulation(written); !note.empty()) report.notes.push_back(note);
 }
 
 }  // namespace
 
-std::vector<std::string> precisions() { return {"same", "float32"}; }
+std::vector<std::string> precisions() {
+  return std::ranges::find(all_settings(), "precision", &Setting::name)->choices;
+}
 
 void check_output(const Settings& settings, const Path& output) {
   bool input = same_file(output, settings.model);
@@ -84,15 +93,22 @@ void check_output(const Settings& settings, const Path& output) {
 
 void check_model_output(const Settings& settings, const Path& output) {
   const std::string extension = extension_of(output);
-  require(extension == ".tflite" || extension == ".circle",
-          "the name {} must end in .tflite or .circle, which picks its format", output.string());
+  require(extension == ".tflite" || extension == ".circle" || extension == ".cc",
+          "the name {} must end in .tflite, .circle or .cc, which picks its format", output.string());
   check_output(settings, output);
+  if (extension == ".cc") check_output(settings, Path(output).replace_extension(".h"));
 }
 
-std::vector<Path> write_model(Model model, const Path& output) {
+std::vector<Path> write_model(Model model, const Path& output, const Task* task) {
   const FileFormat format = extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
   if (format == FileFormat::Circle && model.format != format) add_missing_biases(model.graph());
   model.format = format;
+  if (task && task->settings.text("circle-plus") == "yes") {
+    const NamedBytes settings = stored_settings(*task, model.graph());
+    std::erase_if(model.metadata, [&](const NamedBytes& item) { return item.name == settings.name; });
+    model.metadata.push_back(settings);
+  }
+  if (extension_of(output) == ".cc") return write_firmware(model, output, task);
   write_file(output, serialize_model(model));
   return {output};
 }
@@ -101,7 +117,7 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
                             const Progress& progress, const Outcome* outcome) {
   check_model_output(task.settings, output);
   require(std::ranges::count(precisions(), precision) > 0, "there is no precision \"{}\"", precision);
-  ExportReport report{write_model(finish_model(task, graph, precision, progress), output)};
+  ExportReport report{write_model(finish_model(task, graph, precision, progress), output, &task)};
   if (task.named_classes && !task.recipe.stages.empty()) {
     const Path labels = labels_beside(output);
     const Bytes text = labels_text(task.classes);
@@ -123,6 +139,7 @@ ExportReport export_model(const Settings& settings, const Path& output, std::str
   } else {
     task.model = task.original = read_model(settings.model);
   }
+  task.arithmetic = Arithmetic::Float;
   task.untrained = task.model.graph();
   return export_trained(task, task.untrained, output, precision, progress);
 }

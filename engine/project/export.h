@@ -5,6 +5,13 @@
 
 namespace hone {
 
+/// How far one operator's output in the written file is from that in the trained float graph.
+struct LayerError {
+  int operation = 0;  ///< In the task's graph.
+  std::string type;
+  float error = 0;  ///< The norm of the difference over the norm of the float values.
+};
+
 struct ExportReport {
   std::vector<Path> files;
   std::vector<std::string> differences;  ///< From the original file, a line each.
@@ -13,6 +20,8 @@ struct ExportReport {
   Score original;
   Score tuned;
   Score written;
+  std::vector<LayerError> layers;  ///< Empty if the file computes the very same.
+  std::vector<std::string> notes;
 };
 
 /// The values of `precision`. The first is "same".
@@ -33,7 +42,8 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
 ExportReport export_model(const Settings& settings, const Path& output, std::string_view precision = "same",
                           const Progress& progress = {});
 
-/// Writes a model in the format of `output`'s extension, and returns the files.
-std::vector<Path> write_model(Model model, const Path& output);
+/// Writes a model in the format of `output`'s extension, and returns the files. A C array takes its labels,
+/// preprocessing and test inputs from `task`, if that is given and has data.
+std::vector<Path> write_model(Model model, const Path& output, const Task* task = nullptr);
 
 }  // namespace hone

@@ -5,10 +5,13 @@
 #include "engine/data/labels.h"
 #include "engine/edit/biases.h"
 #include "engine/edit/new_model.h"
+#include "engine/edit/quantize.h"
 #include "engine/edit/scaling.h"
 #include "engine/edit/tidy.h"
 #include "engine/edit/widen.h"
 #include "engine/format/metadata.h"
+#include "engine/model/error.h"
+#include "engine/project/calibration.h"
 
 namespace hone {
 namespace {
@@ -16,6 +19,18 @@ namespace {
 bool same_structure(const Graph& one, const Graph& other) {
   const auto layout = [](const Tensor& tensor) { return std::pair(tensor.type, tensor.shape); };
   return one.operations == other.operations && std::ranges::equal(one.tensors, other.tensors, {}, layout, layout);
+}
+
+void store_at_precision(Model& model, const Task& task, std::string_view precision, const Progress& progress) {
+  const Graph& original = task.original.graph();
+  const Calibrate calibrate = [&](const std::vector<int>& tensors) {
+    return measure_ranges(task, model.graph(), tensors, progress);
+  };
+  if (precision == "same" || (precision == "int8" && has_int8_activations(original)))
+    return store_like(model, original, calibrate);
+  widen_to_float(model);
+  if (precision == "float16") store_as_float16(model.graph());
+  if (precision == "int8") store_as_int8(model, calibrate);
 }
 
 /// A model that says nothing of itself is left so, unless it is rebuilt anyway.
@@ -57,7 +72,7 @@ Bytes labels_text(const std::vector<std::string>& classes) {
   return to_bytes(text);
 }
 
-Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& /*progress*/) {
+Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& progress) {
   const Graph& original = task.original.graph();
   Model model = task.model;
   model.graph() = graph;
@@ -65,10 +80,8 @@ Model finish_model(const Task& task, const Graph& graph, std::string_view precis
   if (task.scaled_features)
     fold_input_scaling(model.graph(), task.train.normalization.scale, task.train.normalization.offset);
   retie_biases(model.graph(), original);
-  const bool narrow = std::ranges::any_of(
-      original.tensors, [](const Tensor& tensor) { return tensor.real() && tensor.type != DataType::Float32; });
   const bool changed = graph != task.untrained || task.new_outputs;
-  if (precision == "float32" || (narrow && changed)) widen_to_float(model);
+  store_at_precision(model, task, precision, progress);
   remove_unused(model, original);
   if (!same_structure(model.graph(), original)) {
     // These list tensors or operators by index.

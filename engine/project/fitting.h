@@ -34,6 +34,16 @@ void fit_targets(Task& task, const std::vector<std::string>& labels, bool may_ed
 /// Sets validation samples aside, and standardizes a table for a new model.
 void split_data(Task& task);
 
+/// Where the file will be in 8 bits: says how its filters are stored, and frees the logits from their old range.
+void prepare_quantization(Task& task);
+/// A sentence that names the 8-bit operators that Hone computes in floats, or nothing.
+std::string describe_simulation(const Graph& graph);
+
+/// Takes the training settings of a Circle+ model as defaults.
+void adopt_stored_settings(Task& task);
+/// The reverse: the metadata entry for the task's recipe.
+NamedBytes stored_settings(const Task& task, const Graph& written);
+
 /// Fills in the recipe and the augmentation.
 void choose_recipe(Task& task);
 

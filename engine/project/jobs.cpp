@@ -48,8 +48,9 @@ Graph load_weights(const Task& task, const Path& run) {
 
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress) {
   Evaluation evaluation;
-  run_with_threads(task.threads(),
-                   [&] { evaluation = evaluate(graph, task.objective, examples, task.threads(), progress); });
+  run_with_threads(task.threads(), [&] {
+    evaluation = evaluate(graph, task.objective, examples, task.threads(), progress, task.arithmetic);
+  });
   return evaluation;
 }
 

@@ -13,7 +13,7 @@ void sweep(const Task& task, const Progress& progress, RateProbe& probe) {
   constexpr double kMemory = 0.8;
   Training training = task.training();
   training.recipe.cache_bytes = 0;
-  Stepper stepper(training, training.graph, training.recipe.stages.back().trainable, false);
+  Stepper stepper(training, training.graph, {.trainable = training.recipe.stages.back().trainable});
   Random random(training.recipe.seed);
   std::vector<int> order = training.train.indices;
   double mean = 0;

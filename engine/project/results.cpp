@@ -79,8 +79,9 @@ void write_predictions(const Task& task, const Path& output, const Progress& pro
           "the name {} must end in .npy or .csv, which picks its format", output.string());
   const Graph& graph = task.model.graph();
   std::vector<float> values;
-  run_with_threads(task.threads(),
-                   [&] { values = predict(graph, {task.objective.output}, task.train, task.threads(), progress); });
+  run_with_threads(task.threads(), [&] {
+    values = predict(graph, {task.objective.output}, task.train, task.threads(), progress, task.arithmetic);
+  });
   const Shape shape = compile(graph, {}).values[task.objective.output].shape;
   write_file(output, extension == ".npy" ? encode_npy(batched(shape, static_cast<int>(task.train.size())), values)
                                          : to_bytes(prediction_table(task, values, shape)));

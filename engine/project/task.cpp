@@ -21,6 +21,7 @@ int Task::threads() const { return settings.integer("threads").value_or(default_
 
 Task prepare_task(const Settings& settings, const Progress& progress, const Task* earlier) {
   Task task = open_task(settings);
+  adopt_stored_settings(task);
   const std::string obstacle = why_untrainable(task.model.graph());
   require(obstacle.empty(), "{} cannot be trained: {}", settings.model.string(), obstacle);
   run_with_threads(task.threads(), [&] {
@@ -30,6 +31,7 @@ Task prepare_task(const Settings& settings, const Progress& progress, const Task
     untie_biases(task.model.graph());
     fit_targets(task, labels, true);
     split_data(task);
+    prepare_quantization(task);
     choose_recipe(task);
   });
   task.untrained = task.model.graph();
@@ -41,6 +43,8 @@ Task prepare_scoring(const Settings& settings, Targets targets, const Progress& 
   Task task = open_task(settings);
   const std::string obstacle = compile(task.model.graph(), {}).obstacle;
   require(obstacle.empty(), "{}: {}", settings.model.string(), obstacle);
+  task.arithmetic = Arithmetic::Integer;
+  if (const std::string note = describe_simulation(task.model.graph()); !note.empty()) task.notes.push_back(note);
   run_with_threads(task.threads(), [&] {
     load_data(task, progress, nullptr);
     const std::vector<std::string> labels = known_labels(task);

@@ -25,15 +25,17 @@ struct Task {
   Examples train;
   Examples validation;  ///< May have no samples.
   Recipe recipe;
-  std::vector<std::string> notes;     ///< What was decided and why, a sentence each.
-  std::vector<std::string> warnings;  ///< What the user should look at.
+  std::vector<WeightStorage> storage;
+  Arithmetic arithmetic = Arithmetic::Float;  ///< For scoring: Integer where the model is only run.
+  std::vector<std::string> notes;             ///< What was decided and why, a sentence each.
+  std::vector<std::string> warnings;          ///< What the user should look at.
 
   /// The files that were read, and how; `earlier` in prepare_task() lends them.
   std::string data_key;
   std::shared_ptr<const Dataset> validation_data;  ///< Null unless it is given apart from the training data.
 
   int threads() const;
-  Training training() const { return {model.graph(), objective, train, validation, recipe}; }
+  Training training() const { return {model.graph(), objective, train, validation, recipe, storage}; }
 };
 
 /// Reads the model and the data and decides the rest. Takes as long as decoding the data once. `earlier` lends its

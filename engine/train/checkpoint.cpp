@@ -101,6 +101,7 @@ RunIdentity identify(const Training& training, uint64_t data_hash) {
   for (const Stage& stage : recipe.stages) {
     text += fmt::format("{} {} {} {} {} {};", fmt::join(stage.trainable, ","), stage.epochs, stage.learning_rate,
                         static_cast<int>(stage.schedule), stage.warmup_epochs, stage.augment);
+    if (stage.rounded) text += "rounded;";
   }
   for (const Examples* examples : {&training.train, &training.validation}) {
     text +=

@@ -69,12 +69,13 @@ std::pair<double, double> confidence_interval(double share, double trials) {
 }
 
 Evaluation evaluate(const Graph& graph, const Objective& objective, const Examples& examples, int threads,
-                    const Progress& progress) {
+                    const Progress& progress, Arithmetic arithmetic) {
   Evaluation evaluation;
   if (examples.size() == 0) return evaluation;
-  Executor executor(compile(
-      graph,
-      {.batch = inference_batch(graph, examples.size(), threads), .threads = threads, .objective = objective}));
+  Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
+                                    .threads = threads,
+                                    .objective = objective,
+                                    .arithmetic = arithmetic}));
   Batch batch(executor.plan(), true);
   const LossFunction& loss = executor.loss();
   constexpr int kMostConfusedClasses = 4096;
@@ -122,9 +123,11 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
 }
 
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress) {
-  Executor executor(compile(
-      graph, {.batch = inference_batch(graph, examples.size(), threads), .threads = threads, .outputs = tensors}));
+                           int threads, const Progress& progress, Arithmetic arithmetic) {
+  Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
+                                    .threads = threads,
+                                    .outputs = tensors,
+                                    .arithmetic = arithmetic}));
   Batch batch(executor.plan(), true);
   std::vector<float> outputs;
   size_t done = 0;

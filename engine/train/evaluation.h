@@ -9,11 +9,11 @@
 namespace hone {
 
 Evaluation evaluate(const Graph& graph, const Objective& objective, const Examples& examples, int threads,
-                    const Progress& progress = {});
+                    const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float);
 
 /// The values of `tensors` for each example, back to back.
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress = {});
+                           int threads, const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float);
 
 /// The batch for passes without gradients: enough to keep every thread busy, within a bounded memory.
 int inference_batch(const Graph& graph, size_t samples, int threads);

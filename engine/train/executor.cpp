@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "engine/kernels/cpu.h"
+#include "engine/kernels/rows.h"
 #include "engine/kernels/share.h"
 #include "engine/model/error.h"
 #include "engine/plan/passes.h"
@@ -27,7 +28,8 @@ void check_memory(const Plan& plan) {
 
 }  // namespace
 
-Executor::Executor(Plan plan, std::vector<float> class_weights) : plan_(std::move(plan)) {
+Executor::Executor(Plan plan, std::vector<float> class_weights, std::vector<WeightStorage> storage)
+    : plan_(std::move(plan)), storage_(std::move(storage)) {
   require(plan_.obstacle.empty(), "{}", plan_.obstacle);
   check_memory(plan_);
   if (const auto& objective = plan_.request.objective) {
@@ -38,10 +40,15 @@ Executor::Executor(Plan plan, std::vector<float> class_weights) : plan_(std::mov
   for (const Parameter& parameter : plan_.parameters) {
     std::ranges::copy(constant_values(plan_, parameter.tensor), parameters_.data() + parameter.offset);
   }
+  if (!storage_.empty()) rounded_ = Buffer(plan_.parameter_floats);
   constants_.resize(plan_.values.size());
   const auto load = [&](int tensor) {
     if (tensor == kNone || !plan_.values[tensor].constant || plan_.values[tensor].parameter != kNone) return;
-    if (!constants_[tensor].data()) constants_[tensor] = Buffer(constant_values(plan_, tensor));
+    if (constants_[tensor].data()) return;
+    constants_[tensor] = Buffer(constant_values(plan_, tensor));
+    const auto stored = std::ranges::find(storage_, plan_.values[tensor].source, &WeightStorage::tensor);
+    if (stored != storage_.end() && !plan_.graph.tensors[stored->tensor].quantized())
+      round_as_stored(*stored, constants_[tensor].span());
   };
   std::ranges::for_each(plan_.request.outputs, load);
   kernels_.resize(plan_.steps.size());
@@ -83,14 +90,28 @@ Port Executor::port(const Lane& lane, int tensor) const {
   const int64_t size = stored_floats(plan_, tensor);
   if (value.parameter != kNone) {
     const int64_t offset = plan_.parameters[value.parameter].offset;
-    return {parameters_.data() + offset, lane.gradients.data() + offset, 0, size};
+    return {(storage_.empty() ? parameters_ : rounded_).data() + offset, lane.gradients.data() + offset, 0, size};
   }
   if (value.constant) return {constants_[tensor].data(), nullptr, 0, size};
   const auto at = [&](int64_t place) { return place == kNone ? nullptr : lane.arena.data() + place; };
   return {at(value.place), at(value.gradient_place), size, size};
 }
 
+void Executor::round_parameters() {
+  const int parts = plan_.request.threads;
+  std::ranges::copy(parameters_.span(), rounded_.data());
+  in_parts(parts, [&](int part) {
+    for (size_t index = part; index < storage_.size(); index += parts) {
+      const int parameter = plan_.values[storage_[index].tensor].parameter;
+      if (parameter == kNone) continue;
+      round_as_stored(storage_[index], rounded_.span().subspan(plan_.parameters[parameter].offset,
+                                                               plan_.parameters[parameter].size));
+    }
+  });
+}
+
 void Executor::pack(bool frozen_too) {
+  if (!storage_.empty()) round_parameters();
   const int parts = plan_.request.threads;
   in_parts(parts, [&](int part) {
     for (const int index : plan_.forward) {
@@ -121,6 +142,12 @@ void Executor::run_shard(Lane& lane, Batch& batch, int first, int samples, bool 
     const Port input = port(lane, tensor);
     for (int i = 0; i < samples; ++i) std::copy_n(batch.input(first + i).data() + offset, input.size, input.at(i));
     offset += input.size;
+    const auto range =
+        plan_.request.arithmetic == Arithmetic::Float ? std::nullopt : real_range(plan_.graph.tensors[tensor]);
+    if (!range) continue;
+    const float step = plan_.graph.tensors[tensor].quantization.scales[0];
+    clamp(input.values, input.values, samples * input.size, {range->first, range->second});
+    round_to_steps(input.values, step, step, input.values, samples * input.size);
   }
   for (const int index : plan_.forward) run_step(lane, index, samples, false);
   offset = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/edit/weight_storage.h"
 #include "engine/ops/kernel.h"
 #include "engine/train/batch.h"
 
@@ -9,7 +10,8 @@ namespace hone {
 class Executor {
  public:
   /// Throws if the plan has an obstacle, or needs more memory than the machine has.
-  explicit Executor(Plan plan, std::vector<float> class_weights = {});
+  /// The passes see parameters that are among `storage` as they will be stored, and updates go to the exact ones.
+  explicit Executor(Plan plan, std::vector<float> class_weights = {}, std::vector<WeightStorage> storage = {});
 
   const Plan& plan() const { return plan_; }
   const LossFunction& loss() const { return loss_; }
@@ -57,6 +59,7 @@ class Executor {
 
   void build_lane(Lane& lane);
   Port port(const Lane& lane, int tensor) const;
+  void round_parameters();
   void pack(bool frozen_too);
   void run(Batch& batch, bool backward);
   void run_shard(Lane& lane, Batch& batch, int first, int samples, bool backward, bool first_shard);
@@ -68,6 +71,8 @@ class Executor {
   std::vector<Buffer> packed_;
   std::vector<Buffer> constants_;  ///< By tensor index.
   Buffer parameters_;
+  std::vector<WeightStorage> storage_;
+  Buffer rounded_;  ///< Laid out like the parameters. Empty without storage.
   std::vector<Lane> lanes_;
   std::vector<float*> gradients_;
   int used_lanes_ = 0;

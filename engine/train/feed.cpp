@@ -3,20 +3,18 @@
 #include <algorithm>
 
 #include "engine/kernels/threads.h"
-#include "engine/train/executor.h"
 
 namespace hone {
 
-void Feed::cache(const Plan& front, const Progress& progress) {
+void Feed::cache(Executor& front, const Progress& progress) {
   if (examples_.size() == 0) return;
-  Executor executor(front);
-  Batch batch(front, true);
+  Batch batch(front.plan(), true);
   std::vector<float> outputs;
   outputs.reserve(examples_.size() * batch.output_floats);
   std::vector<int64_t> places(examples_.dataset->size());
   size_t done = 0;
   each_batch(batch, [&](std::span<const int> samples) {
-    executor.forward(batch);
+    front.forward(batch);
     for (int i = 0; i < batch.size; ++i) {
       places[samples[i]] = std::ssize(outputs);
       outputs.insert(outputs.end(), batch.output(i).begin(), batch.output(i).end());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/model/progress.h"
-#include "engine/train/batch.h"
 #include "engine/train/examples.h"
+#include "engine/train/executor.h"
 
 namespace hone {
 
@@ -14,7 +14,7 @@ class Feed {
   const Examples& examples() const { return examples_; }
 
   /// Runs every example through `front` once. From then on, batches hold its outputs in place of the examples.
-  void cache(const Plan& front, const Progress& progress);
+  void cache(Executor& front, const Progress& progress);
 
   /// `samples` are indices into the dataset. With `random`, they are augmented, each by a stream of its own.
   void fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const;

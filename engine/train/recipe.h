@@ -26,6 +26,7 @@ struct Stage {
   Schedule schedule = Schedule::Constant;
   float warmup_epochs = 0;
   bool augment = false;
+  bool rounded = false;  ///< Quantization-aware: weights and activations are rounded as they will be stored.
 };
 
 /// How to train, with nothing left open.

@@ -27,8 +27,8 @@ Reporter::Reporter(const Training& training, const TrainState& state, const Obse
 
 void Reporter::before_step(Stepper& stepper, const Controls::Orders& orders) {
   step_start_ = Clock::now();
-  const bool measured =
-      orders.watching && (orders.paused || step_start_ >= std::max(next_snapshot_, next_statistics_));
+  const bool measured = orders.watching && (orders.paused || stepper.executor().lane_gradients().empty() ||
+                                            step_start_ >= std::max(next_snapshot_, next_statistics_));
   const auto parameters = stepper.executor().parameters();
   before_.clear();
   if (measured) before_.assign(parameters.begin(), parameters.end());

@@ -5,11 +5,12 @@
 
 namespace hone {
 
-Plan plan_stage(const Training& training, const Graph& graph, const std::vector<int>& trainable) {
+Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage) {
   return compile(graph, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, training.train.size())),
                          .threads = training.recipe.threads,
-                         .trainable = trainable,
-                         .objective = training.objective});
+                         .trainable = stage.trainable,
+                         .objective = training.objective,
+                         .arithmetic = stage.rounded ? Arithmetic::Rounded : Arithmetic::Float});
 }
 
 std::vector<int> cached_frontier(const Training& training, const Plan& plan, bool augment) {
@@ -21,28 +22,31 @@ std::vector<int> cached_frontier(const Training& training, const Plan& plan, boo
   return frontier;
 }
 
-Stepper::Stepper(const Training& training, const Graph& graph, const std::vector<int>& trainable, bool augment,
-                 const Moments& moments, const Progress& progress)
+Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stage, const Moments& moments,
+                 const Progress& progress)
     : training_(training),
-      augment_(augment),
+      augment_(stage.augment),
+      storage_(stage.rounded ? training.storage : std::vector<WeightStorage>()),
       train_(training.train),
       validation_(training.validation),
-      executor_(prepare(graph, trainable, progress), training.recipe.class_weights),
+      executor_(prepare(graph, stage, progress), training.recipe.class_weights, storage_),
       updater_(training.recipe.optimizer, executor_.plan(), moments),
       batch_(executor_.plan(), false) {
   last_samples_.reserve(batch_.losses.size());
 }
 
-Plan Stepper::prepare(const Graph& graph, const std::vector<int>& trainable, const Progress& progress) {
-  Plan whole = plan_stage(training_, graph, trainable);
+Plan Stepper::prepare(const Graph& graph, const Stage& stage, const Progress& progress) {
+  Plan whole = plan_stage(training_, graph, stage);
   const std::vector<int> frontier = cached_frontier(training_, whole, augment_);
   if (frontier.empty()) return whole;
   const int threads = training_.recipe.threads;
-  const Plan front = compile(
-      graph,
-      {.batch = inference_batch(graph, training_.train.size(), threads), .threads = threads, .outputs = frontier});
-  train_.cache(front, progress);
-  validation_.cache(front, progress);
+  const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
+                                     .threads = threads,
+                                     .outputs = frontier,
+                                     .arithmetic = whole.request.arithmetic});
+  Executor executor(front, {}, storage_);
+  train_.cache(executor, progress);
+  validation_.cache(executor, progress);
   whole.request.inputs = frontier;
   whole.request.outputs.clear();
   return compile(graph, whole.request);
@@ -77,7 +81,7 @@ Score Stepper::validate(const Progress& progress) {
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
   request.outputs.clear();
-  Executor executor(compile(executor_.graph(), request));
+  Executor executor(compile(executor_.graph(), request), {}, storage_);
   Tally tally;
   validation_.each_batch(batch_, [&](std::span<const int> samples) {
     executor.forward(batch_);

@@ -12,8 +12,8 @@ struct Diverged : Error {
   using Error::Error;
 };
 
-/// The plan for training these operators of `graph`, which is `training`'s with other weights.
-Plan plan_stage(const Training& training, const Graph& graph, const std::vector<int>& trainable);
+/// The plan for a stage of `graph`, which is `training`'s with other weights.
+Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage);
 
 /// The tensors at which a stage's frozen front is cached, or none if it is augmented, too small or too large.
 std::vector<int> cached_frontier(const Training& training, const Plan& plan, bool augment);
@@ -22,8 +22,8 @@ std::vector<int> cached_frontier(const Training& training, const Plan& plan, boo
 class Stepper {
  public:
   /// First runs all examples through a frozen front, where cached_frontier() has one.
-  Stepper(const Training& training, const Graph& graph, const std::vector<int>& trainable, bool augment,
-          const Moments& moments = {}, const Progress& progress = {});
+  Stepper(const Training& training, const Graph& graph, const Stage& stage, const Moments& moments = {},
+          const Progress& progress = {});
 
   /// Trains on these samples of the dataset, and returns the batch with its losses. Throws Diverged before the
   /// update.
@@ -35,12 +35,13 @@ class Stepper {
   Moments moments() const { return updater_.moments(); }
 
  private:
-  Plan prepare(const Graph& graph, const std::vector<int>& trainable, const Progress& progress);
+  Plan prepare(const Graph& graph, const Stage& stage, const Progress& progress);
   void check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
              const std::optional<Random>& random) const;
 
   const Training& training_;
   bool augment_;
+  std::vector<WeightStorage> storage_;
   Feed train_;
   Feed validation_;
   Executor executor_;

@@ -51,6 +51,10 @@ class Trainer {
     if (!stepper_) start_stepper();
     if (state_.curves.epochs.empty()) score_original();
     if (state_.stage_epoch >= stage().epochs) return next_stage();
+    // Epochs that round must compete with weights that are rounded too.
+    const bool begins_rounding = stage().rounded && state_.stage > 0 && !recipe_.stages[state_.stage - 1].rounded;
+    if (begins_rounding && state_.stage_epoch == 0 && state_.epoch_step == 0)
+      state_.kept_score = stepper_->validate(progress_);
     const Random random = Random(recipe_.seed).fork(state_.epoch);
     std::vector<int> order = training_.train.indices;
     Random(random).shuffle(order);
@@ -63,8 +67,9 @@ class Trainer {
   }
 
   void start_stepper() {
-    stepper_.emplace(training_, state_.current, state_.steered_trainable.value_or(stage().trainable),
-                     stage().augment, state_.moments, progress_);
+    Stage steered = stage();
+    steered.trainable = state_.steered_trainable.value_or(steered.trainable);
+    stepper_.emplace(training_, state_.current, steered, state_.moments, progress_);
     state_.moments = {};
     reporter_.send(&*stepper_, orders_);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/edit/weight_storage.h"
 #include "engine/plan/plan.h"
 #include "engine/train/examples.h"
 #include "engine/train/recipe.h"
@@ -13,6 +14,7 @@ struct Training {
   Examples train;
   Examples validation;
   Recipe recipe;
+  std::vector<WeightStorage> storage;  ///< How the exported file will hold the filters, where that is in 8 bits.
 
   int64_t steps_per_epoch() const { return (std::ssize(train) + recipe.batch - 1) / recipe.batch; }
 };

@@ -3,7 +3,7 @@
 import zipfile
 
 import numpy as np
-from peers import MODELS, SHARED, PeerTest, hone, needs_shared, run_litert
+from peers import MODELS, SHARED, PeerTest, hone, litert, needs_shared, run_litert
 from PIL import Image
 
 FLOWERS = SHARED / "data/flowers"
@@ -11,23 +11,23 @@ FLOWERS = SHARED / "data/flowers"
 
 @needs_shared
 class Flowers(PeerTest):
-    def tuned_accuracy(self, name, size, low, *flags):
-        """`low` is what pixel 0 becomes; pixel 255 becomes 1."""
-        self.tuned = self.folder / "tuned.tflite"
-        self.report = hone(
-            "train", MODELS / f"{name}.tflite", "--data", FLOWERS / "train", *flags, "-o", self.tuned, "--json"
-        )
+    def accuracy(self, size, low):
+        """Of the tuned file. `low` is what pixel 0 becomes; pixel 255 becomes 1."""
         labels = (self.folder / "tuned.labels.txt").read_text().split()
         photos = sorted(FLOWERS.glob("test/*/*.jpg"))
-        pixels = (
-            np.asarray(Image.open(photo).convert("RGB").resize((size, size), Image.BILINEAR), "f4")
-            for photo in photos
+        pixels = (Image.open(photo).convert("RGB").resize((size, size), Image.BILINEAR) for photo in photos)
+        answers = run_litert(self.tuned, (low + (1 - low) * np.asarray(one, "f4") / 255 for one in pixels)).argmax(
+            1
         )
-        answers = run_litert(self.tuned, (low + (1 - low) * one / 255 for one in pixels)).argmax(1)
-        accuracy = (answers == [labels.index(photo.parent.name) for photo in photos]).mean()
-        print(
-            f"{name} {' '.join(map(str, flags))}: {accuracy:.3f}, Hone's validation {self.report['written']['accuracy']:.3f}"
-        )
+        return (answers == [labels.index(photo.parent.name) for photo in photos]).mean()
+
+    def tuned_accuracy(self, name, size, low, *flags):
+        self.tuned = self.folder / "tuned.tflite"
+        data = ["--data", FLOWERS / "train"]
+        self.report = hone("train", MODELS / f"{name}.tflite", *data, *flags, "-o", self.tuned, "--json")
+        accuracy = self.accuracy(size, low)
+        scores = [round(epoch["validation"]["accuracy"], 3) for epoch in self.report["epochs"][-12:]]
+        print(f"{name}: {accuracy:.3f}; range {self.report['settings']['input-range']}, last validations {scores}")
         return accuracy
 
     def test_a_new_head_on_mobilenet_v2(self):
@@ -47,3 +47,29 @@ class Flowers(PeerTest):
         self.assertEqual(self.report["settings"]["input-range"], "-1,1")
         labels = zipfile.ZipFile(self.tuned).read("labels.txt").decode().split()
         self.assertEqual(labels, sorted(folder.name for folder in (FLOWERS / "train").iterdir()))
+
+    def check_quantized(self, name, size, low, least, *flags):
+        original = MODELS / f"{name}.tflite"
+        project = ["--run", self.folder / "project"]
+        accuracy = self.tuned_accuracy(name, size, low, *flags, *project)
+        self.assertGreaterEqual(accuracy, least)
+        before, after = (litert(path).get_input_details()[0] for path in (original, self.tuned))
+        for key in ("name", "dtype", "quantization"):
+            self.assertEqual(after[key], before[key])
+        self.assertLessEqual(self.tuned.stat().st_size, original.stat().st_size)
+        hone("export", project[1], "--precision", "float32", "-o", self.tuned)
+        wide = self.accuracy(size, low)
+        print(f"as float32: {wide:.3f}")
+        self.assertGreaterEqual(accuracy, wide - 0.015)
+
+    def test_int8_mobilenet_v1(self):
+        self.check_quantized("imagenet_mobilenet_v1_025_128_int8", 128, 0, 0.79)
+
+    def test_uint8_mobilenet_v1(self):
+        self.check_quantized("imagenet_mobilenet_v1_025_224_uint8", 224, -1, 0.82)
+
+    def test_int8_mobilenet_v2(self):
+        self.check_quantized("imagenet_mobilenet_v2_100_224_int8", 224, -1, 0.87, "--train", "head")
+
+    def test_int8_mobilenet_v3(self):
+        self.check_quantized("imagenet_mobilenet_v3_small_224_int8", 224, 0, 0.86)

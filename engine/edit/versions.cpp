@@ -1,0 +1,28 @@
+#include "engine/edit/versions.h"
+
+#include <algorithm>
+
+#include "engine/ops/registry.h"
+
+namespace hone {
+
+int operator_version(const Graph& graph, const Operation& operation, DataType type) {
+  const Operator* rule = find_operator(operation.type);
+  const Options& options = operation.options;
+  int version = rule && type == DataType::Int8 ? rule->int8_version : 1;
+  const auto since = [&](int first, bool uses) { version = uses ? std::max(version, first) : version; };
+  since(2, options.table == "DepthwiseConv2DOptions" &&
+               options.integer("dilation_h_factor") * options.integer("dilation_w_factor") > 1);
+  since(3, options.flag("half_pixel_centers") ||
+               (options.table == "ResizeNearestNeighborOptions" && options.flag("align_corners")));
+  since(5, options.flag("keep_num_dims"));
+  since(6, options.table == "FullyConnectedOptions" && operation.inputs.size() == 2);
+  since(3, options.table == "TransposeConvOptions" && operation.input(3) != kNone);
+  if (options.table == "Conv2DOptions") {
+    const Shape& input = graph.tensors[operation.inputs[0]].shape;
+    since(6, !input.empty() && input.back() != graph.tensors[operation.inputs[1]].shape.back());
+  }
+  return version;
+}
+
+}  // namespace hone

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/format/file.h"
+
+namespace hone {
+
+/// For the folder of an nnpackage, its first model; any other path as it is. Throws if the manifest is not sound,
+/// or names a file outside the folder.
+Path model_file_of(const Path& path);
+
+}  // namespace hone

@@ -50,6 +50,7 @@ std::optional<Bounds> fixed_range(const Graph& graph, const std::vector<int>& pr
   const Operation& operation = graph.operations[producer[tensor]];
   if (rule_of(operation) == OutputScale::Probability) return Bounds{0, 255.0F / 256};
   if (rule_of(operation) == OutputScale::Signed) return Bounds{-1, 127.0F / 128};
+  if (rule_of(operation) == OutputScale::Logarithm) return Bounds{-255.0F / 16, 0};
   const bool passes = operation.type == "QUANTIZE" || operation.type == "RESHAPE" || operation.type == "SQUEEZE";
   return passes && producer[operation.inputs[0]] < producer[tensor]
              ? fixed_range(graph, producer, operation.inputs[0])

@@ -16,39 +16,49 @@ void untie_biases(Graph& graph) {
         ++uses[plan.values[tensor].source];
     }
   }
-  std::map<std::pair<int, int>, std::vector<int>> layers;  // The operators of each bias and filter.
+  // The uses, as operator and slot, of each constant with each filter. ADD and MUL have none, and each counts
+  // alone.
+  std::map<std::pair<int, int>, std::vector<std::pair<int, int>>> layers;
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
     const Step& step = plan.steps[index];
-    const int bias = step.bias == kNone ? kNone : graph.operations[index].input(step.bias);
-    if (std::ranges::count(step.weights, bias))
-      layers[{plan.values[bias].source, plan.values[step.weights.front()].source}].push_back(index);
+    const std::vector<int>& inputs = graph.operations[index].inputs;
+    for (int slot = 0; slot < std::ssize(inputs); ++slot) {
+      const bool bias = slot == step.bias;
+      if ((!bias && step.category != Category::Arithmetic && step.category != Category::Recurrent) ||
+          std::ranges::count(step.weights, inputs[slot]) == 0)
+        continue;
+      if (step.category == Category::Recurrent && plan.values[inputs[slot]].shape.size() > 1) continue;
+      const int layer = bias ? plan.values[step.weights.front()].source : -1 - static_cast<int>(layers.size());
+      layers[{plan.values[inputs[slot]].source, layer}].emplace_back(index, slot);
+    }
   }
-  for (const auto& [tensors, operations] : layers) {
-    const int source = tensors.first;
-    // The last layer to use a tensor keeps it.
-    if ((uses[source] -= static_cast<int>(operations.size())) == 0) continue;
+  for (const auto& [key, places] : layers) {
+    const int source = key.first;
+    // The last to use a tensor keeps it.
+    if ((uses[source] -= static_cast<int>(places.size())) == 0) continue;
     Tensor copy = graph.tensors[source];
-    if (graph.operations[operations.front()].inputs[plan.steps[operations.front()].bias] != source)
+    if (graph.operations[places[0].first].inputs[places[0].second] != source)
       set_real_values(copy, real_values(copy));
-    copy.name += "_" + std::to_string(operations.front());
-    copy.origin = kNone;
+    copy.name += "_" + std::to_string(graph.tensors.size());
     copy.sparse = false;
+    if (!copy.quantized()) copy.origin = kNone;
     const int added = graph.add(copy);
-    for (const int index : operations) graph.operations[index].inputs[plan.steps[index].bias] = added;
+    for (const auto& [index, slot] : places) graph.operations[index].inputs[slot] = added;
   }
 }
 
 void retie_biases(Graph& graph, const Graph& original) {
   const Plan plan = compile(original, {});
   for (Operation& operation : graph.operations) {
-    if (operation.origin == kNone) continue;
-    const int slot = plan.steps[operation.origin].bias;
-    const int shared = slot == kNone ? kNone : original.operations[operation.origin].input(slot);
-    if (shared == kNone || shared == operation.inputs[slot] || plan.values[shared].source == kNone) continue;
-    const int source = plan.values[shared].source;
-    if (graph.tensors[source] == original.tensors[source] && graph.tensors[operation.inputs[slot]].constant() &&
-        real_values(graph.tensors[operation.inputs[slot]]) == real_values(graph.tensors[source])) {
-      operation.inputs[slot] = shared;
+    for (size_t slot = 0; operation.origin != kNone && slot < operation.inputs.size(); ++slot) {
+      const int shared = original.operations[operation.origin].input(slot);
+      if (shared == kNone || shared == operation.inputs[slot] || plan.values[shared].source == kNone) continue;
+      const Tensor& source = graph.tensors[plan.values[shared].source];
+      const Tensor& copy = graph.tensors[operation.inputs[slot]];
+      if (source == original.tensors[plan.values[shared].source] && copy.constant() && copy.shape == source.shape &&
+          real_values(copy) == real_values(source)) {
+        operation.inputs[slot] = shared;
+      }
     }
   }
 }

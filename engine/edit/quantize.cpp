@@ -63,11 +63,12 @@ void store_layers(Graph& graph, const Plan& plan, const std::vector<WeightStorag
 }
 
 /// Stores a trained constant that is neither a filter nor a bias.
-void store_constant_like(Tensor& tensor, const Tensor& before) {
+void store_constant_like(Tensor& tensor, const Tensor& before, bool keep_scale) {
   if (before.type == DataType::Float16) return store_halves(tensor);
   if (!before.quantized()) return;
   const Quantization& old = before.quantization;
-  if (size_of(before.type) != 1 || tensor.shape != before.shape) return store_quantized(tensor, before.type, old);
+  if (keep_scale || size_of(before.type) != 1 || tensor.shape != before.shape)
+    return store_quantized(tensor, before.type, old);
   if (before.type == DataType::Int8 && std::ranges::count(old.zero_points, 0) == std::ssize(old.zero_points)) {
     return store_in_8_bits({.axis = old.axis,
                             .channels = static_cast<int>(old.scales.size()),
@@ -132,8 +133,6 @@ void store_like(Model& model, const Graph& original, const Calibrate& calibrate)
                                                      : tensor.data != original.tensors[tensor.origin].data);
     if (!tensor.constant() && tensor.origin != kNone && original.tensors[tensor.origin].quantized())
       types[index] = original.tensors[tensor.origin].type;
-    if (tensor.constant() && tensor.quantized() && tensor.quantization.scales.size() == 1)
-      types[index] = tensor.type;
   }
   for (size_t index = 0; index < plan.steps.size(); ++index) {
     const Operation& operation = graph.operations[index];
@@ -146,13 +145,26 @@ void store_like(Model& model, const Graph& original, const Calibrate& calibrate)
     if (operation.origin == kNone)
       graph.operations[index].version = operator_version(graph, operation, types[operation.outputs[0]]);
   }
+  // An operator with integer inputs may tie scales together in ways that only a calibrated one is known not to.
+  std::vector<bool> tied(types.size());
+  for (const Operation& operation : graph.operations) {
+    const Operator* rule = find_operator(operation.type);
+    const bool integer = !operation.outputs.empty() && graph.tensors[operation.outputs[0]].quantized();
+    for (const auto* tensors : {&operation.inputs, &operation.outputs}) {
+      for (const int tensor : *tensors) {
+        if (tensor == kNone) continue;
+        tied[tensor] = tied[tensor] || (integer && (!rule || rule->scale != OutputScale::Calibrated));
+        moved[tensor] = moved[tensor] && rule && rule->scale != OutputScale::FloatOnly;
+      }
+    }
+  }
   quantize_activations(graph, types, moved, calibrate);
   store_layers(graph, plan, filters);
-  for (int index = 0; index < std::ssize(original.tensors); ++index) {
+  for (int index = 0; index < std::ssize(graph.tensors); ++index) {
     Tensor& tensor = graph.tensors[index];
     if (tensor.constant() && tensor.type == DataType::Float32 && tensor.origin != kNone &&
         !is_layer_weight(plan, filters, index)) {
-      store_constant_like(tensor, original.tensors[tensor.origin]);
+      store_constant_like(tensor, original.tensors[tensor.origin], tied[index]);
     }
   }
   drop_densify(model, original);

@@ -15,6 +15,7 @@ int operator_version(const Graph& graph, const Operation& operation, DataType ty
                options.integer("dilation_h_factor") * options.integer("dilation_w_factor") > 1);
   since(3, options.flag("half_pixel_centers") ||
                (options.table == "ResizeNearestNeighborOptions" && options.flag("align_corners")));
+  since(2, operation.type == "BROADCAST_TO");
   since(5, options.flag("keep_num_dims"));
   since(6, options.table == "FullyConnectedOptions" && operation.inputs.size() == 2);
   since(3, options.table == "TransposeConvOptions" && operation.input(3) != kNone);

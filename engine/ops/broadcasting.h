@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -11,7 +12,8 @@ namespace hone {
 
 /// An operator that combines two broadcast inputs value by value. `Rule` has `value(a, b)` and, if gradients pass,
 /// the derivatives `by_left(a, b)` and `by_right(a, b)`, with `kLinear` where those ignore their arguments.
-/// It may have `in_integers(left scale, right scale, output scale)`, a function from steps to steps.
+/// `kWeights` lists the slots whose constants can be trained. It may have `in_integers(left scale, right scale,
+/// output scale)`, a function from steps to steps.
 template <class Rule>
 class Broadcasting : public Kernel {
  public:
@@ -21,6 +23,12 @@ class Broadcasting : public Kernel {
         Walk(full, {strides(full), broadcast_strides(node.shape(0), full), broadcast_strides(node.shape(1), full)});
     traits_.shapes = {full};
     traits_.broadcasts = true;
+    if constexpr (requires { Rule::kWeights; }) {
+      // A scalar, such as an epsilon, is part of the formula.
+      for (const int slot : Rule::kWeights) {
+        if (node.size(slot) > 1) traits_.weights.push_back(slot);
+      }
+    }
     if constexpr (requires { Rule::kLinear; }) traits_.reads = Reads::Nothing;
     if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
       if (const auto grid = compute_in_integers(node, 2)) {

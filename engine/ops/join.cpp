@@ -1,4 +1,7 @@
 // Joining tensors along an axis, and parting them.
+#include <algorithm>
+#include <numeric>
+
 #include "engine/model/error.h"
 #include "engine/ops/geometry.h"
 #include "engine/ops/mover.h"
@@ -34,10 +37,48 @@ struct Join : Mover {
   }
 };
 
+struct Part : Mover {
+  /// Cuts the input in `slot` into these lengths, of which one may be -1, or with none into equal parts.
+  Part(const Node& node, int slot, int64_t given_axis, std::vector<int> lengths, bool drop_axis) : Mover(node) {
+    const Shape& whole = node.shape(slot);
+    const int axis = resolve_axis(given_axis, whole.size());
+    if (lengths.empty()) lengths.assign(node.outputs.size(), whole[axis] / static_cast<int>(node.outputs.size()));
+    const auto total = [&] { return std::accumulate(lengths.begin(), lengths.end(), int64_t{0}); };
+    if (const auto open = std::ranges::find(lengths, -1); open != lengths.end())
+      *open = static_cast<int>(whole[axis] - total() - 1);
+    require(total() == whole[axis] && (!drop_axis || lengths[0] == 1), "axis {} of {} does not part that way", axis,
+            to_string(whole));
+    int64_t start = 0;
+    for (int output = 0; output < std::ssize(lengths); ++output) {
+      Shape part = whole;
+      part[axis] = lengths[output];
+      move(part, {slot, strides(whole), start}, {output, strides(part)});
+      start += extent(part, axis, part.size());
+      if (drop_axis) part.erase(part.begin() + axis);
+      traits_.shapes.push_back(part);
+    }
+  }
+};
+
+std::unique_ptr<Kernel> split(const Node& node) {
+  return std::make_unique<Part>(node, 1, node.integer(0), Shape(), false);
+}
+
+std::unique_ptr<Kernel> split_unequally(const Node& node) {
+  return std::make_unique<Part>(node, 0, node.integer(2), node.integers(1), false);
+}
+
+std::unique_ptr<Kernel> unpack(const Node& node) {
+  return std::make_unique<Part>(node, 0, node.options().integer("axis"), Shape(), true);
+}
+
 }  // namespace
 
 Operators join_operators() {
   return {{"CONCATENATION", make<Join<false>>, Category::Shape, OutputScale::SameAsInput},
+          {"SPLIT", split, Category::Shape, OutputScale::SameAsInput},
+          {"SPLIT_V", split_unequally, Category::Shape, OutputScale::SameAsInput},
+          {"UNPACK", unpack, Category::Shape, OutputScale::SameAsInput},
           {"PACK", make<Join<true>>, Category::Shape, OutputScale::SameAsInput}};
 }
 

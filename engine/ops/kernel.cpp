@@ -8,24 +8,25 @@
 
 namespace hone {
 
+Bounds activation_bounds(std::string_view activation) {
+  if (activation == "RELU") return {.low = 0};
+  if (activation == "RELU6") return {0, 6};
+  if (activation == "RELU_N1_TO_1") return {-1, 1};
+  require(activation.empty() || activation == "NONE", "its fused activation is {}", activation);
+  return {};
+}
+
 Kernel::Kernel(const Node& node) {
   require(!node.outputs.empty(), "it has no output");
   // A recurrent operator's option of this name is its cell's activation.
   const bool recurrent =
       node.options().table.ends_with("LSTMOptions") || node.options().table.ends_with("RNNOptions");
   const std::string activation = recurrent ? "" : node.options().text("fused_activation_function");
-  if (activation == "RELU") {
-    bounds_.low = 0;
-  } else if (activation == "RELU6") {
-    bounds_ = {0, 6};
-  } else if (activation == "RELU_N1_TO_1") {
-    bounds_ = {-1, 1};
-  } else if (activation == "TANH" || activation == "SIGN_BIT") {
+  if (activation == "TANH" || activation == "SIGN_BIT") {
     curve_ = activation == "TANH" ? Curve::Tanh : Curve::SignBit;
     return;
-  } else {
-    require(activation.empty() || activation == "NONE", "its fused activation is {}", activation);
   }
+  bounds_ = activation_bounds(activation);
   // Older converters express ReLU6 by a quantized tensor's range alone.
   const auto range = node.outputs.size() == 1 ? real_range(*node.outputs[0]) : std::nullopt;
   if (range) limit_to({range->first, range->second});

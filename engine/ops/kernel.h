@@ -24,6 +24,9 @@ struct Port {
   float* gradient_at(int sample) const { return gradient + sample * stride; }
 };
 
+/// The bounds of a fused activation that is none or a rectifier. Throws for any other.
+Bounds activation_bounds(std::string_view activation);
+
 struct Call {
   std::span<const Port> inputs;
   std::span<const Port> outputs;
@@ -49,6 +52,7 @@ class Kernel {
     bool widens = false;      ///< The output is input 0 in another storage: a constant stays trainable through it.
     bool shape_only = false;  ///< It reads no input's values, so it always folds.
     bool broadcasts = false;
+    bool complex = false;  ///< It may have complex operands. So may a view.
     bool integer = false;  ///< It computes in integers. See compute_in_integers().
     /// The kernel applies bounds() itself, forward and backward, and obeys Port::accumulate. Any other kernel gets
     /// both done for it, and only ever adds to gradients.

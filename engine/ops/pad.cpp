@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/model/error.h"
 #include "engine/ops/mover.h"
 #include "engine/ops/registry.h"
@@ -38,10 +40,38 @@ struct Pad : Padding {
   }
 };
 
+struct MirrorPad : Padding {
+  explicit MirrorPad(const Node& node)
+      : Padding(node), skipped(node.options().text("mode") == "SYMMETRIC" ? 0 : 1) {
+    add_boxes(0, input_, {.strides = strides(input_)}, middle_);
+  }
+
+  /// Along each axis from `axis` on, a box is the input itself or one of its two reflections.
+  void add_boxes(size_t axis, Shape box, const Place& from, const Place& to) {
+    if (axis == input_.size()) return move(box, from, to);
+    const int size = input_[axis];
+    require(std::max(before(axis), after(axis)) <= std::max(0, size - skipped),
+            "it pads axis {} by more than there is to mirror", axis);
+    add_boxes(axis + 1, box, from, to);
+    for (const bool front : {true, false}) {
+      box[axis] = front ? before(axis) : after(axis);
+      Place source = from;
+      Place target = to;
+      source.start += (front ? before(axis) - 1 + skipped : size - 1 - skipped) * from.strides[axis];
+      source.strides[axis] *= -1;
+      target.start += (front ? -before(axis) : size) * to.strides[axis];
+      if (box[axis] > 0) add_boxes(axis + 1, box, source, target);
+    }
+  }
+
+  int skipped;  ///< 1 if the edge itself is not repeated.
+};
+
 }  // namespace
 
 Operators pad_operators() {
-  return {{"PAD", make<Pad>, Category::Shape, OutputScale::SameAsInput},
+  return {{"MIRROR_PAD", make<MirrorPad>, Category::Shape, OutputScale::SameAsInput},
+          {"PAD", make<Pad>, Category::Shape, OutputScale::SameAsInput},
           {"PADV2", make<Pad>, Category::Shape, OutputScale::SameAsInput}};
 }
 

@@ -84,6 +84,34 @@ struct AveragePool : Pool {
   }
 };
 
+struct L2Pool : Pool {
+  explicit L2Pool(const Node& node) : Pool(node) { traits_.scratch = channels_; }
+
+  void root_mean_square(const float* window, const std::vector<int>& shifts, float* row) const {
+    fold(window, shifts, 0, row, [](float sum, float value) { return sum + value * value; });
+    for (int c = 0; c < channels_; ++c) row[c] = std::sqrt(row[c] / static_cast<float>(shifts.size()));
+  }
+
+  void forward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      root_mean_square(call.inputs[0].values + source, shifts, call.outputs[0].values + target);
+    });
+  }
+
+  void backward(const Call& call) const override {
+    each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
+      root_mean_square(call.inputs[0].values + source, shifts, call.scratch);
+      for (int c = 0; c < channels_; ++c) {
+        const float share = call.scratch[c] > 0 ? call.outputs[0].gradient[target + c] / call.scratch[c] /
+                                                      static_cast<float>(shifts.size())
+                                                : 0;
+        for (const int shift : shifts)
+          call.inputs[0].gradient[source + shift + c] += share * call.inputs[0].values[source + shift + c];
+      }
+    });
+  }
+};
+
 struct MaxPool : Pool {
   explicit MaxPool(const Node& node) : Pool(node) { traits_.scratch = int64_t{2} * channels_; }
 
@@ -123,6 +151,7 @@ struct MaxPool : Pool {
 
 Operators pool_operators() {
   return {{"AVERAGE_POOL_2D", make<AveragePool>, Category::Pooling, OutputScale::SameAsInput},
+          {"L2_POOL_2D", make<L2Pool>, Category::Pooling},
           {"MAX_POOL_2D", make<MaxPool>, Category::Pooling, OutputScale::SameAsInput}};
 }
 

@@ -87,10 +87,76 @@ class Sum : public Reduction {
   Multiplier multiplier_;
 };
 
+/// Equal values share the gradient.
+template <bool kLargest>
+class Extreme : public Reduction {
+ public:
+  explicit Extreme(const Node& node) : Reduction(node) {
+    traits_.reads = Reads::InputsAndOutputs;
+    traits_.scratch = elements(traits_.shapes[0]);
+  }
+
+ private:
+  void forward(const Call& call) const override {
+    for (int sample = 0; sample < call.samples; ++sample) {
+      fold(call, sample, kLargest ? -Bounds::kInfinity : Bounds::kInfinity, call.outputs[0].at(sample),
+           [](float best, float value) {
+             return (kLargest ? value > best : value < best) || value != value ? value : best;
+           });
+    }
+  }
+
+  void backward(const Call& call) const override {
+    for (int sample = 0; sample < call.samples; ++sample) {
+      const float* input = call.inputs[0].at(sample);
+      const float* best = call.outputs[0].at(sample);
+      float* ties = call.scratch;
+      std::fill_n(ties, call.outputs[0].size, 0.0F);
+      walk_.each([=](int64_t from, int64_t to, int64_t) { ties[to] += input[from] == best[to]; });
+      walk_.each([&](int64_t from, int64_t to, int64_t) {
+        if (input[from] == best[to])
+          call.inputs[0].gradient_at(sample)[from] += call.outputs[0].gradient_at(sample)[to] / ties[to];
+      });
+    }
+  }
+};
+
+class ProductOf : public Reduction {
+ public:
+  explicit ProductOf(const Node& node) : Reduction(node) { traits_.scratch = 2 * elements(traits_.shapes[0]); }
+
+ private:
+  void forward(const Call& call) const override {
+    for (int sample = 0; sample < call.samples; ++sample)
+      fold(call, sample, 1, call.outputs[0].at(sample), std::multiplies());
+  }
+
+  /// A factor's slope is the product of the others, which dividing cannot give where it is 0.
+  void backward(const Call& call) const override {
+    float* products = call.scratch;
+    float* zeros = call.scratch + call.outputs[0].size;
+    for (int sample = 0; sample < call.samples; ++sample) {
+      fold(call, sample, 1, products,
+           [](float product, float value) { return value == 0 ? product : product * value; });
+      fold(call, sample, 0, zeros, [](float count, float value) { return value == 0 ? count + 1 : count; });
+      walk_.each([&](int64_t from, int64_t to, int64_t) {
+        const float value = call.inputs[0].at(sample)[from];
+        const float others = zeros[to] > (value == 0 ? 1 : 0) ? 0
+                             : value == 0                     ? products[to]
+                                                              : products[to] / value;
+        call.inputs[0].gradient_at(sample)[from] += call.outputs[0].gradient_at(sample)[to] * others;
+      });
+    }
+  }
+};
+
 }  // namespace
 
 Operators reduce_operators() {
   return {{"MEAN", make<Sum<true>>, Category::Pooling, OutputScale::Calibrated},
+          {"REDUCE_MAX", make<Extreme<true>>, Category::Pooling, OutputScale::SameAsInput},
+          {"REDUCE_MIN", make<Extreme<false>>, Category::Pooling, OutputScale::SameAsInput},
+          {"REDUCE_PROD", make<ProductOf>, Category::Pooling},
           {"SUM", make<Sum<false>>, Category::Pooling, OutputScale::Calibrated}};
 }
 

@@ -15,18 +15,31 @@ namespace hone {
 static Operators gather_operators() {
   Operators all;
   HONE_FAMILY(binary);
+  HONE_FAMILY(combine);
   HONE_FAMILY(convert);
   HONE_FAMILY(convolution);
   HONE_FAMILY(depthwise);
   HONE_FAMILY(hard_swish);
   HONE_FAMILY(join);
+  HONE_FAMILY(lookup);
+  HONE_FAMILY(lstm);
+  HONE_FAMILY(matmul);
+  HONE_FAMILY(normalize);
   HONE_FAMILY(pad);
+  HONE_FAMILY(pairwise);
   HONE_FAMILY(pool);
+  HONE_FAMILY(rank);
+  HONE_FAMILY(rearrange);
+  HONE_FAMILY(recurrent);
   HONE_FAMILY(reduce);
   HONE_FAMILY(relu);
   HONE_FAMILY(reshape);
+  HONE_FAMILY(resize);
   HONE_FAMILY(slice);
   HONE_FAMILY(softmax);
+  HONE_FAMILY(spectrum);
+  HONE_FAMILY(transpose_conv);
+  HONE_FAMILY(unary);
   std::ranges::sort(all, {}, &Operator::type);
   return all;
 }

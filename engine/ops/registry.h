@@ -11,6 +11,7 @@ enum class OutputScale {
   SameAsInput,  ///< It only moves or selects values, so all its real inputs and outputs share their parameters.
   Probability,  ///< Fixed at 1/256, from 0.
   Signed,       ///< Fixed at 1/128, from -1.
+  Logarithm,    ///< Fixed at 1/16, up to 0.
   FloatOnly,    ///< Hone does not quantize it.
 };
 

@@ -70,10 +70,27 @@ class StridedSlice : public Mover {
   Place from_;
 };
 
+struct Slice : Mover {
+  explicit Slice(const Node& node) : Mover(node) {
+    const Shape& input = node.shape(0);
+    const std::vector<int> begins = node.integers(1, input.size());
+    Shape box = node.integers(2, input.size());
+    Place from{.strides = strides(input)};
+    for (size_t axis = 0; axis < input.size(); ++axis) {
+      require(begins[axis] >= 0 && box[axis] <= input[axis] - begins[axis], "its slice lies outside {}",
+              to_string(input));
+      if (box[axis] == -1) box[axis] = input[axis] - begins[axis];
+      from.start += begins[axis] * from.strides[axis];
+    }
+    gather(box, from, box);
+  }
+};
+
 }  // namespace
 
 Operators slice_operators() {
-  return {{"STRIDED_SLICE", make<StridedSlice>, Category::Shape, OutputScale::SameAsInput}};
+  return {{"SLICE", make<Slice>, Category::Shape, OutputScale::SameAsInput},
+          {"STRIDED_SLICE", make<StridedSlice>, Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include "engine/kernels/rows.h"
@@ -7,9 +8,10 @@
 namespace hone {
 namespace {
 
+template <bool kLogarithm>
 class Softmax : public Kernel {
  public:
-  explicit Softmax(const Node& node) : Kernel(node), beta_(node.options().real("beta")) {
+  explicit Softmax(const Node& node) : Kernel(node), beta_(kLogarithm ? 1 : node.options().real("beta")) {
     require(!node.shape(0).empty() && node.size(0) > 0, "its input has no classes");
     classes_ = node.shape(0).back();
     traits_.shapes = {node.shape(0)};
@@ -19,7 +21,9 @@ class Softmax : public Kernel {
  private:
   void forward(const Call& call) const override {
     for (int64_t row = 0; row < call.samples * call.outputs[0].size; row += classes_) {
-      softmax(call.inputs[0].values + row, beta_, call.outputs[0].values + row, classes_);
+      const float log_sum = softmax(call.inputs[0].values + row, beta_, call.outputs[0].values + row, classes_);
+      for (int i = 0; kLogarithm && i < classes_; ++i)
+        call.outputs[0].values[row + i] = call.inputs[0].values[row + i] - log_sum;
     }
   }
 
@@ -28,6 +32,11 @@ class Softmax : public Kernel {
       const float* shares = call.outputs[0].values + row;
       const float* errors = call.outputs[0].gradient + row;
       float* gradient = call.inputs[0].gradient + row;
+      if constexpr (kLogarithm) {
+        const float total = std::accumulate(errors, errors + classes_, 0.0F);
+        for (int i = 0; i < classes_; ++i) gradient[i] += errors[i] - std::exp(shares[i]) * total;
+        continue;
+      }
       const float mean = std::inner_product(shares, shares + classes_, errors, 0.0F);
       for (int i = 0; i < classes_; ++i) gradient[i] += beta_ * shares[i] * (errors[i] - mean);
     }
@@ -40,7 +49,8 @@ class Softmax : public Kernel {
 }  // namespace
 
 Operators softmax_operators() {
-  return {{"SOFTMAX", make<Softmax>, Category::Activation, OutputScale::Probability}};
+  return {{"LOG_SOFTMAX", make<Softmax<true>>, Category::Activation, OutputScale::Logarithm},
+          {"SOFTMAX", make<Softmax<false>>, Category::Activation, OutputScale::Probability}};
 }
 
 }  // namespace hone

@@ -45,6 +45,24 @@ void record(Plan& plan, int index, Kernel& kernel) {
   }
 }
 
+/// The layers between a spectrum and its logarithm are a filter bank. Trained, they could give that a negative
+/// value.
+void freeze_filter_banks(Plan& plan) {
+  const std::vector<Operation>& operations = plan.graph.operations;
+  const std::vector<std::vector<int>> users = consumers(plan.graph);
+  for (int first = 0; first < std::ssize(operations); ++first) {
+    if (operations[first].type != "COMPLEX_ABS") continue;
+    constexpr size_t kLongest = 8;
+    std::vector<int> chain{first};
+    while (chain.size() < kLongest && plan.steps[chain.back()].support != Support::None &&
+           operations[chain.back()].type != "LOG" && !users[operations[chain.back()].outputs[0]].empty()) {
+      chain.push_back(users[operations[chain.back()].outputs[0]].front());
+    }
+    if (operations[chain.back()].type != "LOG") continue;
+    for (const int index : chain) plan.steps[index].weights.clear();
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Kernel> make_kernel(const Plan& plan, int index) {
@@ -64,7 +82,17 @@ std::unique_ptr<Kernel> make_kernel(const Plan& plan, int index) {
     node.outputs.push_back(&plan.graph.tensors[tensor]);
     check_storage(*node.outputs.back());
   }
-  return rule->make(node);
+  std::unique_ptr<Kernel> kernel = rule->make(node);
+  const auto complex = [&](int tensor) {
+    return tensor != kNone && plan.graph.tensors[tensor].type == DataType::Complex64;
+  };
+  const auto count =
+      std::ranges::count_if(operation.inputs, complex) + std::ranges::count_if(operation.outputs, complex);
+  const bool passes =
+      kernel->traits().view && count == 2 && complex(operation.inputs[0]) && complex(operation.outputs[0]);
+  require(count == 0 || (!node.constant(0) && (passes || (kernel->traits().complex && count == 1))),
+          "it works on complex values");
+  return kernel;
 }
 
 Kernels infer_shapes(Plan& plan) {
@@ -116,6 +144,7 @@ Kernels infer_shapes(Plan& plan) {
       }
     }
   }
+  freeze_filter_banks(plan);
   return kernels;
 }
 

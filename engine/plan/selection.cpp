@@ -37,6 +37,24 @@ std::vector<int> select_indices(const Plan& plan, std::string_view list) {
   return {chosen.begin(), chosen.end()};
 }
 
+/// The last layer on each path to an output, and the operators with weights after those.
+std::vector<int> head_operators(const Plan& plan) {
+  std::vector<bool> feeds_layer(plan.values.size());
+  std::vector<int> head;
+  for (int index = static_cast<int>(plan.steps.size()) - 1; index >= 0; --index) {
+    const Operation& operation = plan.graph.operations[index];
+    const Step& step = plan.steps[index];
+    const bool inner = std::ranges::any_of(operation.outputs, [&](int tensor) { return feeds_layer[tensor]; });
+    const bool layer =
+        !step.weights.empty() && step.category != Category::Arithmetic && step.category != Category::Activation;
+    if (!inner && !step.weights.empty()) head.insert(head.begin(), index);
+    for (const int tensor : operation.inputs) {
+      if (tensor != kNone && (inner || layer) && !step.folded) feeds_layer[tensor] = true;
+    }
+  }
+  return head;
+}
+
 /// The operator that makes `tensor`, seen through those that change only shape or storage.
 int origin_of(const Plan& plan, int tensor) {
   const std::vector<int> producer = producers(plan.graph);
@@ -67,9 +85,8 @@ std::vector<int> select_operators(const Plan& plan, std::string_view typed) {
   std::vector<int> all = weighted_operators(plan);
   if (which == "all") return all;
   if (which == "none") return {};
-  const std::optional<int> count = which == "head"              ? 1
-                                   : which.starts_with("last:") ? parse_number(which.substr(5))
-                                                                : std::nullopt;
+  if (which == "head") return head_operators(plan);
+  const std::optional<int> count = which.starts_with("last:") ? parse_number(which.substr(5)) : std::nullopt;
   if (!count) return select_indices(plan, which);
   return {all.end() - std::min<ptrdiff_t>(*count, std::ssize(all)), all.end()};
 }
@@ -80,9 +97,8 @@ std::string describe_selection(const Plan& plan, std::vector<int> operators) {
   const std::set<int> chosen(operators.begin(), operators.end());
   if (chosen.empty()) return "none";
   if (chosen.size() == all.size()) return "all";
-  if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) {
-    return chosen.size() == 1 ? "head" : fmt::format("last:{}", chosen.size());
-  }
+  if (std::ranges::equal(chosen, head_operators(plan))) return "head";
+  if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) return fmt::format("last:{}", chosen.size());
   std::string text;
   for (size_t first = 0; first < all.size(); ++first) {
     if (!chosen.contains(all[first])) continue;

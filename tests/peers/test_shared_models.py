@@ -3,8 +3,6 @@
 import numpy as np
 from peers import MODELS, SHARED, PeerTest, hone, needs_shared
 
-NOT_YET = ("wide_", "text_", "seg_")
-
 
 def models():
     return sorted([*MODELS.glob("*.tflite"), *MODELS.glob("*.circle")])
@@ -13,7 +11,7 @@ def models():
 @needs_shared
 class SharedModels(PeerTest):
     def test_gradients_match_the_references(self):
-        cases = [case for case in sorted(SHARED.glob("gradients/*/*.npz")) if not case.name.startswith(NOT_YET)]
+        cases = sorted(SHARED.glob("gradients/*/*.npz"))
         self.assertGreater(len(cases), 30)
         for case in cases:
             folder = case.parent if case.parent.name == "ops" else MODELS

@@ -1,0 +1,175 @@
+// Functions of one input, value by value.
+#include <cmath>
+#include <numbers>
+
+#include "engine/ops/registry.h"
+
+namespace hone {
+namespace {
+
+/// `Value` is y(x), and `Slope` the derivative, given x and y.
+template <class Value, class Slope>
+class Unary : public Kernel {
+ public:
+  Unary(const Node& node, Value value, Slope slope) : Kernel(node), value_(value), slope_(slope) {
+    traits_.shapes = {node.shape(0)};
+    traits_.reads = Reads::InputsAndOutputs;
+  }
+
+ private:
+  void forward(const Call& call) const override {
+    std::transform(call.inputs[0].values, call.inputs[0].values + call.samples * call.inputs[0].size,
+                   call.outputs[0].values, value_);
+  }
+
+  void backward(const Call& call) const override {
+    const Port input = call.inputs[0];
+    const Port output = call.outputs[0];
+    for (int64_t i = 0, count = call.samples * input.size; i < count; ++i)
+      input.gradient[i] += output.gradient[i] * slope_(input.values[i], output.values[i]);
+  }
+
+  Value value_;
+  Slope slope_;
+};
+
+using Made = std::unique_ptr<Kernel>;
+
+template <class Value, class Slope>
+Made unary(const Node& node, Value value, Slope slope) {
+  return std::make_unique<Unary<Value, Slope>>(node, value, slope);
+}
+
+/// For a function through which no gradient passes.
+template <class Value>
+Made stepwise(const Node& node, Value value) {
+  return unary(node, value, [](float, float) { return 0.0F; });
+}
+
+Made logistic(const Node& node) {
+  return unary(
+      node, [](float x) { return 1 / (1 + std::exp(-x)); }, [](float, float y) { return y * (1 - y); });
+}
+
+Made hyperbolic_tangent(const Node& node) {
+  return unary(
+      node, [](float x) { return std::tanh(x); }, [](float, float y) { return 1 - y * y; });
+}
+
+Made leaky_relu(const Node& node) {
+  const float alpha = node.options().real("alpha");
+  return unary(
+      node, [=](float x) { return x > 0 ? x : alpha * x; }, [=](float x, float) { return x > 0 ? 1 : alpha; });
+}
+
+Made elu(const Node& node) {
+  return unary(
+      node, [](float x) { return x < 0 ? std::expm1(x) : x; }, [](float x, float y) { return x < 0 ? y + 1 : 1; });
+}
+
+Made gelu(const Node& node) {
+  constexpr float kRoot = std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  constexpr float kCubic = 0.044715F;
+  if (node.options().flag("approximate")) {
+    const auto gate = [](float x) { return std::tanh(kRoot * (x + kCubic * x * x * x)); };
+    return unary(
+        node, [=](float x) { return x * (1 + gate(x)) / 2; },
+        [=](float x, float) {
+          return (1 + gate(x)) * (1 + x * (1 - gate(x)) * kRoot * (1 + 3 * kCubic * x * x)) / 2;
+        });
+  }
+  const auto gate = [](float x) { return std::erfc(-x / std::numbers::sqrt2_v<float>) / 2; };
+  return unary(
+      node, [=](float x) { return x * gate(x); },
+      [=](float x, float) { return gate(x) + x * kRoot / 2 * std::exp(-x * x / 2); });
+}
+
+Made exponential(const Node& node) {
+  return unary(
+      node, [](float x) { return std::exp(x); }, [](float, float y) { return y; });
+}
+
+Made logarithm(const Node& node) {
+  return unary(
+      node, [](float x) { return std::log(x); }, [](float x, float) { return 1 / x; });
+}
+
+/// At 0 the slope is infinite, and would ruin every weight before it.
+Made root(const Node& node) {
+  return unary(
+      node, [](float x) { return std::sqrt(x); }, [](float, float y) { return y > 0 ? 0.5F / y : 0; });
+}
+
+Made reciprocal_root(const Node& node) {
+  return unary(
+      node, [](float x) { return 1 / std::sqrt(x); }, [](float, float y) { return -y * y * y / 2; });
+}
+
+Made square(const Node& node) {
+  return unary(
+      node, [](float x) { return x * x; }, [](float x, float) { return 2 * x; });
+}
+
+Made negative(const Node& node) {
+  return unary(
+      node, [](float x) { return -x; }, [](float, float) { return -1.0F; });
+}
+
+Made absolute(const Node& node) {
+  return unary(
+      node, [](float x) { return std::abs(x); },
+      [](float x, float) { return static_cast<float>((x > 0) - (x < 0)); });
+}
+
+Made sine(const Node& node) {
+  return unary(
+      node, [](float x) { return std::sin(x); }, [](float x, float) { return std::cos(x); });
+}
+
+Made cosine(const Node& node) {
+  return unary(
+      node, [](float x) { return std::cos(x); }, [](float x, float) { return -std::sin(x); });
+}
+
+Made round_down(const Node& node) {
+  return stepwise(node, [](float x) { return std::floor(x); });
+}
+
+Made logical_not(const Node& node) {
+  return stepwise(node, [](float x) { return static_cast<float>(x == 0); });
+}
+
+Made cast(const Node& node) {
+  const DataType type = node.outputs[0]->type;
+  if (is_float(type))
+    return unary(
+        node, [](float x) { return x; }, [](float, float) { return 1.0F; });
+  return stepwise(node,
+                  [=](float x) { return type == DataType::Bool ? static_cast<float>(x != 0) : std::trunc(x); });
+}
+
+}  // namespace
+
+Operators unary_operators() {
+  using enum Category;
+  using enum OutputScale;
+  return {{"ABS", absolute, Arithmetic, Calibrated},
+          {"CAST", cast},
+          {"COS", cosine, Arithmetic},
+          {"ELU", elu, Activation},
+          {"EXP", exponential, Arithmetic, Calibrated},
+          {"FLOOR", round_down, Arithmetic, FloatOnly, 1, Support::Forward},
+          {"GELU", gelu, Activation, Calibrated},
+          {"LEAKY_RELU", leaky_relu, Activation, Calibrated},
+          {"LOG", logarithm, Arithmetic, Calibrated},
+          {"LOGICAL_NOT", logical_not, Arithmetic, FloatOnly, 1, Support::Forward},
+          {"LOGISTIC", logistic, Activation, Probability},
+          {"NEG", negative, Arithmetic},
+          {"RSQRT", reciprocal_root, Arithmetic, Calibrated},
+          {"SIN", sine, Arithmetic},
+          {"SQRT", root, Arithmetic},
+          {"SQUARE", square, Arithmetic},
+          {"TANH", hyperbolic_tangent, Activation, Signed}};
+}
+
+}  // namespace hone

@@ -19,14 +19,18 @@ class Parser {
     command("probe", "Try learning rates from 1e-6 to 1, and suggest one", probe);
     model().training().json();
     command("eval", "Score a model on data", eval);
-    model().data().settings({"class-map", "loss", "label-smoothing", "class-axis", "threads"}).json();
+    model()
+        .data()
+        .settings({"class-map", "loss", "loss-weights", "label-smoothing", "class-axis", "threads"})
+        .json();
     current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file");
     command("predict", "Write a model's outputs for data", predict);
     model().data().settings({"threads"}).output("An .npy or .csv file");
     command("gradients", "Write the output, the loss and the gradients for all the data as one batch", gradients);
     model()
         .data()
-        .settings({"train", "class-map", "loss", "reduction", "label-smoothing", "class-axis", "threads"})
+        .settings(
+            {"train", "class-map", "loss", "loss-weights", "reduction", "label-smoothing", "class-axis", "threads"})
         .output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
     model().data().settings({"precision", "threads"}).output("The new model").json();
@@ -106,6 +110,8 @@ class Parser {
   }
 
   Parser& model() {
+    if (current_->get_name() != "train" && current_->get_name() != "probe")
+      settings({"signature", "input-shape", "loss-at"});
     current_->add_option("MODEL", arguments_.settings.model, "A .tflite or .circle file, or a project's folder")
         ->required();
     return *this;

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/terminal/console.h"
-#include "engine/format/model_file.h"
+
 #include "engine/kernels/cpu.h"
 #include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
@@ -18,7 +18,7 @@ void bench(const Arguments& arguments) {
           "--isa takes {} on this processor", fmt::join(instruction_sets(), ", "));
   const int batch = settings.integer("batch").value_or(32);
   const Plan plan =
-      plan_training(read_model(settings.model).graph(), settings.has("train") ? settings.text("train") : "all",
+      plan_training(open_task(settings).model.graph(), settings.has("train") ? settings.text("train") : "all",
                     batch, settings.integer("threads").value_or(default_threads()));
   require(plan.obstacle.empty(), "{}: {}", settings.model.string(), plan.obstacle);
   const Benchmark result = benchmark(plan, arguments.seconds, 3);

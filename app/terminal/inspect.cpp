@@ -1,10 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include "app/terminal/console.h"
-#include "engine/format/model_file.h"
+
 #include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
+#include "engine/project/focus.h"
 
 namespace hone::terminal {
 namespace {
@@ -78,7 +79,8 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
 
 void inspect(const Arguments& arguments) {
   const Settings& settings = arguments.settings;
-  const Model model = read_model(settings.model);
+  Model model = open_task(settings).model;
+  if (settings.has("loss-at")) attach_losses(model.graph(), settings);
   const int batch = settings.integer("batch").value_or(1);
   const Plan plan = plan_training(model.graph(), settings.has("train") ? settings.text("train") : "all", batch,
                                   settings.integer("threads").value_or(default_threads()), loss_setting(settings));
@@ -89,6 +91,7 @@ void inspect(const Arguments& arguments) {
       others.push_back({{"name", graph.name}, {"operators", operators_json(compile(graph, {}))}});
     return print_json({{"can_train", obstacle.empty()},
                        {"reason", obstacle.empty() ? Json() : Json(obstacle)},
+                       {"loss_tensors", tensors_json(plan, loss_tensors(plan))},
                        {"parameters", plan.weights},
                        {"trainable_parameters", plan.trainable_weights},
                        {"macs", plan.macs * batch},

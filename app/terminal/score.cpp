@@ -24,6 +24,7 @@ Json evaluation_json(const Task& task, const Evaluation& evaluation) {
   }
   result.update({{"accuracy", evaluation.score.accuracy},
                  {"accuracy_interval", {evaluation.accuracy_low, evaluation.accuracy_high}},
+                 {"mean_iou", evaluation.mean_iou},
                  {"classes", task.classes},
                  {"confusion", evaluation.confusion}});
   for (const ClassResult& one : evaluation.classes) {
@@ -66,6 +67,8 @@ void eval(const Arguments& arguments) {
           : fmt::format(" (95% interval {:.3f} to {:.3f})", evaluation.accuracy_low, evaluation.accuracy_high);
   print_line(arguments,
              fmt::format("{} samples: {}{}", evaluation.samples.size(), describe_score(evaluation.score), detail));
+  if (task.train.dataset->mask_classes > 0)
+    print_line(arguments, fmt::format("Mean IoU {:.3f}", evaluation.mean_iou));
   print_classes(arguments, task, evaluation);
 }
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/terminal/console.h"
+#include "engine/project/diagnosis.h"
 #include "engine/project/jobs.h"
 #include "engine/project/probe.h"
 #include "engine/project/run_folder.h"
@@ -85,14 +86,22 @@ void train(const Arguments& arguments) {
                                     describe_bytes(cost.memory_bytes)));
 
   stop_on_signals();
-  const Outcome outcome = hone::train(
-      task, controls, [&](const Snapshot& snapshot) { show(arguments, task, snapshot); }, run_folder(arguments),
-      arguments.resume);
+  controls.watch();
+  std::vector<OperatorStatistics> statistics;
+  const auto observe = [&](const Snapshot& snapshot) {
+    show(arguments, task, snapshot);
+    statistics = snapshot.statistics;
+  };
+  const Outcome outcome = hone::train(task, controls, observe, run_folder(arguments), arguments.resume);
   const std::string kept = outcome.kept_epoch ? fmt::format("the weights of epoch {}", outcome.kept_epoch)
                                               : "the weights from before training";
   const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
   require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
           "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
+  for (const Diagnosis& diagnosis :
+       outcome.ending == Ending::Finished ? diagnose(task, outcome.curves, statistics) : std::vector<Diagnosis>()) {
+    print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
+  }
   print_line(arguments, fmt::format("Keeping {}.", kept));
   const ExportReport report =
       export_trained(task, outcome.graph, arguments.output, arguments.precision(), progress_bar(), &outcome);

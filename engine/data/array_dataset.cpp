@@ -23,7 +23,7 @@ const NamedBytes* find_key(const std::vector<NamedBytes>& files, const std::stri
   return found == files.end() ? nullptr : &*found;
 }
 
-ArrayFile parse_npz(const Bytes& archive, const std::string& key, bool with_targets) {
+ArrayFile parse_npz(const Bytes& archive, const std::string& key, const std::string& target_key) {
   const std::vector<NamedBytes> files = read_npz(archive);
   const auto parse = [](const NamedBytes& file) {
     return naming_file("array " + in_quotes(file.name), [&] { return parse_npy(file.bytes); });
@@ -32,7 +32,7 @@ ArrayFile parse_npz(const Bytes& archive, const std::string& key, bool with_targ
     const NamedBytes* wanted = find_key(files, key + suffix);
     if (!wanted) continue;
     ArrayFile result{parse(*wanted)};
-    const NamedBytes* targets = with_targets ? find_key(files, "y" + suffix) : nullptr;
+    const NamedBytes* targets = target_key.empty() ? nullptr : find_key(files, target_key + suffix);
     if (targets) result.targets = parse(*targets);
     if (!suffix.empty()) result.note = fmt::format("The samples are those of the array {}.", wanted->name);
     return result;
@@ -62,13 +62,13 @@ Array parse_raw(const Bytes& file, const Shape& declared, DataType type) {
 
 /// `shape` and `type` describe a raw file's samples, and `key` picks from an .npz.
 ArrayFile read_arrays(const Path& path, const Shape& shape, DataType type, const std::string& key,
-                      bool with_targets) {
+                      const std::string& target_key) {
   const Bytes file = map_file(path);
   const std::string extension = extension_of(path);
   return naming_file(path, [&]() -> ArrayFile {
     if (extension == ".bin" || extension == ".raw") return {parse_raw(file, shape, type)};
     if (extension != ".npy" && extension != ".npz") return {parse_idx(file)};
-    return file.text().starts_with("PK") ? parse_npz(file, key, with_targets) : ArrayFile{parse_npy(file)};
+    return file.text().starts_with("PK") ? parse_npz(file, key, target_key) : ArrayFile{parse_npy(file)};
   });
 }
 
@@ -108,7 +108,8 @@ void attach_targets(Dataset& dataset, Array array, const Shape& output) {
 }  // namespace
 
 Dataset open_arrays(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
-  const ArrayFile file = read_arrays(request.path, shapes.input, shapes.input_type, "x", request.targets.empty());
+  const ArrayFile file = read_arrays(request.path, shapes.input, shapes.input_type, request.key,
+                                     request.targets.empty() ? request.target_key : "");
   const bool bytes = file.wanted.kind == Array::Kind::Unsigned && file.wanted.item_bytes == 1;
   Dataset dataset{.kind = bytes ? SampleKind::Pixels : SampleKind::Values};
   if (!file.note.empty()) dataset.notes.push_back(file.note);
@@ -121,7 +122,7 @@ Dataset open_arrays(const DataRequest& request, const DataShapes& shapes, const 
 }
 
 void read_array_targets(const Path& path, const DataShapes& shapes, Dataset& dataset) {
-  const Array targets = read_arrays(path, shapes.output, shapes.output_type, "y", false).wanted;
+  const Array targets = read_arrays(path, shapes.output, shapes.output_type, "y", "").wanted;
   naming_file(path, [&] { attach_targets(dataset, targets, shapes.output); });
 }
 

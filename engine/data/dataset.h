@@ -24,6 +24,9 @@ class Samples {
 /// Samples that lie back to back in memory.
 std::shared_ptr<const Samples> samples_in_memory(Shape shape, std::vector<float> values);
 
+/// Each sample of the result holds that sample of every part, back to back.
+std::shared_ptr<const Samples> join_samples(std::vector<std::shared_ptr<const Samples>> parts);
+
 enum class SampleKind {
   Photos,   ///< Decoded image files: height x width x channels, 0 to 255.
   Pixels,   ///< An array of unsigned bytes, 0 to 255, in the model's own layout.
@@ -42,7 +45,9 @@ struct Skipped {
 struct Dataset {
   SampleKind kind = SampleKind::Values;
   std::shared_ptr<const Samples> inputs;
-  std::shared_ptr<const Samples> targets;  ///< Null when the data has none.
+  std::shared_ptr<const Samples> targets;                    ///< Null when the data has none.
+  std::vector<std::shared_ptr<const Samples>> more_targets;  ///< For further outputs.
+  int mask_classes = 0;  ///< For segmentation: how many classes the targets, one for each pixel, count up to.
   /// When not empty, each target is one index into these names, which are in natural order ("2" before "10").
   std::vector<std::string> class_names;
   std::vector<std::string> feature_names;  ///< A table's input columns.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/data/array_dataset.h"
+#include "engine/data/masks.h"
 #include "engine/data/photo.h"
 #include "engine/data/photo_dataset.h"
 #include "engine/data/photo_list.h"
@@ -18,6 +19,7 @@ bool is_text(const Path& path) { return is_table(path) || extension_of(path) == 
 
 Dataset open_folder(const DataRequest& request, const DataShapes& shapes, const Progress& progress) {
   const std::vector<Listed> files = list_folder(request.path);
+  if (holds_masks(files)) return open_masked_photos(files, request, shapes, progress);
   const auto photos = std::ranges::count_if(files, is_photo, &Listed::path);
   const auto tables = std::ranges::count_if(files, is_table, &Listed::path);
   require(photos + tables > 0, "{} holds no photos and no .csv or .tsv tables. For arrays, give the file itself",
@@ -83,10 +85,13 @@ Dataset open_dataset(const DataRequest& request, const DataShapes& shapes, const
 
 uint64_t fingerprint(const Dataset& dataset) {
   std::vector<uint64_t> hashes = dataset.hashes;
+  std::vector<std::shared_ptr<const Samples>> parts = dataset.more_targets;
+  parts.insert(parts.begin(), dataset.targets);
   if (dataset.targets) {
-    std::vector<float> target(elements(dataset.targets->shape()));
+    const auto targets = join_samples(parts);
+    std::vector<float> target(elements(targets->shape()));
     for (size_t index = 0; index < dataset.size(); ++index) {
-      dataset.targets->read(index, target);
+      targets->read(index, target);
       hashes.push_back(hash_of(target));
     }
   }

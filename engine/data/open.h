@@ -17,6 +17,8 @@ enum class Colour { Model, Rgb, Bgr, Grey };
 struct DataRequest {
   Path path;
   std::string targets;                ///< A file, or a table's columns, separated by commas. May be empty.
+  std::string key = "x";              ///< In an .npz, the array of samples,
+  std::string target_key = "y";       ///< and that of targets.
   std::vector<std::string> features;  ///< A table's input columns. Empty: the numeric ones that are not targets.
   std::string group;                  ///< A table's column that names the recording or subject of each row.
   int window = 0;                     ///< Rows in a sample. 0: what the model's input implies.

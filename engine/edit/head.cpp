@@ -60,7 +60,9 @@ std::optional<Head> find_head(const Graph& graph) {
   while (true) {
     const int index = producer[tensor];
     const Shape& shape = plan.values[tensor].shape;
-    const auto others = std::ranges::count_if(users[tensor], [&](int user) { return !plan.steps[user].folded; });
+    const auto others = std::ranges::count_if(users[tensor], [&](int user) {
+      return !plan.steps[user].folded && graph.operations[user].type != "ARG_MAX";
+    });
     if (index == kNone || plan.steps[index].support != Support::Train || shape.empty() ||
         shape.back() != head.classes || others > (head.tail.empty() ? 0 : 1)) {
       return std::nullopt;

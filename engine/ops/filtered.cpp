@@ -41,6 +41,7 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
     const double product = static_cast<double>(node.scale(0)) * scales[channel % scales.size()];
     integers_->multipliers.emplace_back((stored.type == DataType::UInt8 ? static_cast<float>(product) : product) /
                                         grid->scale);
+    if (node.operation.type == "FULLY_CONNECTED") integers_->factors.push_back(product / grid->scale);
   }
   traits_.sample_scratch += node.size(0);
 }
@@ -55,8 +56,12 @@ void Filtered::forward(const Call& call) const {
   const Grid grid = integers_->output;
   float* sums = call.outputs[0].values;
   for (const float* end = sums + call.samples * call.outputs[0].size; sums != end; sums += channels_) {
-    for (int c = 0; c < channels_; ++c)
-      sums[c] = grid.value(integers_->multipliers[c](std::llrint(sums[c]) + integers_->biases[c]));
+    for (int c = 0; c < channels_; ++c) {
+      const int64_t sum = std::llrint(sums[c]) + integers_->biases[c];
+      sums[c] =
+          grid.value(integers_->factors.empty() ? integers_->multipliers[c](sum)
+                                                : std::llround(static_cast<double>(sum) * integers_->factors[c]));
+    }
   }
 }
 

@@ -40,6 +40,7 @@ class Filtered : public Kernel {
     Buffer filter;
     std::vector<int64_t> biases;
     std::vector<Multiplier> multipliers;
+    std::vector<double> factors;  ///< In their place for a dense layer, which LiteRT rounds only once.
   };
 
   void forward(const Call& call) const final;

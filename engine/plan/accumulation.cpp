@@ -6,9 +6,11 @@ void order_accumulation(Plan& plan) {
   if (plan.backward.empty()) return;
   // A view's gradient shares memory with that of the tensor behind it, so writing is decided for that memory.
   std::vector<bool> written(plan.values.size());
-  Value& start = plan.values[plan.request.objective->tensor];
-  written[start.root] = true;
-  start.gradient_terms = 1;
+  for (const Objective* objective : objectives(plan.request)) {
+    Value& start = plan.values[objective->tensor];
+    written[start.root] = start.gradient_shape.has_value();
+    start.gradient_terms = written[start.root] ? 1 : 0;
+  }
   for (const int index : plan.backward) {
     Step& step = plan.steps[index];
     for (size_t slot = 0; slot < step.flows.size(); ++slot) {

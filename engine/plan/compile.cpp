@@ -35,10 +35,18 @@ int64_t stored_floats(const Plan& plan, int tensor) {
   return elements(plan.values[tensor].shape) * (plan.graph.tensors[tensor].type == DataType::Complex64 ? 2 : 1);
 }
 
+std::vector<const Objective*> objectives(const PlanRequest& request) {
+  if (!request.objective) return {};
+  std::vector<const Objective*> all{&*request.objective};
+  for (const Objective& other : request.objective->others) all.push_back(&other);
+  return all;
+}
+
 Plan compile(const Graph& graph, PlanRequest request) {
   if (request.inputs.empty()) request.inputs = graph.inputs;
   if (request.objective) {
     request.outputs.insert(request.outputs.begin(), {request.objective->output, request.objective->tensor});
+    for (const Objective& other : request.objective->others) request.outputs.push_back(other.tensor);
   }
   if (request.outputs.empty()) request.outputs = graph.outputs;
   Plan plan{.graph = graph, .request = std::move(request)};

@@ -22,7 +22,11 @@ std::vector<int> repeated_axes(const Plan& plan, int input, int output) {
 void infer_gradient_shapes(Plan& plan, const Kernels& kernels) {
   if (plan.backward.empty()) return;
   const auto give_gradient = [&](int tensor) { plan.values[tensor].gradient_shape = plan.shape(tensor); };
-  give_gradient(plan.request.objective->tensor);
+  const std::vector<int> producer = producers(plan.graph);
+  for (const Objective* objective : objectives(plan.request)) {
+    if (producer[objective->tensor] != kNone && plan.steps[producer[objective->tensor]].backward)
+      give_gradient(objective->tensor);
+  }
   for (const int index : plan.backward) {
     const Operation& operation = plan.graph.operations[index];
     Step& step = plan.steps[index];

@@ -37,7 +37,7 @@ void list_forward(Plan& plan) {
 /// By tensor: whether the loss's gradient could reach it.
 std::vector<bool> reached_by_loss(const Plan& plan) {
   std::vector<bool> reached(plan.values.size());
-  reached[plan.request.objective->tensor] = true;
+  for (const Objective* objective : objectives(plan.request)) reached[objective->tensor] = true;
   for (auto index = plan.forward.rbegin(); index != plan.forward.rend(); ++index) {
     const Operation& operation = plan.graph.operations[*index];
     const bool passes = std::ranges::any_of(operation.outputs, [&](int tensor) { return reached[tensor]; });

@@ -79,7 +79,9 @@ int64_t place_shard(Plan& plan, const Kernels& kernels, int shard) {
   }
   uses.advance();
   for (const int tensor : plan.request.outputs) uses.value(tensor);
-  if (!plan.backward.empty()) uses.gradient(plan.request.objective->tensor);
+  for (const Objective* objective : objectives(plan.request)) {
+    if (plan.values[objective->tensor].gradient_shape) uses.gradient(objective->tensor);
+  }
   for (const int index : plan.backward) {
     uses.advance();
     if (!plan.steps[index].view) use_backward(plan, index, *kernels[index], uses);
@@ -114,7 +116,8 @@ void place_buffers(Plan& plan, const Kernels& kernels) {
   plan.shard = choose_shard(plan, place_shard(plan, kernels, 1), constants);
   plan.arena = place_shard(plan, kernels, plan.shard);
 
-  int64_t sample = plan.request.objective ? stored_floats(plan, plan.request.objective->tensor) : 0;
+  int64_t sample = 0;
+  for (const Objective* objective : objectives(plan.request)) sample += stored_floats(plan, objective->tensor);
   for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
   constexpr int kMoments = 2;
   plan.memory_bytes =

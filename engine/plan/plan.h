@@ -22,6 +22,10 @@ struct Objective {
   bool sum = false;             ///< Whether a batch's loss is the sum over its samples, and not their mean.
   bool scores_classes = false;  ///< Whether each target is one class, so that accuracy is measured under any loss.
 
+  bool per_value = false;  ///< Whether each value is a position with two classes, as in a mask of one channel.
+  float weight = 1;
+  std::vector<Objective> others;  ///< Losses on further tensors, which are added to this one.
+
   bool classifies() const { return loss == Loss::CrossEntropy || loss == Loss::BinaryCrossEntropy; }
 };
 
@@ -35,6 +39,9 @@ struct PlanRequest {
   Arithmetic arithmetic = Arithmetic::Float;
   bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
 };
+
+/// The request's objective, and then its others.
+std::vector<const Objective*> objectives(const PlanRequest& request);
 
 /// What the plan knows of one tensor.
 struct Value {

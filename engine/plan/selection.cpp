@@ -111,9 +111,43 @@ std::string describe_selection(const Plan& plan, std::vector<int> operators) {
   return text;
 }
 
-Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class_axis) {
+std::vector<int> loss_tensors(const Plan& plan) {
+  const Graph& graph = plan.graph;
+  std::vector<bool> learns(graph.tensors.size());
+  const auto learning = [&](int tensor) { return tensor != kNone && learns[tensor]; };
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    const bool passes = step.support == Support::Train &&
+                        (!step.weights.empty() || std::ranges::any_of(graph.operations[index].inputs, learning));
+    for (const int tensor : graph.operations[index].outputs)
+      learns[tensor] = passes && graph.tensors[tensor].real();
+  }
+  std::vector<int> found;
+  std::ranges::copy_if(graph.outputs, std::back_inserter(found), learning);
+  if (!found.empty()) return found;
+  std::vector<bool> in_tail(graph.tensors.size());
+  for (const int tensor : graph.outputs) in_tail[tensor] = true;
+  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend(); ++operation) {
+    if (std::ranges::none_of(operation->outputs, [&](int tensor) { return in_tail[tensor] && !learns[tensor]; }))
+      continue;
+    for (const int tensor : operation->inputs) {
+      if (learning(tensor) && !in_tail[tensor]) found.push_back(tensor);
+      if (tensor != kNone) in_tail[tensor] = true;
+    }
+  }
+  return found.empty() ? graph.outputs : found;
+}
+
+void add_objective(const Plan& plan, Objective& objective, const Objective& other) {
+  const auto same = [&](const Objective& one) {
+    return plan.values[one.tensor].root == plan.values[other.tensor].root;
+  };
+  if (!same(objective) && std::ranges::none_of(objective.others, same)) objective.others.push_back(other);
+}
+
+Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class_axis, int output) {
   require(!plan.graph.outputs.empty(), "the model has no output");
-  const int output = plan.graph.outputs.front();
+  if (output == kNone) output = loss_tensors(plan).front();
   const int last = origin_of(plan, output);
   const std::string ending = last == kNone ? "" : plan.graph.operations[last].type;
   const Loss natural = ending == "SOFTMAX"    ? Loss::CrossEntropy
@@ -144,6 +178,10 @@ Plan plan_training(const Graph& graph, std::string_view which, int batch, int th
   const Plan plain = compile(graph, {});
   PlanRequest request{.batch = batch, .threads = threads, .trainable = select_operators(plain, which)};
   if (!graph.outputs.empty()) request.objective = choose_objective(plain, loss);
+  for (const int tensor : loss_tensors(plain)) {
+    if (tensor != request.objective->output)
+      add_objective(plain, *request.objective, choose_objective(plain, {}, -1, tensor));
+  }
   return compile(graph, request);
 }
 

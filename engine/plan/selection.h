@@ -13,11 +13,21 @@ std::vector<int> select_operators(const Plan& plan, std::string_view which);
 /// The shortest text for which select_operators() gives these operators.
 std::string describe_selection(const Plan& plan, std::vector<int> operators);
 
-/// The loss on the graph's first output: `loss` if given, else cross-entropy after a SOFTMAX, binary cross-entropy
-/// after a LOGISTIC and mean squared error otherwise. `class_axis` counts in the output's shape for the batch.
-Objective choose_objective(const Plan& plan, std::optional<Loss> loss = {}, int class_axis = -1);
+/// The outputs from which gradients reach a weight. If there are none, the last inner tensors from which they do;
+/// if there are none of those, the outputs.
+std::vector<int> loss_tensors(const Plan& plan);
 
-/// The plan for training `which` operators towards choose_objective(): what `hone inspect` and the window show.
+/// The loss on `output`, or on the first of loss_tensors(): `loss` if given, else cross-entropy after a SOFTMAX,
+/// binary cross-entropy after a LOGISTIC and mean squared error otherwise. `class_axis` counts in the output's
+/// shape for the batch.
+Objective choose_objective(const Plan& plan, std::optional<Loss> loss = {}, int class_axis = -1,
+                           int output = kNone);
+
+/// Adds the loss on another tensor, unless it is the same values as one that has a loss.
+void add_objective(const Plan& plan, Objective& objective, const Objective& other);
+
+/// The plan for training `which` operators towards a loss on each of loss_tensors(): what `hone inspect` and the
+/// window show.
 Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads,
                    std::optional<Loss> loss = {});
 

@@ -25,7 +25,6 @@ double median(std::vector<double> values) {
 
 void make_up(const Executor& executor, Batch& batch) {
   const Plan& plan = executor.plan();
-  const ClassLayout& layout = executor.loss().layout();
   Random random(0);
   batch.size = plan.request.batch;
   for (int sample = 0; sample < batch.size; ++sample) {
@@ -36,12 +35,15 @@ void make_up(const Executor& executor, Batch& batch) {
       input = std::generate_n(input, stored_floats(plan, tensor),
                               [&] { return real ? random.uniform() : static_cast<float>(random.integer(0, 1)); });
     }
-    if (!plan.request.objective || plan.request.objective->loss != Loss::CrossEntropy) {
-      std::ranges::generate(batch.target(sample), [&] { return random.uniform(); });
-      continue;
-    }
-    for (int64_t position = 0; position < layout.positions(); ++position) {
-      batch.target(sample)[layout.start(position) + random.integer(0, layout.classes - 1) * layout.inner] = 1;
+    float* target = batch.target(sample).data();
+    for (const LossFunction& loss : executor.losses()) {
+      const ClassLayout& layout = loss.layout();
+      const bool one_hot = loss.objective().loss == Loss::CrossEntropy;
+      for (int64_t position = 0; one_hot && position < layout.positions(); ++position) {
+        target[layout.start(position) + random.integer(0, layout.classes - 1) * layout.inner] = 1;
+      }
+      if (!one_hot) std::generate_n(target, layout.size(), [&] { return random.uniform(); });
+      target += layout.size();
     }
   }
 }

@@ -185,7 +185,8 @@ class ClassFitter {
     const auto classes = static_cast<int>(task_.classes.size());
     require(classes > 1, "the data has only the class \"{}\", and a classifier needs two or more", names_.front());
     const bool probabilities = task_.objective.tensor != task_.objective.output;
-    require(head_ || !probabilities,
+    const bool inner = !consumers(task_.model.graph())[task_.objective.output].empty();
+    require(head_ || (!probabilities && !inner),
             "Hone cannot find the layer that makes this model's classes. Use --classes keep");
     if (head_) {
       resize_head(task_.model, *head_, head_->classes == 1 && classes == 2 && probabilities ? 1 : classes, 0);

@@ -13,6 +13,7 @@
 #include "engine/project/finish_model.h"
 #include "engine/project/firmware.h"
 #include "engine/project/fitting.h"
+#include "engine/project/focus.h"
 #include "engine/project/jobs.h"
 
 namespace hone {
@@ -23,14 +24,33 @@ bool same_file(const Path& one, const Path& other) {
   return equivalent(one, other, ignored);
 }
 
+/// The graph, with the tensors of the same names as `other`'s outputs as its own.
+Graph with_outputs_of(Graph graph, const Graph& other) {
+  std::vector<int> outputs;
+  for (const int output : other.outputs) {
+    const auto named = [&](int tensor) { return graph.tensors[tensor].name == other.tensors[output].name; };
+    const auto port = std::ranges::find_if(graph.outputs, named);
+    const auto inner = std::ranges::find(graph.tensors, other.tensors[output].name, &Tensor::name);
+    if (inner == graph.tensors.end()) return graph;
+    outputs.push_back(port != graph.outputs.end() ? *port : static_cast<int>(inner - graph.tensors.begin()));
+  }
+  graph.outputs = outputs;
+  return graph;
+}
+
 /// Scores a graph that takes raw values and has its own tensor indices.
 Score score_file(const Task& task, const Graph& graph, Examples examples, const Progress& progress) {
   Task scorer = task;
   scorer.arithmetic = Arithmetic::Integer;
-  const Objective found =
-      choose_objective(compile(graph, {}), task.objective.loss, task.settings.integer("class-axis").value_or(-1));
-  scorer.objective.output = found.output;
-  scorer.objective.tensor = found.tensor;
+  const Plan plan = compile(graph, {});
+  const auto locate = [&](Objective& objective, size_t output, int class_axis) {
+    const Objective found = choose_objective(plan, objective.loss, class_axis, graph.outputs.at(output));
+    objective.output = found.output;
+    objective.tensor = found.tensor;
+  };
+  locate(scorer.objective, 0, task.settings.integer("class-axis").value_or(-1));
+  for (size_t index = 0; index < task.objective.others.size(); ++index)
+    locate(scorer.objective.others[index], index + 1, -1);
   if (task.scaled_features) examples.normalization = {};
   return evaluate(scorer, graph, examples, progress).score;
 }
@@ -57,6 +77,8 @@ bool computes_the_same(const Graph& written, const Graph& trained) {
 void score(const Task& task, const Graph& graph, const Graph& written, const Outcome* outcome,
            const Progress& progress, ExportReport& report) {
   const Examples& examples = task.validation.size() ? task.validation : task.train;
+  const bool same = computes_the_same(written, graph);
+  if (!same) report.layers = measure_layer_errors(task, graph, written, examples);
   if (!examples.targets && !examples.reconstructs) return;
   // What a run measured with rounding is the score of neither the float graph nor the file.
   const bool measured = outcome && task.validation.size() &&
@@ -68,9 +90,7 @@ void score(const Task& task, const Graph& graph, const Graph& written, const Out
   }
   report.tuned = measured ? outcome->curves.epochs[outcome->kept_epoch].validation
                           : evaluate(task, graph, examples, progress).score;
-  const bool same = computes_the_same(written, graph);
   report.written = same ? report.tuned : score_file(task, written, examples, progress);
-  if (!same) report.layers = measure_layer_errors(task, graph, written, examples);
   if (const std::string note = describe_simulation(written); !note.empty()) report.notes.push_back(note);
 }
 
@@ -124,21 +144,17 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
     if (!same_file(labels, task.settings.text("labels"))) write_file(labels, text);
     report.files.push_back(labels);
   }
-  const Model written = read_model(output);
-  report.differences = list_differences(task.original, written);
-  if (task.train.dataset) score(task, graph, written.graph(), outcome, progress, report);
+  const Model written = choose_graph(read_model(output), task.settings);
+  report.differences = list_differences(choose_graph(task.file, task.settings), written);
+  if (task.train.dataset)
+    score(task, graph, with_outputs_of(written.graph(), task.original.graph()), outcome, progress, report);
   return report;
 }
 
 ExportReport export_model(const Settings& settings, const Path& output, std::string_view precision,
                           const Progress& progress) {
   check_model_output(settings, output);
-  Task task{.settings = settings};
-  if (settings.has("data")) {
-    task = prepare_scoring(settings, Targets::IfPresent, progress);
-  } else {
-    task.model = task.original = read_model(settings.model);
-  }
+  Task task = settings.has("data") ? prepare_scoring(settings, Targets::IfPresent, progress) : open_task(settings);
   task.arithmetic = Arithmetic::Float;
   task.untrained = task.model.graph();
   return export_trained(task, task.untrained, output, precision, progress);

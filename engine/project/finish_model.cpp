@@ -12,6 +12,7 @@
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
 #include "engine/project/calibration.h"
+#include "engine/project/focus.h"
 
 namespace hone {
 namespace {
@@ -21,8 +22,8 @@ bool same_structure(const Graph& one, const Graph& other) {
   return one.operations == other.operations && std::ranges::equal(one.tensors, other.tensors, {}, layout, layout);
 }
 
-void store_at_precision(Model& model, const Task& task, std::string_view precision, const Progress& progress) {
-  const Graph& original = task.original.graph();
+void store_at_precision(Model& model, const Task& task, const Graph& original, std::string_view precision,
+                        const Progress& progress) {
   const Calibrate calibrate = [&](const std::vector<int>& tensors) {
     return measure_ranges(task, model.graph(), tensors, progress);
   };
@@ -73,15 +74,19 @@ Bytes labels_text(const std::vector<std::string>& classes) {
 }
 
 Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& progress) {
-  const Graph& original = task.original.graph();
+  const Graph original = choose_graph(task.file, task.settings).graph();
   Model model = task.model;
   model.graph() = graph;
   if (task.scaled_targets) fold_output_scaling(model.graph());
   if (task.scaled_features)
     fold_input_scaling(model.graph(), task.train.normalization.scale, task.train.normalization.offset);
+  // The first output in focus may have gained a head.
+  std::vector<int> outputs = original.outputs;
+  if (!outputs.empty()) std::ranges::replace(outputs, task.original.graph().outputs[0], model.graph().outputs[0]);
+  model.graph().outputs = outputs;
   retie_biases(model.graph(), original);
   const bool changed = graph != task.untrained || task.new_outputs;
-  store_at_precision(model, task, precision, progress);
+  store_at_precision(model, task, original, precision, progress);
   remove_unused(model, original);
   if (!same_structure(model.graph(), original)) {
     // These list tensors or operators by index.
@@ -91,6 +96,7 @@ Model finish_model(const Task& task, const Graph& graph, std::string_view precis
   }
   if (!task.recipe.stages.empty()) describe(model, task);
   if (untrained(model) && changed) mark_trained(model);
+  restore_graph(model, task.file, task.settings);
   return model;
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/model/error.h"
 #include "engine/project/fitting.h"
+#include "engine/project/named_arrays.h"
 
 namespace hone {
 namespace {
@@ -21,7 +22,7 @@ std::string data_key(const Settings& settings, const DataShapes& shapes) {
   std::string key = fmt::format("{} {} {} {}", to_string(shapes.input), to_string(shapes.input_type),
                                 to_string(shapes.output), shapes.channels_first);
   for (const char* name : {"data", "targets", "val", "val-targets", "features", "group", "window", "stride",
-                           "decimal", "resize", "colour", "cache-mb"}) {
+                           "decimal", "resize", "colour", "cache-mb", "signature", "loss-at"}) {
     key += '\n' + settings.text(name);
   }
   return key;
@@ -50,13 +51,31 @@ Examples examples_of(std::shared_ptr<const Dataset> dataset, const DataShapes& s
   return examples;
 }
 
+/// For an .npz with several inputs or outputs, returns its keys. Only the outputs that have targets stay in focus.
+std::optional<ArrayKeys> keep_outputs_with_targets(Task& task) {
+  Graph& graph = task.original.graph();
+  const bool named =
+      extension_of(task.settings.text("data")) == ".npz" && graph.inputs.size() + graph.outputs.size() > 2;
+  require(named || graph.inputs.size() <= 1,
+          "the model has {} inputs, so the data must be an .npz with the arrays x0, x1 and so on",
+          graph.inputs.size());
+  if (!named) return std::nullopt;
+  ArrayKeys keys = find_array_keys(task.original, task.settings.text("data"));
+  std::vector<int> outputs;
+  for (size_t index = 0; index < keys.outputs.size(); ++index) {
+    if (!keys.outputs[index].empty()) outputs.push_back(graph.outputs[index]);
+  }
+  if (outputs.empty()) return keys;
+  std::erase(keys.outputs, "");
+  task.model.graph().outputs = graph.outputs = outputs;
+  return keys;
+}
+
 }  // namespace
 
 DataShapes data_shapes(const Model& model, const Settings& settings) {
   const Graph& graph = model.graph();
-  require(graph.inputs.size() == 1 && !graph.outputs.empty(),
-          "the model has {} inputs and {} outputs, where Hone needs one of each", graph.inputs.size(),
-          graph.outputs.size());
+  require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output");
   const Tensor& input = graph.tensors[graph.inputs[0]];
   const Shape& shape = input.shape;
   const bool looks_first = shape.size() == 4 && (shape[1] == 1 || shape[1] == 3) && shape[3] > 4 && shape[2] > 4;
@@ -93,11 +112,14 @@ size_t cache_share(const Settings& settings) {
 void load_data(Task& task, const Progress& progress, const Task* earlier) {
   const Settings& settings = task.settings;
   require(settings.has("data"), "there is no data. Choose some with --data");
+  const std::optional<ArrayKeys> keys = keep_outputs_with_targets(task);
   const DataShapes shapes = data_shapes(task.model, settings);
   task.data_key = data_key(settings, shapes);
   const bool lent = earlier && earlier->data_key == task.data_key;
   const auto open = [&](const Path& path, const std::string& targets) {
-    return std::make_shared<const Dataset>(open_dataset(data_request(settings, path, targets), shapes, progress));
+    const DataRequest request = data_request(settings, path, targets);
+    return std::make_shared<const Dataset>(keys ? open_named_arrays(task.model.graph(), *keys, request, progress)
+                                                : open_dataset(request, shapes, progress));
   };
   task.train = examples_of(lent ? earlier->train.dataset : open(settings.text("data"), settings.text("targets")),
                            shapes, task);

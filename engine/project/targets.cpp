@@ -25,10 +25,13 @@ class OneHot : public Samples {
     thread_local std::vector<float> numbers;
     numbers.resize(layout_.positions());
     numbers_->read(index, numbers);
-    if (layout_.classes == 1) return void(std::ranges::copy(numbers, values.begin()));
+    if (layout_.classes == 1)
+      return void(
+          std::ranges::transform(numbers, values.begin(), [](float number) { return std::max(number, 0.0F); }));
     std::ranges::fill(values, 0.0F);
     for (int64_t position = 0; position < layout_.positions(); ++position) {
       const float number = numbers[position];
+      if (number == -1 && layout_.positions() > 1) continue;
       require(number >= 0 && number < static_cast<float>(layout_.classes) && number == std::floor(number),
               "the target of sample {} holds {}, which is no class number below {}", index, number,
               layout_.classes);
@@ -139,6 +142,65 @@ void fit_values(Task& task, Examples& examples) {
   examples.targets = std::make_shared<OneHot>(examples.targets, layout_of(task));
 }
 
+void fit_masks(Task& task, const std::vector<Examples*>& sets, const std::vector<std::string>& labels,
+               bool may_edit) {
+  std::vector<std::string> numbers;
+  for (int number = 0; number < task.train.dataset->mask_classes; ++number)
+    numbers.push_back(std::to_string(number));
+  set_objective(task, true);
+  const int64_t pixels = elements(task.train.dataset->targets->shape());
+  const bool one_channel = layout_of(task).size() == pixels;
+  require(!one_channel || numbers.size() == 2,
+          "the masks have {} classes, but the model has one value for each pixel", numbers.size());
+  if (one_channel) {
+    task.classes = numbers;
+    // Without a LOGISTIC at its end, the output is taken as logits.
+    task.objective = choose_objective(compile(task.model.graph(), {}),
+                                      loss_setting(task.settings).value_or(Loss::BinaryCrossEntropy));
+    task.objective.per_value = true;
+  } else {
+    fit_classes(task, numbers, labels, may_edit);
+    set_objective(task, true);
+    require(layout_of(task).positions() == pixels, "the model's output {} has no class for each pixel",
+            to_string(data_shapes(task.model, task.settings).output));
+    if (task.objective.loss == Loss::CrossEntropy) task.objective.weight = 1 / static_cast<float>(pixels);
+  }
+  task.objective.scores_classes = true;
+  for (Examples* examples : sets)
+    examples->targets = std::make_shared<OneHot>(examples->dataset->targets, layout_of(task));
+}
+
+void fit_other_outputs(Task& task, const std::vector<Examples*>& sets) {
+  const Plan plan = compile(task.model.graph(), {});
+  const size_t others = task.train.dataset->more_targets.size();
+  const std::vector<float> weights = task.settings.reals("loss-weights");
+  require(weights.empty() || weights.size() == others + 1,
+          "--loss-weights has {} numbers, but {} outputs have targets", weights.size(), others + 1);
+  if (!weights.empty()) task.objective.weight *= weights[0];
+  for (size_t index = 0; index < others; ++index) {
+    const int output = plan.graph.outputs[index + 1];
+    const bool numbers = elements(task.train.dataset->more_targets[index]->shape()) != stored_floats(plan, output);
+    Objective other =
+        choose_objective(plan, numbers ? std::optional(Loss::CrossEntropy) : std::nullopt, -1, output);
+    other.weight = weights.empty() ? 1 : weights[index + 1];
+    add_objective(plan, task.objective, other);
+    require(task.objective.others.size() == index + 1,
+            "two outputs that have targets are the same values. Give targets for one");
+    const ClassLayout layout = class_layout(plan, other);
+    for (Examples* examples : sets) {
+      const auto& given = examples->dataset->more_targets;
+      require(index < given.size() && given[index] &&
+                  elements(given[index]->shape()) == (numbers ? layout.positions() : layout.size()),
+              "the targets for \"{}\" are neither class numbers nor of its shape {}",
+              plan.graph.tensors[output].name, to_string(plan.values[output].shape));
+      examples->targets = join_samples(
+          {examples->targets, numbers ? std::make_shared<OneHot>(given[index], layout) : given[index]});
+    }
+    task.notes.push_back(fmt::format("Output \"{}\" adds loss {} with weight {:g}.",
+                                     plan.graph.tensors[output].name, loss_name(other.loss), other.weight));
+  }
+}
+
 }  // namespace
 
 std::optional<Loss> loss_setting(const Settings& settings) {
@@ -169,6 +231,8 @@ void fit_targets(Task& task, const std::vector<std::string>& labels, bool may_ed
   if (autoencoder) {
     task.notes.emplace_back(
         "The data has no targets and the output is as large as the input, so the target is the input.");
+  } else if (dataset.mask_classes > 0) {
+    fit_masks(task, sets, labels, may_edit);
   } else if (!dataset.class_names.empty() || (one_number && (elements(shapes.output) > 1 || binary))) {
     set_objective(task, true);
     fit_one_class_each(task, sets, labels, may_edit);
@@ -181,6 +245,7 @@ void fit_targets(Task& task, const std::vector<std::string>& labels, bool may_ed
     for (int output = 0; output < classes; ++output)
       task.classes.push_back(task.named_classes ? labels[output] : std::to_string(output));
   }
+  fit_other_outputs(task, sets);
   task.chosen.set("loss", std::string(loss_name(task.objective.loss)));
 }
 

@@ -4,23 +4,31 @@
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
+#include "engine/project/focus.h"
 #include "engine/project/jobs.h"
 
 namespace hone {
 namespace {
 
-Task open_task(const Settings& settings) {
-  Task task{.settings = settings, .chosen = settings, .original = read_model(settings.model)};
+void focus_on_losses(Task& task) {
+  if (std::string note = attach_losses(task.original.graph(), task.settings); !note.empty())
+    task.notes.push_back(std::move(note));
   task.model = task.original;
-  return task;
 }
 
 }  // namespace
+
+Task open_task(const Settings& settings) {
+  Task task{.settings = settings, .chosen = settings, .file = read_model(settings.model)};
+  task.model = task.original = choose_graph(task.file, settings);
+  return task;
+}
 
 int Task::threads() const { return settings.integer("threads").value_or(default_threads()); }
 
 Task prepare_task(const Settings& settings, const Progress& progress, const Task* earlier) {
   Task task = open_task(settings);
+  focus_on_losses(task);
   adopt_stored_settings(task);
   const std::string obstacle = why_untrainable(task.model.graph());
   require(obstacle.empty(), "{} cannot be trained: {}", settings.model.string(), obstacle);
@@ -41,6 +49,8 @@ Task prepare_task(const Settings& settings, const Progress& progress, const Task
 
 Task prepare_scoring(const Settings& settings, Targets targets, const Progress& progress) {
   Task task = open_task(settings);
+  if (targets != Targets::Ignored || settings.has("loss-at") || !compile(task.model.graph(), {}).obstacle.empty())
+    focus_on_losses(task);
   const std::string obstacle = compile(task.model.graph(), {}).obstacle;
   require(obstacle.empty(), "{}: {}", settings.model.string(), obstacle);
   task.arithmetic = Arithmetic::Integer;
@@ -51,7 +61,7 @@ Task prepare_scoring(const Settings& settings, Targets targets, const Progress& 
     choose_input_range(task, labels);
     if (targets == Targets::Needed || (targets == Targets::IfPresent && task.train.dataset->targets))
       return fit_targets(task, labels, false);
-    task.objective = choose_objective(compile(task.model.graph(), {}));
+    task.objective = choose_objective(compile(task.model.graph(), {}), {}, -1, task.model.graph().outputs[0]);
     task.classes = labels;
     task.named_classes = !labels.empty();
   });

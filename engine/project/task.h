@@ -12,7 +12,8 @@ namespace hone {
 struct Task {
   Settings settings;  ///< As given.
   Settings chosen;    ///< The same, with the values that were decided, for display.
-  Model original;
+  Model file;         ///< As read.
+  Model original;     ///< The same, in focus: see focus.h.
   /// What is trained: the original with untied biases and perhaps a new head. Its operators keep their indices.
   Model model;
   Graph untrained;               ///< The graph of `model` without the weights of "start-from".
@@ -41,6 +42,9 @@ struct Task {
 /// Reads the model and the data and decides the rest. Takes as long as decoding the data once. `earlier` lends its
 /// data when the settings that concern reading it are the same.
 Task prepare_task(const Settings& settings, const Progress& progress = {}, const Task* earlier = nullptr);
+
+/// Only reads the model.
+Task open_task(const Settings& settings);
 
 enum class Targets { Needed, IfPresent, Ignored };
 /// The same for a model that is only run: it stays as it is, `train` has all the data, and there is no recipe.

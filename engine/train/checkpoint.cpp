@@ -98,6 +98,8 @@ RunIdentity identify(const Training& training, uint64_t data_hash) {
                       objective.label_smoothing, objective.sum);
   text += fmt::format("{} {} {} {} {} {};", augmentation.flip, augmentation.crop, augmentation.rotate,
                       augmentation.colour, augmentation.noise, augmentation.shift);
+  for (const Objective& other : objective.others)
+    text += fmt::format("{} {} {};", objective.weight, other.tensor, other.weight);
   for (const Stage& stage : recipe.stages) {
     text += fmt::format("{} {} {} {} {} {};", fmt::join(stage.trainable, ","), stage.epochs, stage.learning_rate,
                         static_cast<int>(stage.schedule), stage.warmup_epochs, stage.augment);

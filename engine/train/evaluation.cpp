@@ -37,6 +37,8 @@ class Residuals {
 
 void finish_classes(Evaluation& evaluation) {
   const auto& confusion = evaluation.confusion;
+  double overlaps = 0;
+  double seen = 0;
   for (size_t index = 0; index < confusion.size(); ++index) {
     ClassResult& result = evaluation.classes.emplace_back();
     int64_t predicted = 0;
@@ -47,7 +49,11 @@ void finish_classes(Evaluation& evaluation) {
     const auto right = static_cast<double>(confusion[index][index]);
     if (predicted) result.precision = right / static_cast<double>(predicted);
     if (result.count) result.recall = right / static_cast<double>(result.count);
+    if (result.count + predicted == 0) continue;
+    overlaps += right / (static_cast<double>(result.count + predicted) - right);
+    ++seen;
   }
+  evaluation.mean_iou = overlaps / seen;
 }
 
 }  // namespace
@@ -77,13 +83,13 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
                                     .objective = objective,
                                     .arithmetic = arithmetic}));
   Batch batch(executor.plan(), true);
-  const LossFunction& loss = executor.loss();
+  const LossFunction& loss = executor.losses().front();
   constexpr int kMostConfusedClasses = 4096;
   const size_t classes = std::max(2, loss.layout().classes);
   const bool one_class = objective.loss == Loss::CrossEntropy || objective.scores_classes;
   if (one_class && classes <= kMostConfusedClasses)
     evaluation.confusion.assign(classes, std::vector<int64_t>(classes));
-  Residuals residuals(batch.target_floats);
+  Residuals residuals(loss.layout().size());
   Tally tally;
 
   Feed(examples).each_batch(batch, [&](std::span<const int> samples) {
@@ -91,13 +97,14 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
     tally.add(batch);
     for (int i = 0; i < batch.size; ++i) {
       // A sample's outputs are the prediction, and then the tensor that the loss reads.
-      const float* values = batch.output(i).last(batch.target_floats).data();
+      const float* values = batch.output(i).data() + stored_floats(executor.plan(), objective.output);
       const float* target = batch.target(i).data();
       SampleResult result{
           .sample = samples[i], .loss = batch.losses[i].loss, .value = batch.output(i)[0], .target = *target};
       for (int64_t position = 0; !evaluation.confusion.empty() && position < loss.layout().positions();
            ++position) {
-        ++evaluation.confusion[loss.true_class(target, position)][loss.predicted_class(values, position)];
+        const int truth = loss.true_class(target, position);
+        if (truth != kNone) ++evaluation.confusion[truth][loss.predicted_class(values, position)];
       }
       if (one_class && loss.layout().positions() == 1) {
         result.truth = loss.true_class(target, 0);
@@ -105,7 +112,7 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
         const std::vector<float> shares = loss.probabilities(values, 0);
         result.confidence = shares.size() > 1 ? shares[result.predicted] : std::max(shares[0], 1 - shares[0]);
       }
-      if (!one_class && !objective.classifies()) residuals.add(values, batch.target(i));
+      if (!one_class && !objective.classifies()) residuals.add(values, batch.target(i).first(loss.layout().size()));
       evaluation.samples.push_back(result);
     }
     if (progress) progress("Scoring", evaluation.samples.size(), examples.size());

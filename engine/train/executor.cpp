@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "engine/kernels/cpu.h"
 #include "engine/kernels/rows.h"
@@ -32,9 +33,9 @@ Executor::Executor(Plan plan, std::vector<float> class_weights, std::vector<Weig
     : plan_(std::move(plan)), storage_(std::move(storage)) {
   require(plan_.obstacle.empty(), "{}", plan_.obstacle);
   check_memory(plan_);
-  if (const auto& objective = plan_.request.objective) {
+  for (const Objective* objective : objectives(plan_.request)) {
     require(stored_floats(plan_, objective->tensor) > 0, "the model's output is empty");
-    loss_ = LossFunction(*objective, class_layout(plan_, *objective), std::move(class_weights));
+    losses_.emplace_back(*objective, class_layout(plan_, *objective), std::exchange(class_weights, {}));
   }
   parameters_ = Buffer(plan_.parameter_floats);
   for (const Parameter& parameter : plan_.parameters) {
@@ -70,7 +71,8 @@ Executor::Executor(Plan plan, std::vector<float> class_weights, std::vector<Weig
 void Executor::build_lane(Lane& lane) {
   lane.arena = Buffer(plan_.arena);
   lane.gradients = Buffer(plan_.parameter_floats);
-  lane.scratch = Buffer(loss_.scratch_size());
+  for (const LossFunction& loss : losses_)
+    lane.scratch = Buffer(std::max<size_t>(lane.scratch.size(), loss.scratch_size()));
   gradients_.push_back(lane.gradients.data());
   lane.sites.resize(plan_.steps.size());
   for (const int index : plan_.forward) {
@@ -157,15 +159,7 @@ void Executor::run_shard(Lane& lane, Batch& batch, int first, int samples, bool 
       std::copy_n(output.at(i), output.size, batch.output(first + i).data() + offset);
     offset += output.size;
   }
-  if (!plan_.request.objective) return;
-
-  const Port values = port(lane, plan_.request.objective->tensor);
-  const float scale = plan_.request.objective->sum ? 1 : 1 / static_cast<float>(batch.size);
-  for (int i = 0; i < samples; ++i) {
-    float* gradient = backward && values.gradient ? values.gradient_at(i) : nullptr;
-    batch.losses[first + i] =
-        loss_(values.at(i), batch.target(first + i).data(), gradient, scale, lane.scratch.data());
-  }
+  measure_losses(lane, batch, first, samples, backward);
   if (!backward) return;
   for (const int index : plan_.backward) {
     std::vector<Port>& inputs = lane.sites[index].inputs;
@@ -174,6 +168,23 @@ void Executor::run_shard(Lane& lane, Batch& batch, int first, int samples, bool 
       inputs[slot].accumulate = plan_.steps[index].flows[slot] == Flow::Accumulate || (weights && !first_shard);
     }
     run_step(lane, index, samples, true);
+  }
+}
+
+void Executor::measure_losses(Lane& lane, Batch& batch, int first, int samples, bool backward) {
+  int64_t offset = 0;
+  for (const LossFunction& loss : losses_) {
+    const Objective& objective = loss.objective();
+    const Port values = port(lane, objective.tensor);
+    const float scale = objective.weight / (plan_.request.objective->sum ? 1 : static_cast<float>(batch.size));
+    for (int i = 0; i < samples; ++i) {
+      float* gradient = backward && values.gradient ? values.gradient_at(i) : nullptr;
+      const SampleLoss found =
+          loss(values.at(i), batch.target(first + i).data() + offset, gradient, scale, lane.scratch.data());
+      if (offset == 0) batch.losses[first + i] = {0, found.accuracy};
+      batch.losses[first + i].loss += objective.weight * found.loss;
+    }
+    offset += values.size;
   }
 }
 

@@ -14,7 +14,8 @@ class Executor {
   explicit Executor(Plan plan, std::vector<float> class_weights = {}, std::vector<WeightStorage> storage = {});
 
   const Plan& plan() const { return plan_; }
-  const LossFunction& loss() const { return loss_; }
+  /// One for each of objectives().
+  const std::vector<LossFunction>& losses() const { return losses_; }
 
   /// Fills in the batch's outputs and, if the plan has an objective, its losses.
   void forward(Batch& batch) { run(batch, false); }
@@ -63,10 +64,11 @@ class Executor {
   void pack(bool frozen_too);
   void run(Batch& batch, bool backward);
   void run_shard(Lane& lane, Batch& batch, int first, int samples, bool backward, bool first_shard);
+  void measure_losses(Lane& lane, Batch& batch, int first, int samples, bool backward);
   void run_step(Lane& lane, int operation, int samples, bool backward);
 
   Plan plan_;
-  LossFunction loss_;
+  std::vector<LossFunction> losses_;
   std::vector<std::unique_ptr<Kernel>> kernels_;  ///< By operator index; null for those that do no work.
   std::vector<Buffer> packed_;
   std::vector<Buffer> constants_;  ///< By tensor index.

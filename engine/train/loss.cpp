@@ -51,7 +51,7 @@ int ClassLayout::choice(const float* values, int64_t position, float threshold) 
 
 ClassLayout class_layout(const Plan& plan, const Objective& objective) {
   const Shape& shape = plan.values[objective.tensor].shape;
-  if (shape.empty()) return {};
+  if (shape.empty() || objective.per_value) return {.outer = elements(shape)};
   const size_t axis = objective.classifies() ? objective.class_axis : shape.size() - 1;
   return {extent(shape, 0, axis), shape[axis], extent(shape, axis + 1, shape.size())};
 }
@@ -70,7 +70,7 @@ SampleLoss LossFunction::operator()(const float* values, const float* target, fl
 }
 
 float LossFunction::weight_of(const float* target, int64_t position) const {
-  return class_weights_.empty() ? 1 : class_weights_[true_class(target, position)];
+  return class_weights_.empty() ? 1 : class_weights_[std::max(0, true_class(target, position))];
 }
 
 float LossFunction::cross_entropy(const float* logits, const float* target, float* gradient, float scale,
@@ -129,6 +129,13 @@ float LossFunction::elementwise(const float* values, const float* target, float*
   }
 }
 
+int LossFunction::true_class(const float* target, int64_t position) const {
+  const int chosen = layout_.choice(target, position, 0.5F);
+  const bool masked = objective_.loss == Loss::CrossEntropy && layout_.positions() > 1 && chosen == 0 &&
+                      target[layout_.start(position)] == 0;
+  return masked ? kNone : chosen;
+}
+
 int LossFunction::predicted_class(const float* values, int64_t position) const {
   return layout_.choice(values, position, objective_.classifies() ? 0 : 0.5F);
 }
@@ -140,10 +147,13 @@ float LossFunction::accuracy(const float* values, const float* target) const {
     for (int64_t i = 0; i < layout_.size(); ++i) right += (values[i] > 0) == (target[i] > 0.5F);
     return static_cast<float>(right) / static_cast<float>(layout_.size());
   }
+  int64_t labelled = 0;
   for (int64_t position = 0; position < layout_.positions(); ++position) {
-    right += predicted_class(values, position) == true_class(target, position);
+    const int truth = true_class(target, position);
+    labelled += truth != kNone;
+    right += predicted_class(values, position) == truth;
   }
-  return static_cast<float>(right) / static_cast<float>(layout_.positions());
+  return static_cast<float>(right) / static_cast<float>(std::max<int64_t>(1, labelled));
 }
 
 std::vector<float> LossFunction::probabilities(const float* values, int64_t position) const {

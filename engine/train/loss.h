@@ -30,10 +30,10 @@ struct SampleLoss {
 /// An objective's loss on one sample at a time.
 class LossFunction {
  public:
-  LossFunction() = default;
   /// `class_weights` multiply the loss of each class, or are empty.
   LossFunction(const Objective& objective, const ClassLayout& layout, std::vector<float> class_weights = {});
 
+  const Objective& objective() const { return objective_; }
   const ClassLayout& layout() const { return layout_; }
   int64_t scratch_size() const { return layout_.classes; }
 
@@ -42,7 +42,8 @@ class LossFunction {
                         float* scratch) const;
 
   int predicted_class(const float* values, int64_t position) const;
-  int true_class(const float* target, int64_t position) const { return layout_.choice(target, position, 0.5F); }
+  /// kNone where a target of a cross-entropy is all zeros, which leaves the position out.
+  int true_class(const float* target, int64_t position) const;
   /// For a cross-entropy, the classes' probabilities at a position; otherwise the values there.
   std::vector<float> probabilities(const float* values, int64_t position) const;
 

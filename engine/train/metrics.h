@@ -33,7 +33,8 @@ struct Evaluation {
   std::vector<ClassResult> classes;
   double accuracy_low = NAN;  ///< Wilson's 95% interval.
   double accuracy_high = NAN;
-  /// For regression.
+  double mean_iou = NAN;  ///< Intersection over union, over the classes that occur or are predicted.
+                          /// For regression.
   double mean_absolute_error = NAN;
   double r_squared = NAN;
 };

@@ -39,6 +39,18 @@ class FittingTest : public QObject {
                   "Input range 0..2: from the input's scale");
   }
 
+  void a_quantized_range_is_part_of_the_function() {
+    const Workshop shop;
+    Net net({1, 4});
+    net.then("FULLY_CONNECTED", {net.constant({1, 4}, {100, -100, 0, 0})});
+    net.graph().tensors[net.last].type = DataType::UInt8;
+    net.graph().tensors[net.last].quantization = {{6.0F / 255}, {0}};
+    const Task task = shop.task(net, shop.blobs({1, 1}), {{"val-split", "0"}});
+    const Evaluation evaluation = evaluate(task, task.model.graph(), task.train);
+    QCOMPARE(evaluation.samples[0].value, 6.0F);
+    QCOMPARE(evaluation.samples[1].value, 0.0F);
+  }
+
   void channels_come_in_the_models_layout_with_their_own_mean() {
     const Workshop shop;
     Net net({1, 3, 8, 8});

@@ -1,0 +1,142 @@
+"""Measures Hone and its peers one after the other, and prints the tables of docs/performance.md.
+
+usage: ./dev bench [PEER ...]
+
+The models, the photos and the peers' training steps are those of the folder `shared` beside the repository.
+"""
+
+import json
+import pathlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+TRAINED = {
+    "anomaly_autoencoder_f32": 32,
+    "audio_kws_dscnn_dynrange": 32,
+    "cifar10_resnet8_f32": 32,
+    "vww_mobilenet_96_f32": 32,
+    "imagenet_mobilenet_v2_100_224_f32": 10,
+}
+SMALL_MOBILENET = "imagenet_mobilenet_v1_025_128_f32"
+MOBILENETS = [SMALL_MOBILENET, "imagenet_mobilenet_v1_025_224_f32", "imagenet_mobilenet_v2_100_224_f32"]
+
+
+def path(model: str) -> str:
+    return str(SHARED / "models" / f"{model}.tflite")
+
+
+def output(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=True).stdout
+
+
+def hone(*arguments: object) -> Any:
+    return json.loads(output(ROOT / "build/bin/hone", *arguments, "--json"))
+
+
+def bench(model: str, batch: int, threads: int = 2, layers: str = "all") -> Any:
+    return hone("bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", 1.5)
+
+
+def onert_ms(model: str, batch: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        hone("export", path(model), "--precision", "float32", "-o", f"{folder}/model.circle")
+        loss = "mse" if "autoencoder" in model else "categorical_crossentropy"
+        step = output(sys.executable, ROOT / "benchmarks/onert_step.py", f"{folder}/model.circle", batch, loss)
+    return float(step.split()[-1])
+
+
+def peer_ms(peer: str, model: str, batch: int) -> float:
+    if peer == "onert":
+        return onert_ms(model, batch)
+    return float(
+        output(sys.executable, "-B", SHARED / "reference/peer_speed.py", peer, path(model), batch).split()[0]
+    )
+
+
+def litert_ms(model: str) -> float:
+    interpreter = Interpreter(path(model), num_threads=2)
+    interpreter.allocate_tensors()
+    port = interpreter.get_input_details()[0]
+    interpreter.set_tensor(port["index"], np.random.default_rng(0).uniform(0, 1, port["shape"]).astype("f4"))
+    times = []
+    end = time.perf_counter() + 1.5
+    while (start := time.perf_counter()) < end:
+        interpreter.invoke()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.{2 if cell < 10 else 1}f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
+        flush=True,
+    )
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def compare_steps(peers: list[str]) -> None:
+    header("Model, batch", "Hone ms", *(f"{peer} ms" for peer in peers), "Fastest peer / Hone", "Hone MiB")
+    for model, batch in TRAINED.items():
+        times = [peer_ms(peer, model, batch) for peer in peers]
+        own = bench(model, batch)
+        row(f"`{model}`, {batch}", own["step_ms"], *times, min(times) / own["step_ms"], own["peak_rss_bytes"] >> 20)
+
+
+def compare_scaling() -> None:
+    header("Model", "1 thread / 2", "The same at batch 1", "Update's share", "Time per sample at 10x the batch")
+    for model, batch in TRAINED.items():
+        usual = bench(model, batch)
+        row(
+            f"`{model}`",
+            bench(model, batch, 1)["step_ms"] / usual["step_ms"],
+            bench(model, 1, 1)["step_ms"] / bench(model, 1)["step_ms"],
+            usual["update_ms"] / usual["step_ms"],
+            bench(model, 10 * batch)["step_ms"] / 10 / usual["step_ms"],
+        )
+
+
+def compare_forward() -> None:
+    header("Model", "Hone ms per sample", "LiteRT ms", "Hone / LiteRT")
+    for model in MOBILENETS:
+        own, peer = bench(model, 32, layers="none")["step_ms"] / 32, litert_ms(model)
+        row(f"`{model}`", own, peer, own / peer)
+
+
+def compare_photos() -> None:
+    header("Augmentation", "`train` samples/s", "`bench` samples/s", "Share")
+    for kinds in ("flip", "flip,crop,rotate,colour"):
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ["--train", "all", "--epochs", 3, "--val-split", 0, "--augment", kinds, "--threads", 2]
+            run = hone(
+                "train",
+                path(SMALL_MOBILENET),
+                "--data",
+                SHARED / "data/flowers/train",
+                *flags,
+                "-o",
+                f"{folder}/out.tflite",
+            )
+        rate = 3 * run["train_samples"] / (run["epochs"][-1]["seconds"] - run["epochs"][0]["seconds"])
+        ceiling = bench(SMALL_MOBILENET, 32)["samples_per_second"]
+        row(kinds, round(rate), round(ceiling), rate / ceiling)
+
+
+if __name__ == "__main__":
+    compare_steps(sys.argv[1:] or ["torch", "torch-compile", "tf", "onert"])
+    compare_scaling()
+    compare_forward()
+    compare_photos()

@@ -1,0 +1,117 @@
+#include "engine/edit/weight_storage.h"
+#include "engine/format/c_array.h"
+#include "engine/format/model_file.h"
+#include "tests/project/workshop.h"
+
+using namespace hone;
+using namespace hone::testing;
+
+namespace {
+
+/// A full-integer model of two dense layers and a softmax, with int8 ports.
+Path integer_model(const Workshop& shop) {
+  Net net({1, 4});
+  export_model(shop.settings(net.dense(8, "RELU").dense(3).softmax().save(shop / "float.tflite"), shop.blobs()),
+               shop / "int8.tflite", "int8");
+  Model model = read_model(shop / "int8.tflite");
+  Graph& graph = model.graph();
+  graph.inputs = graph.operations.front().outputs;
+  graph.outputs = graph.operations.back().inputs;
+  graph.operations = {graph.operations.begin() + 1, graph.operations.end() - 1};
+  write_model(model, shop / "int8.tflite");
+  return shop / "int8.tflite";
+}
+
+const Tensor& operand(const Graph& graph, int operation, int slot) {
+  return graph.tensors[graph.operations[operation].inputs[slot]];
+}
+
+}  // namespace
+
+class ExportTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void an_integer_model_keeps_its_ports_and_obeys_the_rules() {
+    const Workshop shop;
+    const Task task = prepare_task(shop.settings(integer_model(shop), shop.blobs(), {{"lr", "0.02"}}));
+    QVERIFY(task.recipe.stages.back().rounded && !task.recipe.stages[1].rounded);
+    const ExportReport report = export_trained(task, run(task).graph, shop / "tuned.tflite");
+    QVERIFY(report.written.accuracy > 0.95 && report.layers.size() == 3);
+    const Graph& before = task.original.graph();
+    const Graph after = read_model(shop / "tuned.tflite").graph();
+    QVERIFY(after.tensors[after.inputs[0]] == before.tensors[before.inputs[0]]);
+    QVERIFY(after.tensors[after.outputs[0]].quantization == (Quantization{{1.0F / 256}, {-128}}));
+    for (const int layer : {0, 1}) {
+      QCOMPARE(operand(after, layer, 1).quantization.zero_points, std::vector<int64_t>{0});
+      QCOMPARE(operand(after, layer, 2).quantization.scales[0],
+               operand(after, layer, 0).quantization.scales[0] * operand(after, layer, 1).quantization.scales[0]);
+    }
+    QVERIFY(real_range(operand(after, 2, 0))->second > real_range(operand(before, 2, 0))->second);
+  }
+
+  void a_new_head_is_quantized_like_the_old_one() {
+    const Workshop shop;
+    const Path model = integer_model(shop);
+    const Task task = prepare_task(
+        shop.settings(model, shop.blobs({40, 40, 40, 40}), {{"classes", "replace"}, {"train", "head"}}));
+    const Graph after = shop.tune(task).graph();
+    QVERIFY(operand(after, 0, 1) == operand(task.original.graph(), 0, 1) &&
+            operand(after, 0, 2) == operand(task.original.graph(), 0, 2));
+    QVERIFY(operand(after, 1, 1).type == DataType::Int8 && operand(after, 1, 1).shape == (Shape{4, 8}));
+    QCOMPARE(after.tensors[after.outputs[0]].type, DataType::Int8);
+  }
+
+  void a_nearly_dead_filter_does_not_overflow_its_bias() {
+    const Workshop shop;
+    Net net({1, 4});
+    net.then("FULLY_CONNECTED", {net.constant({3, 4}, std::vector(12, 1e-10F)), net.constant({3}, {5, -3, 1})},
+             make_options("FullyConnectedOptions"));
+    export_model(shop.settings(net.save(shop / "float.tflite"), shop.blobs()), shop / "int8.tflite", "int8");
+    QVERIFY(distance(real_values(operand(read_model(shop / "int8.tflite").graph(), 1, 2)),
+                     std::vector<float>{5, -3, 1}) < 1e-6);
+  }
+
+  void training_rounds_as_export_stores() {
+    Random random(1);
+    for (const WeightStorage& storage :
+         {WeightStorage{.axis = 1, .channels = 5}, WeightStorage{.type = DataType::UInt8},
+          WeightStorage{.channels = 4, .run = 5}}) {
+      std::vector<float> values(20);
+      for (float& value : values) value = random.normal();
+      Tensor tensor = float_constant("", {4, 5}, values);
+      store_in_8_bits(storage, tensor);
+      const std::vector<float> exact = values;
+      round_as_stored(storage, values);
+      QVERIFY(distance(values, real_values(tensor)) < 1e-6 && distance(values, exact) < 0.01);
+    }
+  }
+
+  void int8_needs_data() {
+    const Workshop shop;
+    Settings settings;
+    settings.model = Net({1, 4}).dense(2).save(shop / "float.tflite");
+    HONE_REFUSES(export_model(settings, shop / "int8.tflite", "int8"), "--data");
+  }
+
+  void firmware_source_opens_as_a_model() {
+    const Workshop shop;
+    const Bytes bytes = serialize_model(Net({1, 4}).dense(2).model());
+    const std::string source =
+        "/* {1, 2} */ int other[] = {1, 2, 3};\r\nconst uint8_t m[] ALIGN = { // model\r\n" + c_bytes(bytes) + "};";
+    QCOMPARE(read_model(shop.write("model.CPP", source)).source, bytes);
+    HONE_REFUSES(read_model(shop.write("model.h", "extern const unsigned char m[];")), "no array of bytes");
+  }
+
+  void a_package_opens_and_stays_in_its_folder() {
+    const Workshop shop;
+    shop.write("package/metadata/MANIFEST", R"({"models": ["net.tflite"], "model-types": ["tflite"]})");
+    Net({1, 4}).dense(2).save(shop / "package/net.tflite");
+    QCOMPARE(read_model(shop / "package").graph().operations.size(), 1);
+    shop.write("package/metadata/MANIFEST", R"({"models": ["../net.tflite"]})");
+    HONE_REFUSES(read_model(shop / "package"), "outside its package");
+  }
+};
+
+QTEST_GUILESS_MAIN(ExportTest)
+#include "export_test.moc"

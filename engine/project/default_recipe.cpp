@@ -111,6 +111,7 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
              Schedule::Cosine,
              1,
              true};
+  body.averaged = true;
   if (chosen == head.trainable) {
     head.epochs = epochs_for(600, 2, 50);
     return {head};
@@ -130,6 +131,7 @@ void obey_settings(const Settings& settings, bool only_stage, Stage& stage) {
   if (settings.has("lr")) {
     stage.learning_rate = static_cast<float>(*settings.real("lr"));
     stage.schedule = Schedule::Constant;
+    stage.averaged = false;
     stage.warmup_epochs = 0;
   }
   if (settings.has("schedule")) {

@@ -103,7 +103,7 @@ RunIdentity identify(const Training& training, uint64_t data_hash) {
   for (const Stage& stage : recipe.stages) {
     text += fmt::format("{} {} {} {} {} {};", fmt::join(stage.trainable, ","), stage.epochs, stage.learning_rate,
                         static_cast<int>(stage.schedule), stage.warmup_epochs, stage.augment);
-    if (stage.rounded) text += "rounded;";
+    text += fmt::format("{} {};", stage.rounded, stage.averaged);
   }
   for (const Examples* examples : {&training.train, &training.validation}) {
     text +=
@@ -135,6 +135,8 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   file.optimizer_steps = state.moments.steps;
   file.first_moments = state.moments.first;
   file.second_moments = state.moments.second;
+  file.epoch_sum = state.moments.epoch_sum;
+  file.epoch_sum_steps = state.moments.epoch_steps;
   file.kept = changed_weights(state.kept, graph);
   file.kept_epoch = state.kept_epoch;
   file.kept_score = std::make_unique<stored::Score>(store(state.kept_score));
@@ -172,7 +174,8 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
            .steered_rate = file->steered_rate >= 0 ? std::optional(file->steered_rate) : std::nullopt,
            .steered_trainable = file->steered ? std::optional(file->steered_trainable) : std::nullopt,
            .current = with_weights(graph, file->current),
-           .moments = {file->optimizer_steps, std::move(file->first_moments), std::move(file->second_moments)},
+           .moments = {file->optimizer_steps, std::move(file->first_moments), std::move(file->second_moments),
+                       std::move(file->epoch_sum), file->epoch_sum_steps},
            .kept = with_weights(graph, file->kept),
            .kept_epoch = file->kept_epoch,
            .kept_score = load(file->kept_score.get()),

@@ -10,6 +10,8 @@ struct Moments {
   int64_t steps = 0;
   std::vector<float> first;
   std::vector<float> second;
+  std::vector<float> epoch_sum;  ///< Of the parameters after each step of the epoch, where a stage averages them.
+  int64_t epoch_steps = 0;
 };
 
 /// Applies an optimizer to an executor's parameters.

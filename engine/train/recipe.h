@@ -26,7 +26,8 @@ struct Stage {
   Schedule schedule = Schedule::Constant;
   float warmup_epochs = 0;
   bool augment = false;
-  bool rounded = false;  ///< Quantization-aware: weights and activations are rounded as they will be stored.
+  bool averaged = false;  ///< An epoch's result is the mean of the weights over its steps, and not the last ones.
+  bool rounded = false;   ///< Quantization-aware: weights and activations are rounded as they will be stored.
 };
 
 /// How to train, with nothing left open.

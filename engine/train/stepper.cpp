@@ -1,5 +1,8 @@
 #include "engine/train/stepper.h"
 
+#include <algorithm>
+
+#include "engine/kernels/rows.h"
 #include "engine/train/evaluation.h"
 #include "engine/train/inspection.h"
 
@@ -31,7 +34,10 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
       validation_(training.validation),
       executor_(prepare(graph, stage, progress), training.recipe.class_weights, storage_),
       updater_(training.recipe.optimizer, executor_.plan(), moments),
-      batch_(executor_.plan(), false) {
+      batch_(executor_.plan(), false),
+      epoch_sum_(stage.averaged ? executor_.parameters().size() : 0),
+      epoch_steps_(moments.epoch_sum.size() == epoch_sum_.size() ? moments.epoch_steps : 0) {
+  if (epoch_steps_ > 0) std::ranges::copy(moments.epoch_sum, epoch_sum_.data());
   last_samples_.reserve(batch_.losses.size());
 }
 
@@ -67,7 +73,28 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   executor_.differentiate(batch_);
   check(batch_, executor_, train_, samples, last_random_);
   updater_.step(executor_, learning_rate);
+  scale_into(executor_.parameters().data(), 1, epoch_sum_.data(), std::ssize(epoch_sum_.span()),
+             epoch_steps_++ > 0);
   return batch_;
+}
+
+Graph Stepper::result() const {
+  if (epoch_sum_.size() == 0 || epoch_steps_ == 0) return executor_.graph();
+  Graph graph = executor_.plan().graph;
+  for (const Parameter& parameter : executor_.plan().parameters) {
+    std::vector<float> mean(epoch_sum_.data() + parameter.offset,
+                            epoch_sum_.data() + parameter.offset + parameter.size);
+    for (float& value : mean) value /= static_cast<float>(epoch_steps_);
+    set_real_values(graph.tensors[parameter.tensor], std::move(mean));
+  }
+  return graph;
+}
+
+Moments Stepper::moments() const {
+  Moments moments = updater_.moments();
+  moments.epoch_steps = epoch_steps_;
+  if (epoch_steps_ > 0) moments.epoch_sum.assign(epoch_sum_.data(), epoch_sum_.data() + epoch_sum_.size());
+  return moments;
 }
 
 Score Stepper::validate(const Progress& progress) {
@@ -81,7 +108,7 @@ Score Stepper::validate(const Progress& progress) {
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
   request.outputs.clear();
-  Executor executor(compile(executor_.graph(), request), {}, storage_);
+  Executor executor(compile(result(), request), {}, storage_);
   Tally tally;
   validation_.each_batch(batch_, [&](std::span<const int> samples) {
     executor.forward(batch_);

@@ -28,11 +28,15 @@ class Stepper {
   /// Trains on these samples of the dataset, and returns the batch with its losses. Throws Diverged before the
   /// update.
   const Batch& step(std::span<const int> samples, const Random& random, float learning_rate);
-  /// On the validation examples. Throws Diverged, also if the last update ruined the last batch's loss.
+  /// The weights that the epoch so far has come to.
+  Graph result() const;
+  void begin_epoch() { epoch_steps_ = 0; }
+  /// Of result(), on the validation examples. Throws Diverged, also if the last update ruined the last batch's
+  /// loss.
   Score validate(const Progress& progress);
 
   Executor& executor() { return executor_; }
-  Moments moments() const { return updater_.moments(); }
+  Moments moments() const;
 
  private:
   Plan prepare(const Graph& graph, const Stage& stage, const Progress& progress);
@@ -47,6 +51,8 @@ class Stepper {
   Executor executor_;
   Updater updater_;
   Batch batch_;
+  Buffer epoch_sum_;  ///< Empty unless the stage averages.
+  int64_t epoch_steps_;
   std::vector<int> last_samples_;
   std::optional<Random> last_random_;
 };

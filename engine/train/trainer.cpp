@@ -128,10 +128,11 @@ class Trainer {
     state_.epoch_step = 0;
     ++state_.stage_epoch;
     if (!recipe_.keep_best || better(score, state_.kept_score)) {
-      state_.kept = stepper_->executor().graph();
+      state_.kept = stepper_->result();
       state_.kept_epoch = state_.epoch;
       state_.kept_score = score;
     }
+    stepper_->begin_epoch();
     // Patience counts from the stage's own best, and not during warm-up: accuracy dips there before it rises.
     ++state_.stale_epochs;
     if (better(score, state_.stage_best) ||

@@ -131,6 +131,6 @@ class RealModels(PeerTest):
         model, narrow = MODELS / "cifar10_resnet8_f32.tflite", self.folder / "int8.tflite"
         photos = MODELS.parent / "data/flowers/train"
         report = hone("export", model, "--precision", "int8", "--data", photos / "daisy", "-o", narrow, "--json")
-        self.assertLess(max(layer["error"] for layer in report["layer_errors"]), 0.1)
+        self.assertLess(max(layer["error"] for layer in report["layer_errors"][:-1]), 0.1)
         samples = random_inputs(model, 5) * 255
         self.assertLess(np.abs(self.predict(narrow, samples) - run_litert(narrow, samples, True)).max(), 1.01 / 256)

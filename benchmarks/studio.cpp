@@ -36,9 +36,9 @@ std::string spread(std::vector<double> times) {
                      times[times.size() * 99 / 100], times.back());
 }
 
-/// Runs the event loop until `done`, and returns how late a timer of 5 ms fired each time.
+/// Runs the event loop until `done`, and returns how late a timer of 20 ms fired each time.
 std::vector<double> delays_until(const std::function<bool()>& done) {
-  constexpr int kInterval = 5;
+  constexpr int kInterval = 20;
   std::vector<double> delays;
   QEventLoop loop;
   QElapsedTimer clock;

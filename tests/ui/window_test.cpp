@@ -202,6 +202,17 @@ class WindowTest : public QObject {
     QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 1 validation").points.size(), 4);
   }
 
+  void train_takes_a_value_that_is_still_being_typed() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.type("Epochs", "1");
+    studio.find<QWidget>("Layers").setFocus();
+    QTest::keyClicks(QApplication::focusWidget(), "last:2");
+    studio.train();
+    QCOMPARE(studio.review.current()->settings.text("train"), "last:2");
+  }
+
   void a_damaged_checkpoint_is_refused_and_the_one_before_offered() {
     const Home home;
     Driver studio;

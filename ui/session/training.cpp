@@ -10,7 +10,7 @@ namespace hone::ui {
 namespace {
 
 /// While the window draws, a core is missing from the run, and the other lanes wait for it.
-constexpr int kRedrawMilliseconds = 300;
+constexpr int kRedrawMilliseconds = 500;
 
 template <class T>
 void append(std::vector<T>& all, const std::vector<T>& more) {

@@ -64,7 +64,10 @@ RunBar::RunBar(Session& session, QAction* open, QAction* save)
 
 void RunBar::train() {
   // A tool button takes no focus, so a value that is still being typed would be missed.
-  if (auto* field = qobject_cast<QLineEdit*>(QApplication::focusWidget())) Q_EMIT field->editingFinished();
+  if (QWidget* field = QApplication::focusWidget()) {
+    field->clearFocus();
+    field->setFocus();
+  }
   const Document& document = session_.document;
   if (!document.settings().has("data")) Q_EMIT data_needed();
   if (document.settings().has("data")) session_.training.enqueue({document.settings()});

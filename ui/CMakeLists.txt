@@ -7,4 +7,5 @@ target_link_libraries(hone_ui PUBLIC hone_project Qt6::Widgets Qt6::Charts PRIVA
 
 set(folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${folder}/*.qss ${folder}/icons/*.svg ${folder}/sample/*)
+list(FILTER resources EXCLUDE REGEX "\\.md$")
 qt_add_resources(hone_ui studio PREFIX / BASE ${folder} FILES ${resources} OPTIONS --no-compress)

@@ -70,6 +70,7 @@ QString input_title(const Plan& plan, const Operation& operation, size_t slot) {
   const int tensor = operation.inputs[slot];
   if (plan.values[tensor].constant && plan.graph.tensors[tensor].real() && operation.inputs.size() <= 4) {
     const size_t rank = plan.values[tensor].shape.size();
+    if (rank == 0) return QObject::tr("value");
     if (rank > 1) return rank > 2 ? QObject::tr("filter") : QObject::tr("weights");
     return slot > 1 ? QObject::tr("bias") : QObject::tr("weights");
   }

@@ -11,6 +11,8 @@ namespace {
 Task open_task(const Arguments& arguments, Targets targets, const Path& output) {
   require_data(arguments);
   if (!output.empty()) check_output(arguments.settings, output);
+  if (!arguments.run.empty())
+    print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
   Task task = prepare_scoring(arguments.settings, targets, progress_bar());
   print_notes(arguments, task);
   return task;

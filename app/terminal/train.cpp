@@ -80,6 +80,7 @@ void train(const Arguments& arguments) {
     throw WrongUsage("--resume needs --run, or a project in place of MODEL");
   check_model_output(arguments.settings, arguments.output);
   const Task task = prepare_task(arguments.settings, progress_bar());
+  check_export(task, arguments.output);
   print_notes(arguments, task);
   const Estimate cost = estimate(task);
   print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),

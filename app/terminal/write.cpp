@@ -14,7 +14,9 @@ ExportReport export_best_run(const Arguments& arguments) {
   std::erase_if(runs, [](const Run& run) { return std::isnan(run.score.loss); });
   require(!runs.empty(), "no run of the project {} has finished an epoch. Train first", arguments.run.string());
   const Run& best = *std::ranges::max_element(runs, {}, [](const Run& run) {
-    return std::pair(std::isnan(run.score.accuracy) ? 0 : run.score.accuracy, -run.score.loss);
+    // A score on training data is no match for one on validation data.
+    const bool validated = run.settings.has("val") || run.settings.real("val-split") != 0;
+    return std::tuple(validated, std::isnan(run.score.accuracy) ? 0 : run.score.accuracy, -run.score.loss);
   });
   print_line(arguments, fmt::format("{} is the best: {}.", best.name, describe_score(best.score)));
   const Task task = prepare_task(best.settings, progress_bar());

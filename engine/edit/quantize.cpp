@@ -38,6 +38,15 @@ std::vector<float> least_scales(const WeightStorage& storage, const Tensor& bias
 
 /// Stores filters that are float32, and the biases of integer layers whose own values or scales have changed.
 void store_layers(Graph& graph, const Plan& plan, const std::vector<WeightStorage>& filters) {
+  // A layer that is used twice sees two input scales, and needs a bias for each.
+  std::set<int> seen;
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    Operation& operation = graph.operations[index];
+    const int slot = plan.steps[index].bias;
+    if (slot == kNone || operation.input(slot) == kNone || !layer_input(graph, operation).quantized()) continue;
+    if (!seen.insert(operation.inputs[slot]).second && !graph.tensors[operation.inputs[slot]].quantized())
+      operation.inputs[slot] = graph.add(graph.tensors[operation.inputs[slot]]);
+  }
   for (size_t index = 0; index < plan.steps.size(); ++index) {
     const Operation& operation = graph.operations[index];
     if (plan.steps[index].bias == kNone) continue;
@@ -160,7 +169,7 @@ void store_like(Model& model, const Graph& original, const Calibrate& calibrate)
   }
   quantize_activations(graph, types, moved, calibrate);
   store_layers(graph, plan, filters);
-  for (int index = 0; index < std::ssize(graph.tensors); ++index) {
+  for (int index = 0; index < std::ssize(tied); ++index) {
     Tensor& tensor = graph.tensors[index];
     if (tensor.constant() && tensor.type == DataType::Float32 && tensor.origin != kNone &&
         !is_layer_weight(plan, filters, index)) {

@@ -78,6 +78,10 @@ std::vector<WeightStorage> filter_storage(const Graph& graph, const Graph& origi
                            ? kNone
                            : before.values[original.operations[operation.origin].inputs[1]].source;
     const Tensor& like = source == kNone ? graph.tensors[operation.inputs[0]] : original.tensors[source];
+    // New weights in place of widened ones feed their layer directly, so they stay float.
+    if (source != kNone && source != original.operations[operation.origin].inputs[1] &&
+        filter == operation.inputs[1])
+      continue;
     if ((!all_int8 && !has_8_bits(like)) || std::ranges::count(result, filter, &WeightStorage::tensor)) continue;
     const bool per_channel =
         all_int8 ? step.category == Category::Convolution : like.quantization.scales.size() > 1;

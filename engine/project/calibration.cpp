@@ -62,6 +62,7 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
   for (const int index : plan.forward) {
     const int output = trained.operations[index].outputs[0];
     const auto match = named.find(trained.tensors[output].name);
+    if (std::ranges::count(written.tensors, trained.tensors[output].name, &Tensor::name) != 1) continue;
     if (plan.steps[index].view || match == named.end() ||
         other.values[match->second].shape != plan.values[output].shape)
       continue;

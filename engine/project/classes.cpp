@@ -9,6 +9,7 @@
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
 #include "engine/project/fitting.h"
+#include "engine/project/range_evidence.h"
 #include "engine/train/loss.h"
 
 namespace hone {
@@ -121,16 +122,21 @@ class ClassFitter {
     const bool features = !head_ && task_.objective.tensor == task_.objective.output && !task_.settings.has("loss");
     if (features || (!describes_model() && missing() == 0 && highest() < std::ssize(labels_))) return "replace";
     if (unknown_) return std::ssize(names_) == count_ ? "keep" : "replace";
+    // Numbers that go on from the model's last are new classes. A stray one is more likely a mistake.
+    if (numbered_ && highest() >= count_ && highest() + 1 == std::ssize(names_) &&
+        std::ranges::count(stored_classes(*task_.train.dataset), highest()) != 1)
+      return "extend";
     if (missing() == 0) return "keep";
     return 2 * (std::ssize(names_) - missing()) >= count_ ? "extend" : "replace";
   }
 
   void keep(bool extend) {
-    require(describes_model(), "--labels has {} names, but the model has {} outputs. Give a name for each",
-            labels_.size(), count_);
-    if (unknown_) propose();
+    require(describes_model() || (extend && std::ssize(labels_) > count_),
+            "--labels has {} names, but the model has {} outputs. Give a name for each", labels_.size(), count_);
+    // With no more classes than the model has, extending means that all of them are new.
+    if (unknown_ && (!extend || std::ssize(names_) > count_)) propose();
     task_.classes = labels_;
-    task_.classes.resize(extend ? std::max(count_, highest() + 1) : count_);
+    task_.classes.resize(extend ? std::max({count_, highest() + 1, static_cast<int>(labels_.size())}) : count_);
     for (size_t index = 0; index < names_.size(); ++index) {
       if (outputs_[index] == kNone && extend) {
         outputs_[index] = static_cast<int>(task_.classes.size());
@@ -177,6 +183,8 @@ class ClassFitter {
                         (!describes_model() || labels_.size() == names_.size());
     if (!listed && !numbered_ && !task_.settings.has("class-map")) std::iota(outputs_.begin(), outputs_.end(), 0);
     require(missing() == 0, "--class-map leaves {} of the data's classes without an output", missing());
+    require(listed || describes_model(), "--labels names neither the model's {} outputs nor all the data's classes",
+            count_);
     if (!listed) labels_.clear();
     task_.classes = labels_;
     task_.classes.resize(std::max<size_t>(labels_.size(), highest() + 1));

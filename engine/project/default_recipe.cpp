@@ -148,7 +148,8 @@ void add_rounding(const Task& task, const Plan& plan, std::vector<Stage>& stages
   if (task.storage.empty() || task.settings.text("quantization-aware") == "no") return;
   for (Stage& stage : stages) stage.rounded = stage.trainable == select_operators(plan, "head");
   Stage& body = stages.back();
-  if (body.rounded || body.epochs < 3) return void(body.rounded = true);
+  // A schedule that was given is not cut in two.
+  if (body.rounded || body.epochs < 3 || task.settings.has("schedule")) return void(body.rounded = true);
   Stage last = body;
   last.name = "Quantization-aware";
   last.rounded = true;
@@ -170,11 +171,14 @@ void choose_recipe(Task& task) {
             .seed = static_cast<uint64_t>(settings.integer("seed").value_or(0)),
             .patience = task.validation.size() ? settings.integer("patience").value_or(0) : 0,
             .keep_best = task.validation.size() > 0 && settings.text("keep") != "last",
+            .blank_head = task.new_outputs && !settings.has("start-from"),
             .cache_bytes = cache_share(settings)};
   if (settings.has("momentum") && recipe.optimizer.kind != Optimizer::Kind::Sgd)
     task.warnings.emplace_back("--momentum concerns only --optimizer sgd.");
   if (settings.integer("patience") > 0 && recipe.patience == 0)
     task.warnings.emplace_back("--patience needs validation data, and there is none.");
+  if (settings.has("classes") && task.classes.empty())
+    task.warnings.emplace_back("--classes concerns only data with classes.");
   choose_augmentation(task);
   choose_class_weights(task);
 

@@ -35,7 +35,8 @@ void compare_operators(const Graph& before, const Graph& after, Lines& lines) {
     ++counts[fmt::format("{} version {}", operation.type, operation.version)].second;
   for (const auto& [name, count] : counts) {
     if (count.first != count.second)
-      lines.push_back(fmt::format("Operator {}: was {}, is {}.", name, count.first, count.second));
+      lines.push_back(
+          fmt::format("Operators of {}: there were {}, and there are {}.", name, count.first, count.second));
   }
 }
 

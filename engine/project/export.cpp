@@ -4,17 +4,18 @@
 
 #include <algorithm>
 
+#include "engine/data/labels.h"
 #include "engine/edit/biases.h"
+#include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
+#include "engine/format/package.h"
 #include "engine/model/error.h"
-#include "engine/plan/selection.h"
-#include "engine/project/calibration.h"
 #include "engine/project/differences.h"
+#include "engine/project/export_scores.h"
 #include "engine/project/finish_model.h"
 #include "engine/project/firmware.h"
 #include "engine/project/fitting.h"
 #include "engine/project/focus.h"
-#include "engine/project/jobs.h"
 
 namespace hone {
 namespace {
@@ -24,74 +25,39 @@ bool same_file(const Path& one, const Path& other) {
   return equivalent(one, other, ignored);
 }
 
-/// The graph, with the tensors of the same names as `other`'s outputs as its own.
-Graph with_outputs_of(Graph graph, const Graph& other) {
-  std::vector<int> outputs;
-  for (const int output : other.outputs) {
-    const auto named = [&](int tensor) { return graph.tensors[tensor].name == other.tensors[output].name; };
-    const auto port = std::ranges::find_if(graph.outputs, named);
-    const auto inner = std::ranges::find(graph.tensors, other.tensors[output].name, &Tensor::name);
-    if (inner == graph.tensors.end()) return graph;
-    outputs.push_back(port != graph.outputs.end() ? *port : static_cast<int>(inner - graph.tensors.begin()));
+/// Whether the labels file beside the output is to be written. Throws if it is an input that would change.
+bool writes_labels(const Task& task, const Path& output) {
+  const Path labels = labels_beside(output);
+  if (!task.named_classes || (task.recipe.stages.empty() && !task.settings.has("labels"))) return false;
+  if (!same_file(labels, task.settings.text("labels")) && !same_file(labels, labels_beside(task.settings.model)))
+    return true;
+  require(read_labels(labels) == task.classes,
+          "the new classes would overwrite {}, which is one of the inputs. Choose another name for the output",
+          labels.string());
+  return false;
+}
+
+/// The task for a model that is only converted.
+Task conversion_task(const Settings& settings, const Progress& progress) {
+  if (settings.has("data")) {
+    try {
+      return prepare_scoring(settings, Targets::IfPresent, progress);
+    } catch (const Error& error) {
+      Task task = prepare_scoring(settings, Targets::Ignored, progress);
+      task.warnings.push_back(fmt::format("The data calibrates, but cannot score: {}.", error.what()));
+      return task;
+    }
   }
-  graph.outputs = outputs;
-  return graph;
-}
-
-/// Scores a graph that takes raw values and has its own tensor indices.
-Score score_file(const Task& task, const Graph& graph, Examples examples, const Progress& progress) {
-  Task scorer = task;
-  scorer.arithmetic = Arithmetic::Integer;
-  const Plan plan = compile(graph, {});
-  const auto locate = [&](Objective& objective, size_t output, int class_axis) {
-    const Objective found = choose_objective(plan, objective.loss, class_axis, graph.outputs.at(output));
-    objective.output = found.output;
-    objective.tensor = found.tensor;
-  };
-  locate(scorer.objective, 0, task.settings.integer("class-axis").value_or(-1));
-  for (size_t index = 0; index < task.objective.others.size(); ++index)
-    locate(scorer.objective.others[index], index + 1, -1);
-  if (task.scaled_features) examples.normalization = {};
-  return evaluate(scorer, graph, examples, progress).score;
-}
-
-/// Whether the file holds the very numbers and operators that were trained, so that it must score the same.
-bool computes_the_same(const Graph& written, const Graph& trained) {
-  const Plan one = compile(written, {});
-  const Plan other = compile(trained, {});
-  const auto same_tensor = [&](int a, int b) {
-    if (a == kNone || b == kNone) return a == b;
-    const Tensor& left = written.tensors[one.values[a].source == kNone ? a : one.values[a].source];
-    const Tensor& right = trained.tensors[other.values[b].source == kNone ? b : other.values[b].source];
-    return !left.quantized() && left.type == right.type && left.data == right.data &&
-           one.values[a].shape == other.values[b].shape;
-  };
-  return std::ranges::equal(one.forward, other.forward, [&](int a, int b) {
-    const Operation& left = written.operations[a];
-    const Operation& right = trained.operations[b];
-    return left.type == right.type && left.options == right.options &&
-           std::ranges::equal(left.inputs, right.inputs, same_tensor);
-  });
-}
-
-void score(const Task& task, const Graph& graph, const Graph& written, const Outcome* outcome,
-           const Progress& progress, ExportReport& report) {
-  const Examples& examples = task.validation.size() ? task.validation : task.train;
-  const bool same = computes_the_same(written, graph);
-  if (!same) report.layers = measure_layer_errors(task, graph, written, examples);
-  if (!examples.targets && !examples.reconstructs) return;
-  // What a run measured with rounding is the score of neither the float graph nor the file.
-  const bool measured = outcome && task.validation.size() &&
-                        std::ssize(outcome->curves.epochs) > outcome->kept_epoch && task.storage.empty();
-  if (!task.new_outputs) {
-    report.original = measured && !task.settings.has("start-from") ? outcome->curves.epochs[0].validation
-                      : task.scaled_features ? evaluate(task, task.untrained, examples, progress).score
-                                             : score_file(task, task.original.graph(), examples, progress);
-  }
-  report.tuned = measured ? outcome->curves.epochs[outcome->kept_epoch].validation
-                          : evaluate(task, graph, examples, progress).score;
-  report.written = same ? report.tuned : score_file(task, written, examples, progress);
-  if (const std::string note = describe_simulation(written); !note.empty()) report.notes.push_back(note);
+  Task task = open_task(settings);
+  if (const std::vector<float> range = settings.reals("input-range"); !range.empty())
+    task.train.normalization = {{(range[1] - range[0]) / 255}, {range[0]}};
+  if (!settings.has("labels")) return task;
+  task.classes = known_labels(task);
+  task.named_classes = true;
+  const Shape output = data_shapes(task.model, settings).output;
+  require(!output.empty() && std::ssize(task.classes) == std::max(2, output.back()),
+          "--labels has {} names, but the model's output is {}", task.classes.size(), to_string(output));
+  return task;
 }
 
 }  // namespace
@@ -101,7 +67,7 @@ std::vector<std::string> precisions() {
 }
 
 void check_output(const Settings& settings, const Path& output) {
-  bool input = same_file(output, settings.model);
+  bool input = same_file(output, model_file_of(settings.model)) || same_file(output, labels_beside(settings.model));
   for (const char* name : {"data", "targets", "val", "val-targets", "labels"})
     input |= same_file(output, settings.text(name));
   require(!input, "{} is one of the inputs, which Hone never overwrites. Choose another name", output.string());
@@ -117,6 +83,17 @@ void check_model_output(const Settings& settings, const Path& output) {
           "the name {} must end in .tflite, .circle or .cc, which picks its format", output.string());
   check_output(settings, output);
   if (extension == ".cc") check_output(settings, Path(output).replace_extension(".h"));
+}
+
+void check_export(Task task, const Path& output) {
+  check_model_output(task.settings, output);
+  writes_labels(task, output);
+  task.train.indices.resize(1);
+  Model model = finish_model(task, task.model.graph(),
+                             task.settings.has("precision") ? task.settings.text("precision") : "same", {});
+  model.format = extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
+  if (task.settings.text("circle-plus") == "yes") stored_settings(task, model.graph());
+  serialize_model(model);
 }
 
 std::vector<Path> write_model(Model model, const Path& output, const Task* task) {
@@ -137,27 +114,33 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
                             const Progress& progress, const Outcome* outcome) {
   check_model_output(task.settings, output);
   require(std::ranges::count(precisions(), precision) > 0, "there is no precision \"{}\"", precision);
+  const bool labelled = writes_labels(task, output);
   ExportReport report{write_model(finish_model(task, graph, precision, progress), output, &task)};
-  if (task.named_classes && !task.recipe.stages.empty()) {
-    const Path labels = labels_beside(output);
-    const Bytes text = labels_text(task.classes);
-    if (!same_file(labels, task.settings.text("labels"))) write_file(labels, text);
-    report.files.push_back(labels);
-  }
+  if (labelled) write_file(report.files.emplace_back(labels_beside(output)), labels_text(task.classes));
   const Model written = choose_graph(read_model(output), task.settings);
   report.differences = list_differences(choose_graph(task.file, task.settings), written);
-  if (task.train.dataset)
-    score(task, graph, with_outputs_of(written.graph(), task.original.graph()), outcome, progress, report);
+  if (!task.train.dataset) return report;
+  const Graph& ports = written.graph();
+  if (task.chosen.has("input-range") && read_description(written).mean.empty() &&
+      !ports.tensors[ports.inputs[0]].quantized()) {
+    report.notes.push_back(
+        fmt::format("The file does not record its input range: give --input-range={} to eval and predict.",
+                    task.chosen.text("input-range")));
+  }
+  score_export(task, graph, written.graph(), outcome, progress, report);
   return report;
 }
 
 ExportReport export_model(const Settings& settings, const Path& output, std::string_view precision,
                           const Progress& progress) {
   check_model_output(settings, output);
-  Task task = settings.has("data") ? prepare_scoring(settings, Targets::IfPresent, progress) : open_task(settings);
+  Task task = conversion_task(settings, progress);
   task.arithmetic = Arithmetic::Float;
   task.untrained = task.model.graph();
-  return export_trained(task, task.untrained, output, precision, progress);
+  ExportReport report = export_trained(task, task.untrained, output, precision, progress);
+  for (const std::string& warning : task.warnings) task.notes.push_back("Warning: " + warning);
+  report.notes.insert(report.notes.begin(), task.notes.begin(), task.notes.end());
+  return report;
 }
 
 }  // namespace hone

@@ -32,6 +32,9 @@ void check_output(const Settings& settings, const Path& output);
 /// The same, and if it is not named like a model file.
 void check_model_output(const Settings& settings, const Path& output);
 
+/// Throws now what export_trained() would throw after all the training.
+void check_export(Task task, const Path& output);
+
 /// Writes a trained graph of the task, in the format of `output`'s extension, with its labels beside it. Never
 /// writes over the model or the data. `outcome`, if the graph is its own, spares measuring again what it measured.
 ExportReport export_trained(const Task& task, const Graph& graph, const Path& output,

@@ -12,6 +12,7 @@
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
 #include "engine/project/calibration.h"
+#include "engine/project/fitting.h"
 #include "engine/project/focus.h"
 
 namespace hone {
@@ -42,6 +43,7 @@ void describe(Model& model, const Task& task) {
   if (task.named_classes && (rebuilt || !before.labels.empty()) && parse_labels(before.labels) != task.classes)
     now.labels = labels_text(task.classes);
   if (task.new_outputs && !before.labels.empty()) now.labels = labels_text(task.classes);
+  if (!focuses_on_first_output(task)) now.labels = {};
   const bool pixels =
       task.train.dataset->kind == SampleKind::Photos || task.train.dataset->kind == SampleKind::Pixels;
   const Normalization& normalization = task.train.normalization;

@@ -128,7 +128,9 @@ void add_description(const Model& model, const Task* task, Source& source) {
     pixels.offset.push_back(-description.mean[i] / description.deviation[i]);
   }
   const SampleKind kind = task && task->train.dataset ? task->train.dataset->kind : SampleKind::Values;
-  if (kind == SampleKind::Photos || kind == SampleKind::Pixels) pixels = task->train.normalization;
+  if (kind == SampleKind::Photos || kind == SampleKind::Pixels ||
+      (task && !task->train.dataset && task->settings.has("input-range")))
+    pixels = task->train.normalization;
   if (pixels.scale.empty()) return;
   source.comment(
       "A pixel of 0 to 255 becomes the real input pixel * scale + offset: one pair, or one for each channel.");

@@ -17,6 +17,8 @@ void load_data(Task& task, const Progress& progress, const Task* earlier);
 
 /// The model's class names: from --labels, its metadata or the labels file beside it. Empty if unknown.
 std::vector<std::string> known_labels(const Task& task);
+/// Whether the labels in a model's metadata, which are its first output's, concern the task.
+bool focuses_on_first_output(const Task& task);
 /// Where `hone train` puts the labels of a model file.
 Path labels_beside(const Path& model);
 
@@ -57,8 +59,5 @@ int find_label(const std::vector<std::string>& labels, const std::string& name);
 /// For each sample of `train`, the index of its class in the data's class names or, without names, its class
 /// number. Empty if the targets are not one such number each.
 std::vector<int> stored_classes(const Dataset& dataset);
-
-/// The untouched model's logits for up to `most` samples spread over `examples`, whose indices it narrows to those.
-std::vector<std::vector<float>> sample_logits(const Task& task, Examples& examples, size_t most);
 
 }  // namespace hone

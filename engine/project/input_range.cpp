@@ -1,25 +1,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
-#include "engine/edit/head.h"
 #include "engine/edit/new_model.h"
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
-#include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
-#include "engine/train/evaluation.h"
+#include "engine/project/range_evidence.h"
 
 namespace hone {
 namespace {
 
 using Range = std::pair<float, float>;
-constexpr std::array<Range, 3> kCommonRanges{{{0, 1}, {-1, 1}, {0, 255}}};
 
 struct Choice {
   Normalization normalization;
   std::string reason;
+  bool sure = true;
 };
 
 Normalization from_range(Range range) { return {{(range.second - range.first) / 255}, {range.first}}; }
@@ -43,84 +40,6 @@ Normalization from_moments(std::vector<float> mean, std::vector<float> deviation
     result.offset.push_back(-mean[channel] / deviation[channel]);
   }
   return result;
-}
-
-/// How the untouched model answers under one input range.
-struct Trial {
-  double accuracy = 0;
-  double loss = 0;
-  /// In nats: high when each answer is sure and the answers differ. Noise and saturation both give little.
-  double information = 0;
-  double spread = 0;  ///< The mean distance from the lowest logit to the highest.
-};
-
-Trial judge(const std::vector<std::vector<float>>& answers, const std::vector<int>& truth) {
-  Trial trial;
-  const auto count = static_cast<double>(answers.size());
-  std::vector<double> mean(answers.front().size());
-  for (size_t sample = 0; sample < answers.size(); ++sample) {
-    const std::vector<float>& logits = answers[sample];
-    const auto [lowest, highest] = std::ranges::minmax(logits);
-    double sum = 0;
-    for (const double logit : logits) sum += std::exp(logit - highest);
-    const double log_sum = highest + std::log(sum);
-    for (size_t i = 0; i < logits.size(); ++i) {
-      mean[i] += std::exp(logits[i] - log_sum) / count;
-      trial.information += std::exp(logits[i] - log_sum) * (logits[i] - log_sum) / count;
-    }
-    trial.spread += (highest - lowest) / count;
-    if (truth.empty()) continue;
-    trial.accuracy += (logits[truth[sample]] == highest) / count;
-    trial.loss += (log_sum - logits[truth[sample]]) / count;
-  }
-  for (const double share : mean) trial.information -= share > 0 ? share * std::log(share) : 0;
-  return trial;
-}
-
-/// The output that each sample should give, if that is known for all of them.
-std::vector<int> known_answers(const Examples& examples, const std::vector<std::string>& labels, size_t outputs) {
-  const std::vector<int> stored = stored_classes(*examples.dataset);
-  const std::vector<std::string>& names = examples.dataset->class_names;
-  std::vector<int> truth;
-  for (size_t i = 0; !stored.empty() && i < examples.size(); ++i) {
-    const int index = stored[examples.indices[i]];
-    truth.push_back(names.empty() ? index : find_label(labels, names[index]));
-    if (static_cast<size_t>(truth.back()) >= outputs) return {};
-  }
-  return truth;
-}
-
-Choice try_ranges(const Task& task, const std::vector<std::string>& labels) {
-  const Plan plan = compile(task.original.graph(), {});
-  const Shape& output = plan.values[plan.graph.outputs[0]].shape;
-  const bool features = choose_objective(plan).loss == Loss::MeanSquared && !find_head(plan.graph);
-  if (features || output.empty() || elements(output) != output.back()) {
-    return {from_range(kCommonRanges[0]),
-            "a guess, since the model does not say and gives no classes to try it by"};
-  }
-  std::vector<Trial> trials;
-  bool labelled = false;
-  size_t samples = 0;
-  for (const Range& range : kCommonRanges) {
-    Examples examples = task.train;
-    examples.normalization = from_range(range);
-    const auto answers = sample_logits(task, examples, plan.macs > 50'000'000 ? 24 : 96);
-    const std::vector<int> truth = known_answers(examples, labels, answers.front().size());
-    trials.push_back(judge(answers, truth));
-    samples = answers.size();
-    const double chance = 1 / static_cast<double>(answers.front().size());
-    labelled |= !truth.empty() && confidence_interval(trials.back().accuracy, static_cast<double>(samples)).first >
-                                      (1 + 3 * chance) / 4;
-  }
-  // Inputs far too large give answers that are sure only because they are huge.
-  constexpr double kPlausibleSpread = 80;
-  const auto merit = [&](const Trial& trial) {
-    return labelled ? -trial.loss : trial.information * (trial.spread < kPlausibleSpread ? 1 : 1e-3);
-  };
-  const auto best = std::ranges::max_element(trials, {}, merit);
-  return {from_range(kCommonRanges[best - trials.begin()]),
-          fmt::format("of 0..1, -1..1 and 0..255, it gives the untouched model its {} on {} samples",
-                      labelled ? "lowest loss" : "most informative answers", samples)};
 }
 
 /// The quantized tensor that the input is, or at once becomes.
@@ -152,27 +71,12 @@ Choice choose(const Task& task, const std::vector<std::string>& labels) {
   if (const Tensor* input = quantized_input(graph); input && real_range(*input)) {
     return {from_range(*real_range(*input)), "from the input's scale and zero point"};
   }
-  if (untrained(task.original)) return {from_range(kCommonRanges[0]), "the default for a new model"};
-  return try_ranges(task, labels);
+  if (untrained(task.original)) return {from_range({0, 1}), "the default for a new model"};
+  const RangeGuess guess = guess_input_range(task, labels);
+  return {from_range({guess.low, guess.high}), guess.reason, guess.sure};
 }
 
 }  // namespace
-
-std::vector<std::vector<float>> sample_logits(const Task& task, Examples& examples, size_t most) {
-  Random(0).shuffle(examples.indices);
-  examples.indices.resize(std::min(most, examples.size()));
-  const Objective objective = choose_objective(compile(task.original.graph(), {}));
-  const std::vector<float> values = predict(task.original.graph(), {objective.tensor}, examples, task.threads());
-  const auto width = static_cast<ptrdiff_t>(values.size() / examples.size());
-  std::vector<std::vector<float>> answers;
-  for (auto first = values.begin(); first != values.end(); first += width) {
-    answers.emplace_back(first, first + width);
-    for (float& logit : answers.back()) logit *= objective.beta;
-    // One logit weighs class 1 against class 0.
-    if (width == 1) answers.back().insert(answers.back().begin(), 0);
-  }
-  return answers;
-}
 
 void choose_input_range(Task& task, const std::vector<std::string>& labels) {
   const SampleKind kind = task.train.dataset->kind;
@@ -189,6 +93,10 @@ void choose_input_range(Task& task, const std::vector<std::string>& labels) {
     task.notes.push_back(fmt::format("Input range {:g}..{:g}{}: {}.{}", pixel(0), pixel(255),
                                      normalization.scale.size() > 1 ? " in the first channel" : "", choice.reason,
                                      choice.reason == "as given" ? "" : " --input-range overrules it."));
+    if (!choice.sure)
+      task.warnings.emplace_back(
+          "That input range is a guess. The wrong one trains well and fails on the device, so check it against the "
+          "app.");
   } else if (input.quantized() && extension_of(task.settings.text("data")) == ".bin") {
     const float scale = input.quantization.scales[0];
     normalization = {{scale}, {-scale * static_cast<float>(input.quantization.zero_points[0])}};

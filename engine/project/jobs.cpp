@@ -36,6 +36,7 @@ Graph load_weights(const Task& task, const Path& run) {
     require(chain.size() < 1000, "the runs before {} start from one another in a circle", run.string());
     chain.push_back(earlier);
   }
+  check_meaning(run, task);
   Graph graph = task.untrained;
   for (auto folder = chain.rbegin(); folder != chain.rend(); ++folder) {
     std::optional<Checkpoint> checkpoint = read_checkpoint(*folder, graph);

@@ -5,14 +5,22 @@
 
 #include "engine/format/metadata.h"
 #include "engine/project/fitting.h"
+#include "engine/project/focus.h"
 
 namespace hone {
 
 Path labels_beside(const Path& model) { return Path(model).replace_extension(".labels.txt"); }
 
+bool focuses_on_first_output(const Task& task) {
+  const std::vector<int> ports = choose_graph(task.file, task.settings).graph().outputs;
+  return !ports.empty() &&
+         std::find(ports.begin() + 1, ports.end(), task.original.graph().outputs[0]) == ports.end();
+}
+
 std::vector<std::string> known_labels(const Task& task) {
   if (task.settings.has("labels")) return read_labels(task.settings.text("labels"));
-  std::vector<std::string> labels = parse_labels(read_description(task.original).labels);
+  std::vector<std::string> labels =
+      parse_labels(focuses_on_first_output(task) ? read_description(task.original).labels : Bytes());
   const Path beside = labels_beside(task.settings.model);
   if (labels.empty() && is_regular_file(beside)) labels = read_labels(beside);
   const Shape output = data_shapes(task.original, task.settings).output;

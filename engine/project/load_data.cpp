@@ -112,6 +112,7 @@ size_t cache_share(const Settings& settings) {
 void load_data(Task& task, const Progress& progress, const Task* earlier) {
   const Settings& settings = task.settings;
   require(settings.has("data"), "there is no data. Choose some with --data");
+  require(settings.has("val") || !settings.has("val-targets"), "--val-targets needs --val");
   const std::optional<ArrayKeys> keys = keep_outputs_with_targets(task);
   const DataShapes shapes = data_shapes(task.model, settings);
   task.data_key = data_key(settings, shapes);

@@ -31,6 +31,12 @@ std::unique_ptr<QLockFile> try_lock(const Path& run, bool& held_by_other) {
   return locked ? std::move(lock) : nullptr;
 }
 
+Json standardization_json(const Task& task) {
+  return task.scaled_features
+             ? Json{{"scale", task.train.normalization.scale}, {"offset", task.train.normalization.offset}}
+             : Json();
+}
+
 std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 }  // namespace
@@ -60,6 +66,19 @@ void discard_checkpoint(const Path& run) {
   require(files.size() > 1, "{} has no checkpoint before its last", run.string());
   require(!in_use(run), "another program is training in {}", run.string());
   rename(files.back(), Path(files.back()).replace_extension(".discarded"));
+}
+
+void check_meaning(const Path& run, const Task& task) {
+  Json stored = read_stored(run / "run.json", std::identity());
+  // Names that are not UTF-8 were stored with replacement characters.
+  const auto text = [](const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); };
+  require(stored["classes"].is_null() || !task.named_classes || text(stored["classes"]) == text(task.classes),
+          "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
+          text(stored["classes"]));
+  require(stored["standardization"] == standardization_json(task),
+          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
+          "again",
+          run.string());
 }
 
 bool in_use(const Path& run) {
@@ -107,6 +126,8 @@ void RunFolder::start() {
   run.update(store_settings(task_.settings, folder_));
   run["chosen"] = store_settings(task_.chosen, folder_).at("settings");
   run["state"] = "running";
+  run["classes"] = task_.named_classes ? Json(task_.classes) : Json();
+  run["standardization"] = standardization_json(task_);
   run.update(facts);
   write_json(file, run);
 

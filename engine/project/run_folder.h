@@ -23,6 +23,9 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph);
 /// Sets the newest checkpoint aside, under another name, so that the one before it is used.
 void discard_checkpoint(const Path& run);
 
+/// Throws unless the run's weights mean the same for this task: the same classes in order, and standardization.
+void check_meaning(const Path& run, const Task& task);
+
 /// Whether a living program is training in this folder.
 bool in_use(const Path& run);
 

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <set>
 
 #include "engine/data/split.h"
 #include "engine/edit/new_model.h"
 #include "engine/edit/scaling.h"
 #include "engine/model/error.h"
+#include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
 
 namespace hone {
@@ -35,7 +37,12 @@ Spread column_spread(const Samples& samples, const std::vector<int>& indices, si
 
 void standardize(Task& task) {
   Examples& train = task.train;
-  const Spread features = column_spread(*train.dataset->inputs, train.indices, train.features);
+  const Graph& graph = task.model.graph();
+  const Operation& layer = graph.operations[weighted_operators(compile(graph, {})).front()];
+  // A filter slides, so it can absorb only a scale for each channel, and an offset only without padding.
+  if (layer.options.text("padding") == "SAME") return;
+  const int columns = layer.type == "CONV_2D" ? graph.tensors[layer.inputs[1]].shape.back() : train.features;
+  const Spread features = column_spread(*train.dataset->inputs, train.indices, columns);
   for (size_t column = 0; column < features.mean.size(); ++column) {
     train.normalization.scale.push_back(1 / features.deviation[column]);
     train.normalization.offset.push_back(-features.mean[column] / features.deviation[column]);
@@ -60,6 +67,13 @@ void split_data(Task& task) {
   Examples& train = task.train;
   const Dataset& dataset = *train.dataset;
   const auto& edits = task.settings.edits;
+  std::set<std::string> unknown;
+  for (const auto& edit : edits) unknown.insert(edit.first);
+  for (size_t sample = 0; !unknown.empty() && sample < dataset.size(); ++sample)
+    unknown.erase(dataset.name(sample));
+  for (const std::string& name : unknown)
+    task.warnings.push_back(
+        fmt::format("No sample is named \"{}\". Their names are like \"{}\".", name, dataset.name(0)));
   std::erase_if(train.indices, [&](int sample) {
     const auto edit = edits.empty() ? edits.end() : edits.find(dataset.name(sample));
     return edit != edits.end() && edit->second.empty();

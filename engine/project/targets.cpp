@@ -98,6 +98,9 @@ void fit_one_class_each(Task& task, const std::vector<Examples*>& sets, const st
   for (const Examples* examples : sets) {
     for (const std::string& name : samples.emplace_back(class_of_samples(task, *examples))) {
       if (known.contains(name)) continue;
+      require(examples == &task.train || task.train.dataset->class_names.empty() ||
+                  !examples->dataset->class_names.empty(),
+              "the training data names its classes, and the validation data numbers them. Give both the same way");
       const int alike = examples == &task.train ? kNone : find_label(names, name);
       known[name] = alike == kNone ? names.size() : alike;
       if (alike == kNone) names.push_back(name);

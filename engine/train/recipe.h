@@ -37,8 +37,9 @@ struct Recipe {
   int batch = 32;
   int threads = 1;
   uint64_t seed = 0;
-  int patience = 0;                  ///< Epochs without a better validation score that end a stage. 0: never.
-  bool keep_best = true;             ///< Whether the result is the best epoch by validation, or the last.
+  int patience = 0;         ///< Epochs without a better validation score that end a stage. 0: never.
+  bool keep_best = true;    ///< Whether the result is the best epoch by validation, or the last.
+  bool blank_head = false;  ///< The model answers all samples alike until it is trained, so epoch 0 is never kept.
   std::vector<float> class_weights;  ///< By output index. Empty: all 1.
   size_t cache_bytes = 0;            ///< The most memory for the outputs of a frozen front.
 };

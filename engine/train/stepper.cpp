@@ -104,11 +104,11 @@ Score Stepper::validate(const Progress& progress) {
     check(batch_, executor_, train_, last_samples_, last_random_);
     return {};
   }
-  // A plan without gradients reuses its memory, which keeps it in cache, and ignores class weights.
+  // A plan without gradients reuses its memory, which keeps it in cache.
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
   request.outputs.clear();
-  Executor executor(compile(result(), request), {}, storage_);
+  Executor executor(compile(result(), request), training_.recipe.class_weights, storage_);
   Tally tally;
   validation_.each_batch(batch_, [&](std::span<const int> samples) {
     executor.forward(batch_);

@@ -8,10 +8,11 @@
 namespace hone {
 namespace {
 
-/// By accuracy where there is one, and then by loss.
-bool better(const Score& score, const Score& best) {
+/// By accuracy where there is one, and then by loss. Accuracy would undo class weights.
+bool better(const Recipe& recipe, const Score& score, const Score& best) {
   if (std::isnan(best.loss)) return true;
-  if (!std::isnan(score.accuracy) && score.accuracy != best.accuracy) return score.accuracy > best.accuracy;
+  if (recipe.class_weights.empty() && !std::isnan(score.accuracy) && score.accuracy != best.accuracy)
+    return score.accuracy > best.accuracy;
   return score.loss < best.loss;
 }
 
@@ -127,7 +128,8 @@ class Trainer {
     state_.tally = {};
     state_.epoch_step = 0;
     ++state_.stage_epoch;
-    if (!recipe_.keep_best || better(score, state_.kept_score)) {
+    if (!recipe_.keep_best || better(recipe_, score, state_.kept_score) ||
+        (recipe_.blank_head && state_.kept_epoch == 0)) {
       state_.kept = stepper_->result();
       state_.kept_epoch = state_.epoch;
       state_.kept_score = score;
@@ -135,7 +137,7 @@ class Trainer {
     stepper_->begin_epoch();
     // Patience counts from the stage's own best, and not during warm-up: accuracy dips there before it rises.
     ++state_.stale_epochs;
-    if (better(score, state_.stage_best) ||
+    if (better(recipe_, score, state_.stage_best) ||
         static_cast<float>(state_.stage_epoch) <= stage().warmup_epochs + (stage().warmup_epochs > 0)) {
       state_.stage_best = score;
       state_.stale_epochs = 0;

@@ -29,6 +29,46 @@ class FittingTest : public QObject {
     HONE_NEAR(read_description(shop.tune(overruled)).deviation.at(0), 255, 1e-3);
   }
 
+  void folded_batch_norm_gives_away_the_range() {
+    const Workshop shop;
+    for (const auto& [mean, range] :
+         {std::pair(0.45F, "0,1"), std::pair(-0.3F, "-1,1"), std::pair(115.0F, "0,255")}) {
+      Net net({1, 8, 8, 3});
+      net.then(
+          "CONV_2D",
+          {net.constant({3, 1, 1, 3}, {1, 0, 0, 0, 2, 0, 0, 0, -1}), net.constant({3}, {-mean, -2 * mean, mean})},
+          make_options("Conv2DOptions", {{"stride_h", 1}, {"stride_w", 1}, {"fused_activation_function", "RELU"}}));
+      const Task task = shop.task(net.mean(), shop.photos({"red", "green"}));
+      QCOMPARE(task.chosen.text("input-range"), range);
+      HONE_CONTAINS(joined(task.warnings), "is a guess");
+    }
+  }
+
+  void a_blank_head_is_never_the_result() {
+    const Workshop shop;
+    Net net({1, 4});
+    QVERIFY(run(shop.task(net.dense(3).softmax(), shop.blobs({95, 5}), {{"classes", "replace"}, {"lr", "0"}}))
+                .kept_epoch > 0);
+  }
+
+  void another_models_labels_are_not_overwritten() {
+    const Workshop shop;
+    Net net({1, 8, 8, 3});
+    build_colour_classifier(net, {0, 1});
+    shop.write("model.labels.txt", "cat\ndog\n");
+    HONE_REFUSES(check_export(shop.task(net, shop.photos({"red", "green"})), shop / "model.circle"),
+                 "model.labels.txt");
+  }
+
+  void stored_weights_do_not_take_other_classes() {
+    const Workshop shop;
+    Net net({1, 8, 8, 3});
+    build_colour_classifier(net, {0, 1, 2});
+    create_directories(shop / "run");
+    run(shop.task(net, shop.photos({"red", "green"}), {{"epochs", "1"}}), shop / "run");
+    HONE_REFUSES(load_weights(shop.task(net, shop.photos({"red", "blue"})), shop / "run"), "had other classes");
+  }
+
   void a_quantized_input_gives_its_range() {
     const Workshop shop;
     Net net({1, 8, 8, 3});
@@ -102,8 +142,9 @@ class FittingTest : public QObject {
     const Task task = shop.task(net.dense(6).softmax(), shop.blobs({10, 0, 10}));
     QVERIFY(!task.new_outputs && task.train.classes.back() == 2);
     Net small({1, 4});
-    HONE_REFUSES(shop.task(small.dense(2).softmax(), shop.blobs()),
-                 "class \"2\", which is none of the model's 2 outputs");
+    HONE_REFUSES(shop.task(small.dense(2).softmax(), shop.blobs({9, 9, 0, 9})),
+                 "class \"3\", which is none of the model's 2 outputs");
+    QCOMPARE(shop.task(small, shop.blobs()).chosen.text("classes"), "extend");
   }
 
   void a_convolutional_head_is_replaced_with_all_that_follows() {

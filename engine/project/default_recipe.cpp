@@ -15,14 +15,25 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kScheduleNames{"constant", "cosine", "step"};
 
+bool classifies_photos(const Task& task) {
+  return task.train.dataset->kind == SampleKind::Photos && task.train.picture.channels == 3 &&
+         !task.train.classes.empty();
+}
+
+/// A new head soon fits a few photos perfectly, and would then leave the layers before it no gradient.
+void choose_smoothing(Task& task) {
+  if (!task.new_outputs || !classifies_photos(task) || task.settings.has("loss") ||
+      task.settings.has("label-smoothing"))
+    return;
+  task.objective.label_smoothing = 0.1F;
+  task.chosen.set("label-smoothing", "0.1");
+  task.notes.emplace_back("Labels are smoothed by 0.1, so the loss stays above 0.");
+}
+
 void choose_augmentation(Task& task) {
-  std::vector<std::string> kinds = task.settings.list("augment");
   // A mirrored photo shows the same thing. A mirrored digit or spectrogram does not, and those are grey or arrays.
-  if (kinds.empty())
-    kinds = {task.train.dataset->kind == SampleKind::Photos && task.train.picture.channels == 3 &&
-                     !task.train.classes.empty()
-                 ? "flip"
-                 : "none"};
+  if (!task.settings.has("augment")) task.chosen.set("augment", classifies_photos(task) ? "flip,crop" : "none");
+  const std::vector<std::string> kinds = task.chosen.list("augment");
   const auto has = [&](const char* kind) { return find_label(kinds, kind) != kNone; };
   Augmentation& augmentation = task.train.augmentation;
   augmentation = {has("flip"), has("crop"), has("rotate"), has("colour"), has("noise"), has("shift")};
@@ -31,7 +42,6 @@ void choose_augmentation(Task& task) {
   const bool moves = augmentation.flip || augmentation.crop || augmentation.rotate;
   require(!moves || !task.train.classes.empty(),
           "--augment flip, crop and rotate would move the picture but not its targets");
-  task.chosen.set("augment", fmt::format("{}", fmt::join(kinds, ",")));
 }
 
 void choose_class_weights(Task& task) {
@@ -99,14 +109,14 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
   // Unless it is asked for, the head goes without augmentation, so that the layers before it run only once.
   Stage head{"Head",
              select("head"),
-             blank ? epochs_for(600, 2, 50) : epochs_for(100, 1, 10),
+             blank ? epochs_for(300, 2, 50) : epochs_for(100, 1, 10),
              blank ? 3e-3F : 1e-3F,
              Schedule::Cosine,
              0,
              settings.has("augment")};
   Stage body{chosen == select("all") ? "All layers" : "Layers " + describe_selection(plan, chosen),
              chosen,
-             epochs_for(300, 3, 30),
+             epochs_for(400, 3, 30),
              1e-3F,
              Schedule::Cosine,
              1,
@@ -180,6 +190,7 @@ void choose_recipe(Task& task) {
   if (settings.has("classes") && task.classes.empty())
     task.warnings.emplace_back("--classes concerns only data with classes.");
   choose_augmentation(task);
+  choose_smoothing(task);
   choose_class_weights(task);
 
   // The scaling of the targets, where there is one, comes after the layers and is not trained.

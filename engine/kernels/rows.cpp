@@ -64,10 +64,12 @@ void MaskGradient(float* gradient, const float* values, int64_t count, Bounds bo
 }
 
 void MaskAndSumRows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds, float* sums) {
-  const bool narrow = columns <= kLanes<Narrow>;
-  const auto sum = bounds.open() ? (narrow ? sum_rows<Narrow, false> : sum_rows<Full, false>)
-                                 : (narrow ? sum_rows<Narrow, true> : sum_rows<Full, true>);
-  sum(gradient, values, rows, columns, bounds, sums);
+  if (columns <= kLanes<Narrow>) {
+    (bounds.open() ? sum_rows<Narrow, false> : sum_rows<Narrow, true>)(gradient, values, rows, columns, bounds,
+                                                                       sums);
+    return;
+  }
+  (bounds.open() ? sum_rows<Full, false> : sum_rows<Full, true>)(gradient, values, rows, columns, bounds, sums);
 }
 
 void ScaleInto(const float* from, float scale, float* to, int64_t count, bool accumulate) {

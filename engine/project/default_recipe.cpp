@@ -190,7 +190,7 @@ void choose_recipe(Task& task) {
   if (settings.has("classes") && task.classes.empty())
     task.warnings.emplace_back("--classes concerns only data with classes.");
   choose_augmentation(task);
-  choose_smoothing(task);
+
   choose_class_weights(task);
 
   // The scaling of the targets, where there is one, comes after the layers and is not trained.
@@ -200,6 +200,7 @@ void choose_recipe(Task& task) {
   recipe.stages = default_stages(task, plan);
   for (Stage& stage : recipe.stages) obey_settings(settings, recipe.stages.size() == 1, stage);
   const Stage last = recipe.stages.back();
+  if (last.trainable != select_operators(plan, "head")) choose_smoothing(task);
   add_rounding(task, plan, recipe.stages);
   int epochs = 0;
   for (const Stage& stage : recipe.stages) {

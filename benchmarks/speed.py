@@ -76,10 +76,8 @@ def litert_ms(model: str) -> float:
 
 
 def row(*cells: object) -> None:
-    print(
-        "| " + " | ".join(f"{cell:.{2 if cell < 10 else 1}f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
-        flush=True,
-    )
+    texts = (f"{cell:.{2 if cell < 10 else 1}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("| " + " | ".join(texts) + " |", flush=True)
 
 
 def header(*titles: str) -> None:

@@ -6,10 +6,14 @@
 
 namespace hone {
 
-Path model_file_of(const Path& path) {
-  const Path manifest = path / "metadata/MANIFEST";
+bool is_package(const Path& path) {
   std::error_code ignored;
-  if (!is_regular_file(manifest, ignored)) return path;
+  return is_regular_file(path / "metadata/MANIFEST", ignored);
+}
+
+Path model_file_of(const Path& path) {
+  if (!is_package(path)) return path;
+  const Path manifest = path / "metadata/MANIFEST";
   std::string name;
   try {
     name = nlohmann::json::parse(read_file(manifest, 1 << 20).text()).at("models").at(0);

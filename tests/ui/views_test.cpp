@@ -49,6 +49,16 @@ class ViewsTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void a_mask_is_drawn_over_its_photo() {
+    const Dataset dataset{.inputs = samples_in_memory({1, 2, 1}, {0, 0}),
+                          .targets = samples_in_memory({1, 2}, {0, 1}),
+                          .mask_classes = 2};
+    const QImage image =
+        sample_image({.dataset = std::make_shared<Dataset>(dataset), .picture = {1, 2, 1}}, 0, false, std::nullopt);
+    QCOMPARE(image.pixel(0, 0), qRgb(0, 0, 0));
+    QVERIFY(image.pixel(1, 0) != qRgb(0, 0, 0));
+  }
+
   void thinning_keeps_spikes_and_smooths_without_bias() {
     std::vector<StepPoint> steps;
     for (int step = 1; step <= 100'000; ++step) steps.push_back({.step = step, .loss = 2});
@@ -276,4 +286,5 @@ class ViewsTest : public QObject {
 };
 
 QTEST_MAIN(ViewsTest)
+#include "ui/data/sample_picture.h"
 #include "views_test.moc"

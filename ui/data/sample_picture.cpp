@@ -58,13 +58,29 @@ QImage plot(Shape shape, std::span<const float> values) {
   return image;
 }
 
+/// Tints each pixel that has a class above 0 with that class's colour.
+void draw_mask(const Samples& masks, int index, QImage& photo) {
+  const Shape shape = masks.shape();
+  std::vector<float> classes(elements(shape));
+  masks.read(index, classes);
+  QImage tints(shape[1], shape[0], QImage::Format_ARGB32);
+  std::ranges::transform(classes, reinterpret_cast<QRgb*>(tints.bits()), [](float number) {
+    return number > 0 ? run_colour(static_cast<int>(number)).rgb() : QRgb{0};
+  });
+  QPainter painter(&photo);
+  painter.setOpacity(0.5);
+  painter.drawImage(photo.rect(), tints);
+}
+
 }  // namespace
 
 QImage sample_image(const Examples& examples, int index, bool blue_first, const std::optional<Random>& random) {
   const Shape shape = examples.dataset->inputs->shape();
   std::vector<float> values(elements(shape));
   examples.read_plain(index, random, values);
-  return examples.picture.height > 0 ? picture(examples.picture, values, blue_first) : plot(shape, values);
+  QImage image = examples.picture.height > 0 ? picture(examples.picture, values, blue_first) : plot(shape, values);
+  if (examples.dataset->mask_classes > 0) draw_mask(*examples.dataset->targets, index, image);
+  return image;
 }
 
 }  // namespace hone::ui

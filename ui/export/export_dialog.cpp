@@ -78,7 +78,10 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
     write_->setEnabled(activity.isEmpty());
   });
   connect(&worker_, &Worker::failed, problem_, &Notice::show_text);
-  if (const Run* run = review.current()) path_->setText(path_text(suggested_output(run->settings.model)));
+  if (const Run* run = review.current()) {
+    path_->setText(path_text(suggested_output(run->settings.model)));
+    precision_->setCurrentIndex(std::max(0, precision_->findData(qt(run->settings.text("precision")))));
+  }
   show_run();
 }
 
@@ -129,6 +132,11 @@ void ExportDialog::show_report(const ExportReport& report) {
        << (report.differences.empty() ? tr("Nothing differs from the deployed file.")
                                       : tr("What differs from the deployed file:"));
   for (const std::string& difference : report.differences) text << "•  " + qt(difference);
+  for (const std::string& note : report.notes) text << QString() << qt(note);
+  if (!report.layers.empty()) text << QString() << tr("Error of each layer against the float model:");
+  for (const LayerError& layer : report.layers)
+    text << QString("•  %1 #%2: %3")
+                .arg(qt(layer.type), QString::number(layer.operation), percent_text(layer.error));
   report_->setText(text.join('\n'));
 }
 

@@ -10,7 +10,10 @@ void ConfusionModel::show_result(std::shared_ptr<const RunResult> result) {
   result_ = result && !result->after.confusion.empty() ? std::move(result) : nullptr;
   std::set<int> seen;
   if (result_) {
-    for (const SampleResult& sample : result_->after.samples) seen.insert({sample.truth, sample.predicted});
+    for (int index = 0; index < std::ssize(result_->after.classes); ++index) {
+      const ClassResult& one = result_->after.classes[index];
+      if (one.count > 0 || !std::isnan(one.precision)) seen.insert(index);
+    }
   }
   outputs_.assign(seen.lower_bound(0), seen.end());
   endResetModel();

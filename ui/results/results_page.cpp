@@ -150,6 +150,10 @@ void ResultsPage::show_figures(const RunResult& result) {
   show(0, tr("Accuracy"), percent_text(after.score.accuracy),
        tr("95% interval %1 to %2").arg(percent_text(after.accuracy_low), percent_text(after.accuracy_high)));
   show(1, original, percent_text(result.before.score.accuracy), loss(result.before));
+  if (result.task.train.dataset->mask_classes > 0) {
+    show(2, tr("Mean IoU"), number_text(after.mean_iou), tr("was %1").arg(number_text(result.before.mean_iou)));
+    return;
+  }
   show(2, tr("Fixed"), whole_text(fixed), tr("now right"));
   show(3, tr("Broken"), whole_text(broken), tr("now wrong"));
 }

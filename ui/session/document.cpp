@@ -3,6 +3,7 @@
 #include <QThread>
 
 #include "engine/format/model_file.h"
+#include "engine/format/package.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/project/diagnosis.h"
@@ -29,7 +30,7 @@ Opened open_path(const Path& path, const Settings& overrides) {
   Path place = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   if (extension_of(place) == ".json" && is_project(place.parent_path())) place = place.parent_path();
   Opened result;
-  if (std::filesystem::is_directory(place)) {
+  if (std::filesystem::is_directory(place) && !is_package(place)) {
     require(is_project(place), "{} is a folder without a project. Open a .tflite or .circle model first.",
             place.string());
     result.project = open_project(place);

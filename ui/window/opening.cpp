@@ -4,6 +4,8 @@
 #include <QImageReader>
 #include <QTabWidget>
 
+#include "engine/format/c_array.h"
+#include "engine/format/package.h"
 #include "ui/results/results_page.h"
 #include "ui/session/storage.h"
 #include "ui/style/dialogs.h"
@@ -100,7 +102,8 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
   for (const Path& given : paths) {
     const Path path = given.has_filename() ? given : given.parent_path();
     const std::string extension = extension_of(path);
-    if (extension == ".tflite" || extension == ".circle" || is_project(path)) {
+    if (extension == ".tflite" || extension == ".circle" || names_c_source(path) || is_package(path) ||
+        is_project(path)) {
       model = path;
     } else if (QFileInfo(path_text(path)).isFile() && !QImageReader::imageFormat(path_text(path)).isEmpty()) {
       if (!session_.review.result())

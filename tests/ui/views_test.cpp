@@ -10,6 +10,7 @@
 #include "engine/plan/selection.h"
 #include "tests/ui/driver.h"
 #include "ui/charts/chart.h"
+#include "ui/data/sample_picture.h"
 #include "ui/data/sample_view.h"
 #include "ui/inspector/histogram.h"
 #include "ui/inspector/tensor_picture.h"

@@ -287,5 +287,4 @@ class ViewsTest : public QObject {
 };
 
 QTEST_MAIN(ViewsTest)
-#include "ui/data/sample_picture.h"
 #include "views_test.moc"

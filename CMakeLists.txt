@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Hone VERSION 0.1.0 LANGUAGES CXX)
+project(Hone VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fine-tune deployed .tflite and .circle models")
+include(GNUInstallDirs)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -35,11 +36,14 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_custom_target(programs)
+add_custom_target(installed DEPENDS programs)
 add_subdirectory(engine)
 add_subdirectory(app/terminal)
 add_subdirectory(tools)
 add_subdirectory(ui)
 add_subdirectory(app/studio)
+add_subdirectory(library)
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests)

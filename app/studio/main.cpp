@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 
+#include "app/studio/usage.h"
 #include "ui/graph/layout.h"
 #include "ui/graph/paint.h"
 #include "ui/session/storage.h"
@@ -19,6 +20,19 @@ int complain(const QString& message, int status) {
   return status;
 }
 
+void declare(const Usage& usage, QCommandLineParser& parser) {
+  parser.setApplicationDescription(qt(usage.help));
+  for (const Flag& flag : usage.flags) {
+    QStringList names;
+    for (const std::string& name : flag.names) names << qt(name.substr(name.find_first_not_of('-')));
+    if (names.isEmpty()) {
+      parser.addPositionalArgument(qt(flag.value), qt(flag.help), '[' + qt(flag.value) + ']');
+    } else {
+      parser.addOption({names, qt(flag.help), qt(flag.value)});
+    }
+  }
+}
+
 void save_graph(const Path& source, const Settings& overrides, const Path& picture) {
   const Opened opened = open_path(source, overrides);
   const Settings& settings = opened.project.settings;
@@ -32,13 +46,7 @@ void save_graph(const Path& source, const Settings& overrides, const Path& pictu
 
 int main(int count, char** words) {
   QCommandLineParser parser;
-  parser.setApplicationDescription("Shows a .tflite or .circle model with its gradients, and fine-tunes it.");
-  parser.addPositionalArgument("MODEL|PROJECT", "What to open. Without it, the last project.", "[MODEL | PROJECT]");
-  parser.addOptions({{"data", "A folder of class folders, a table or arrays.", "PATH"},
-                     {"save-graph", "Write the graph as .svg or .png, and exit. Needs no display.", "FILE"},
-                     {"sample", "Open the built-in sample."},
-                     {{"h", "help"}, "Show this help."},
-                     {"version", "Show the version."}});
+  declare(studio_usage(), parser);
   // Parsed before there is an application, which must know whether it needs a display.
   if (!parser.parse(QStringList(words, words + count))) return complain(parser.errorText() + " See --help.", 2);
   const QStringList sources = parser.positionalArguments();
@@ -59,6 +67,7 @@ int main(int count, char** words) {
 
   const QApplication application(count, words);
   QApplication::setApplicationVersion(HONE_VERSION);
+  QApplication::setDesktopFileName("hone-studio");
   set_up_application();
   if (parser.isSet("help")) parser.showHelp();
   if (parser.isSet("version")) parser.showVersion();

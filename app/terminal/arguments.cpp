@@ -7,6 +7,16 @@
 namespace hone::terminal {
 namespace {
 
+Flag describe(const CLI::Option& option) {
+  // Validators add their own words after a colon.
+  const std::string type = option.get_type_name();
+  Flag flag{{}, type.substr(0, type.find(':')), option.get_description(), option.get_required()};
+  for (const std::string& name : option.get_snames()) flag.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) flag.names.push_back("--" + name);
+  if (flag.names.empty() && flag.value == "PATH") flag.value = option.get_name();
+  return flag;
+}
+
 class Parser {
  public:
   Parser() {
@@ -23,7 +33,8 @@ class Parser {
         .data()
         .settings({"class-map", "loss", "loss-weights", "label-smoothing", "class-axis", "threads"})
         .json();
-    current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file");
+    current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file")
+        ->type_name("PATH");
     command("predict", "Write a model's outputs for data", predict);
     model().data().settings({"threads"}).output("An .npy or .csv file");
     command("gradients", "Write the output, the loss and the gradients for all the data as one batch", gradients);
@@ -37,6 +48,7 @@ class Parser {
     command("bench", "Time a training step on made-up samples", bench);
     model().settings({"batch", "train", "threads"}).json();
     current_->add_option("--seconds", arguments_.seconds, "How long to measure (default 2)")
+        ->type_name("NUMBER")
         ->check(CLI::PositiveNumber);
     current_->add_option("--isa", arguments_.instruction_set,
                          "The vector instructions to use, as AVX2 (default: the best)");
@@ -51,6 +63,15 @@ class Parser {
       return {.status = app_.exit(error) == 0 ? 0 : 2};
     }
     return {chosen_, arguments_};
+  }
+
+  std::vector<Usage> usages() const {
+    std::vector<Usage> commands;
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      commands.push_back({command->get_name(), command->get_description()});
+      for (const CLI::Option* option : command->get_options()) commands.back().flags.push_back(describe(*option));
+    }
+    return commands;
   }
 
  private:
@@ -98,6 +119,7 @@ class Parser {
       edits.insert(pairs.begin(), pairs.end());
     };
     current_->add_option_function<std::vector<std::string>>("--exclude", exclude, "Leave a sample out, by its name")
+        ->type_name("SAMPLE")
         ->allow_extra_args(false)
         ->group("Data");
     current_
@@ -113,12 +135,13 @@ class Parser {
     if (current_->get_name() != "train" && current_->get_name() != "probe")
       settings({"signature", "input-shape", "loss-at"});
     current_->add_option("MODEL", arguments_.settings.model, "A .tflite or .circle file, or a project's folder")
+        ->type_name("PATH")
         ->required();
     return *this;
   }
 
   Parser& output(const char* help) {
-    current_->add_option("-o,--output", arguments_.output, help)->required();
+    current_->add_option("-o,--output", arguments_.output, help)->type_name("PATH")->required();
     return *this;
   }
 
@@ -128,7 +151,8 @@ class Parser {
   }
 
   Parser& runs() {
-    current_->add_option("--run", arguments_.run, "Keep settings, curves and checkpoints in this project folder");
+    current_->add_option("--run", arguments_.run, "Keep settings, curves and checkpoints in this project folder")
+        ->type_name("PATH");
     CLI::Option* resume = current_->add_flag("--resume", arguments_.resume,
                                              "Carry on from the last checkpoint of the project's last run");
     current_->add_flag("--previous", arguments_.previous, "Resume from the checkpoint before the last")
@@ -139,7 +163,8 @@ class Parser {
   Parser& blueprint() {
     current_->add_option("KIND", arguments_.kind, "Dense layers, or residual convolutions")
         ->required()
-        ->check(CLI::IsMember({"mlp", "cnn"}));
+        ->type_name("mlp|cnn")
+        ->check(CLI::IsMember({"mlp", "cnn"}).description(""));
     const auto shape = [this](const std::string& text) {
       for (const std::string& part :
            CLI::detail::split(CLI::detail::find_and_replace(CLI::detail::to_lower(text), "x", ","), ',')) {
@@ -150,12 +175,15 @@ class Parser {
       }
     };
     current_->add_option_function<std::string>("--input", shape, "The shape of one sample, as 4 or 28x28x1")
+        ->type_name("SHAPE")
         ->required();
     current_->add_option("--outputs", arguments_.outputs, "Classes, or values to predict")
         ->required()
+        ->type_name("N")
         ->check(CLI::Range(1, 100'000));
     current_
         ->add_option("--width", arguments_.width, "Hidden units (default 64), or the first channels (default 16)")
+        ->type_name("N")
         ->check(CLI::Range(1, 4096));
     current_->add_flag("--regression", arguments_.regression,
                        "End without a softmax, as a model with one output does");
@@ -171,5 +199,7 @@ class Parser {
 }  // namespace
 
 Invocation parse_arguments(int count, char** words) { return Parser().parse(count, words); }
+
+std::vector<Usage> command_usages() { return Parser().usages(); }
 
 }  // namespace hone::terminal

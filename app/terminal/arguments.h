@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/terminal/commands.h"
+#include "app/usage.h"
 
 namespace hone::terminal {
 
@@ -11,5 +12,8 @@ struct Invocation {
 };
 
 Invocation parse_arguments(int count, char** words);
+
+/// Every command, as the parser knows it.
+std::vector<Usage> command_usages();
 
 }  // namespace hone::terminal

@@ -1,0 +1,16 @@
+# The engine behind one header, for other programs: find_package(Hone) gives Hone::Hone.
+add_library(hone_library SHARED hone.cpp)
+target_sources(hone_library PUBLIC FILE_SET HEADERS FILES hone/hone.h)
+target_compile_features(hone_library INTERFACE cxx_std_17)
+target_link_libraries(hone_library PRIVATE hone_project)
+set(exported ${CMAKE_CURRENT_SOURCE_DIR}/exported.map)
+target_link_options(hone_library PRIVATE LINKER:--version-script=${exported})
+set_target_properties(hone_library PROPERTIES OUTPUT_NAME hone EXPORT_NAME Hone SOVERSION 1 LINK_DEPENDS ${exported})
+add_dependencies(installed hone_library)
+
+include(CMakePackageConfigHelpers)
+set(folder ${CMAKE_INSTALL_LIBDIR}/cmake/Hone)
+write_basic_package_version_file(HoneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS hone_library EXPORT Hone FILE_SET HEADERS)
+install(EXPORT Hone NAMESPACE Hone:: FILE HoneConfig.cmake DESTINATION ${folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/HoneConfigVersion.cmake DESTINATION ${folder})

@@ -16,8 +16,8 @@ if(CCACHE)
 endif()
 
 # Designated initializers leave fields at their defaults on purpose. g++ 12 reports false overlaps in std::string.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-restrict -fno-math-errno -fno-trapping-math
-                    -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 # Qt's `emit` breaks TBB's headers.
 add_compile_definitions(QT_NO_KEYWORDS)
 include_directories(${PROJECT_SOURCE_DIR})

@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,8 @@ TRAINED = {
     "vww_mobilenet_96_f32": 32,
     "imagenet_mobilenet_v2_100_224_f32": 10,
 }
+ROUNDS = 7
+SECONDS = 0.25
 SMALL_MOBILENET = "imagenet_mobilenet_v1_025_128_f32"
 MOBILENETS = [SMALL_MOBILENET, "imagenet_mobilenet_v1_025_224_f32", "imagenet_mobilenet_v2_100_224_f32"]
 
@@ -43,7 +47,18 @@ def hone(*arguments: object) -> Any:
 
 
 def bench(model: str, batch: int, threads: int = 2, layers: str = "all") -> Any:
-    return hone("bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", 1.5)
+    return hone("bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", SECONDS)
+
+
+def step_ms(model: str, batch: int, threads: int = 2, layers: str = "all") -> float:
+    return float(bench(model, batch, threads, layers)["step_ms"])
+
+
+def paired(one: Callable[[], float], other: Callable[[], float]) -> tuple[float, float, float]:
+    """The medians of two times and of their ratio, over short rounds in turn, so that drift touches both alike."""
+    rounds = [(one(), other()) for _ in range(ROUNDS)]
+    firsts, seconds = zip(*rounds, strict=True)
+    return statistics.median(firsts), statistics.median(seconds), statistics.median(a / b for a, b in rounds)
 
 
 def onert_ms(model: str, batch: int) -> float:
@@ -68,7 +83,7 @@ def litert_ms(model: str) -> float:
     port = interpreter.get_input_details()[0]
     interpreter.set_tensor(port["index"], np.random.default_rng(0).uniform(0, 1, port["shape"]).astype("f4"))
     times = []
-    end = time.perf_counter() + 1.5
+    end = time.perf_counter() + SECONDS
     while (start := time.perf_counter()) < end:
         interpreter.invoke()
         times.append(1000 * (time.perf_counter() - start))
@@ -89,29 +104,31 @@ def header(*titles: str) -> None:
 def compare_steps(peers: list[str]) -> None:
     header("Model, batch", "Hone ms", *(f"{peer} ms" for peer in peers), "Fastest peer / Hone", "Hone MiB")
     for model, batch in TRAINED.items():
-        times = [peer_ms(peer, model, batch) for peer in peers]
-        own = bench(model, batch)
-        row(f"`{model}`, {batch}", own["step_ms"], *times, min(times) / own["step_ms"], own["peak_rss_bytes"] >> 20)
+        times, runs = [], []
+        for peer in peers:
+            times.append(peer_ms(peer, model, batch))
+            runs += [bench(model, batch) for _ in range(2)]
+        own = statistics.median(run["step_ms"] for run in runs)
+        row(f"`{model}`, {batch}", own, *times, min(times) / own, max(run["peak_rss_bytes"] for run in runs) >> 20)
 
 
 def compare_scaling() -> None:
     header("Model", "1 thread / 2", "The same at batch 1", "Update's share", "Time per sample at 10x the batch")
     for model, batch in TRAINED.items():
-        usual = bench(model, batch)
+        usual, large = bench(model, batch), step_ms(model, 10 * batch)
         row(
             f"`{model}`",
-            bench(model, batch, 1)["step_ms"] / usual["step_ms"],
-            bench(model, 1, 1)["step_ms"] / bench(model, 1)["step_ms"],
+            *(paired(partial(step_ms, model, size, 1), partial(step_ms, model, size))[2] for size in (batch, 1)),
             usual["update_ms"] / usual["step_ms"],
-            bench(model, 10 * batch)["step_ms"] / 10 / usual["step_ms"],
+            large / 10 / statistics.mean([usual["step_ms"], step_ms(model, batch)]),
         )
 
 
 def compare_forward() -> None:
     header("Model", "Hone ms per sample", "LiteRT ms", "Hone / LiteRT")
     for model in MOBILENETS:
-        own, peer = bench(model, 32, layers="none")["step_ms"] / 32, litert_ms(model)
-        row(f"`{model}`", own, peer, own / peer)
+        own, peer, ratio = paired(partial(step_ms, model, 32, layers="none"), partial(litert_ms, model))
+        row(f"`{model}`", own / 32, peer, ratio / 32)
 
 
 def compare_photos() -> None:

@@ -4,6 +4,8 @@
 
 #include "engine/kernels/buffer.h"
 #include "engine/kernels/product.h"
+#include "engine/kernels/rows.h"
+#include "engine/kernels/share.h"
 
 namespace hone {
 namespace {
@@ -12,7 +14,7 @@ Offsets table(const std::vector<int>& offsets) { return {.table = offsets.data()
 
 Product into(const Convolution::Result& result, int column) {
   return {.c = result.values + column,
-          .accumulate = result.accumulate,
+          .write = result.write,
           .bias = result.bias ? result.bias + column : nullptr,
           .bounds = result.bounds};
 }
@@ -74,7 +76,7 @@ void Convolution::forward(const float* input, const float* packed, const Result&
     product.b = packed + group * packed_size() / groups_;
     product.b_panel = int64_t{width} * depth();
     if (window_.pointwise()) {
-      product.rows = load.samples * window_.output_pixels();
+      product.rows = pieces(load);
       product.depth = depth();
       product.a_rows = {inputs_};
       product.a_depth = {1};
@@ -88,13 +90,18 @@ void Convolution::forward(const float* input, const float* packed, const Result&
 
 void Convolution::input_gradient(const float* output_gradient, const float* filter, const Result& gradient,
                                  Load load) const {
+  gather_errors(output_gradient, filter, gradient, {pieces(load), load.threads});
+}
+
+void Convolution::gather_errors(const float* output_gradient, const float* filter, const Result& gradient,
+                                Load load) const {
   for (int group = 0; group < groups_; ++group) {
     Product product = into(gradient, group * group_inputs());
     product.columns = group_inputs();
     product.a = output_gradient + group * group_outputs();
     product.b = filter + int64_t{group} * group_outputs() * depth();
     if (window_.pointwise()) {
-      product.rows = load.samples * window_.input_pixels();
+      product.rows = load.samples;
       product.depth = group_outputs();
       product.a_rows = {outputs_};
       product.a_depth = {1};
@@ -116,29 +123,59 @@ Product Convolution::gathering(Product product, const Tables& tables, int sample
   return product;
 }
 
-void Convolution::filter_gradient(const float* input, const float* output_gradient, const Result& gradient,
-                                  float* scratch, Load load) const {
-  const int64_t size = int64_t{group_outputs()} * depth();
-  for (int group = 0; group < groups_; ++group) {
-    const float* image = input + group * group_inputs();
-    const float* errors = output_gradient + group * group_outputs();
-    float* result = gradient.values + group * size;
-    if (narrow()) {
-      if (!gradient.accumulate) std::fill_n(result, size, 0.0F);
-      transposed_filter_gradient(image, errors, result, scratch, load);
-      continue;
+void Convolution::backward(const Backward& pass, Load load) const {
+  const bool transposed = pass.filter_gradient.values && narrow();
+  if (transposed) std::fill_n(pass.scratch, scratch_size(), 0.0F);
+  const int piece_inputs = inputs_ * (window_.pointwise() ? 1 : window_.input_pixels());
+  const int piece_pixels = window_.pointwise() ? 1 : window_.output_pixels();
+  // The passes take turns on a band that stays in cache. Each band reads the filter again, so none is smaller.
+  const int64_t floats = pieces(load) * (piece_inputs + int64_t{piece_pixels} * outputs_);
+  const int64_t room = load.threads * std::max(kBandFloats, 4 * int64_t{outputs_} * depth());
+  const int bands = window_.pointwise() ? static_cast<int>(std::max<int64_t>(1, floats / room)) : 1;
+  for (int band = 0; band < bands; ++band) {
+    const Share share(pieces(load), band, bands, 24);
+    const Load part{static_cast<int>(share.size()), load.threads};
+    const int64_t input = share.begin * piece_inputs;
+    const int64_t output = share.begin * piece_pixels * outputs_;
+    float* errors = pass.output_gradient + output;
+    mask_and_sum_rows(errors, pass.bounds.open() ? nullptr : pass.output + output, share.size() * piece_pixels,
+                      outputs_, pass.bounds, pass.bias_gradient);
+    if (transposed) {
+      transposed_filter_gradient(pass.input + input, errors, pass.scratch, part);
+    } else if (pass.filter_gradient.values) {
+      const Result gradient{pass.filter_gradient.values, band == 0 ? pass.filter_gradient.write : Write::Add};
+      filter_gradient(pass.input + input, errors, gradient, part);
     }
+    if (!pass.input_gradient.values) continue;
+    Result gradient = pass.input_gradient;
+    gradient.values += input;
+    gather_errors(errors, pass.filter, gradient, part);
+  }
+  if (!transposed) return;
+  const int64_t rows = depth();
+  const bool add = pass.filter_gradient.write == Write::Add;
+  for (int column = 0; column < outputs_; ++column) {
+    const float* from = pass.scratch + column / group_outputs() * rows * group_outputs() + column % group_outputs();
+    float* to = pass.filter_gradient.values + column * rows;
+    for (int64_t row = 0; row < rows; ++row) to[row] = from[row * group_outputs()] + (add ? to[row] : 0);
+  }
+}
+
+void Convolution::filter_gradient(const float* input, const float* output_gradient, const Result& gradient,
+                                  Load load) const {
+  for (int group = 0; group < groups_; ++group) {
+    float* result = gradient.values + int64_t{group} * group_outputs() * depth();
     Product product{.rows = group_outputs(),
                     .columns = group_inputs(),
-                    .depth = load.samples * window_.output_pixels(),
-                    .a = errors,
+                    .depth = load.samples,
+                    .a = output_gradient + group * group_outputs(),
                     .a_rows = {1},
                     .a_depth = {outputs_},
-                    .b = image,
+                    .b = input + group * group_inputs(),
                     .b_depth = {inputs_},
                     .c = result,
                     .c_rows = {depth()},
-                    .accumulate = gradient.accumulate};
+                    .write = gradient.write};
     if (window_.pointwise()) multiply(product, load.threads);
     for (const Region& region : taps_) {
       product.depth = load.samples * region.pixels;
@@ -151,33 +188,29 @@ void Convolution::filter_gradient(const float* input, const float* output_gradie
 }
 
 void Convolution::transposed_filter_gradient(const float* input, const float* output_gradient, float* gradient,
-                                             float* scratch, Load load) const {
-  const int columns = group_outputs();
-  std::fill_n(scratch, scratch_size(), 0.0F);
-  Product product{.rows = depth(),
-                  .columns = columns,
-                  .depth = load.samples * window_.output_pixels(),
-                  .a = input,
-                  .a_rows = {1},
-                  .a_depth = {inputs_},
-                  .b = output_gradient,
-                  .b_depth = {outputs_},
-                  .c = scratch,
-                  .c_rows = {columns},
-                  .accumulate = true};
-  if (window_.pointwise()) multiply(product, load.threads);
-  for (const Tables& tables : transposed_) {
-    product.rows = static_cast<int>(tables.image.size());
-    product.depth = load.samples * tables.region.pixels;
-    product.a_rows = table(tables.image);
-    product.a_depth = table(tables.region.sources);
-    product.b_depth = table(tables.region.targets);
-    product.c_rows = table(tables.filter);
-    multiply(product, load.threads);
-  }
-  const int rows = depth();
-  for (int column = 0; column < columns; ++column) {
-    for (int row = 0; row < rows; ++row) gradient[column * rows + row] += scratch[row * columns + column];
+                                             Load load) const {
+  for (int group = 0; group < groups_; ++group) {
+    Product product{.rows = depth(),
+                    .columns = group_outputs(),
+                    .depth = load.samples,
+                    .a = input + group * group_inputs(),
+                    .a_rows = {1},
+                    .a_depth = {inputs_},
+                    .b = output_gradient + group * group_outputs(),
+                    .b_depth = {outputs_},
+                    .c = gradient + int64_t{group} * group_outputs() * depth(),
+                    .c_rows = {group_outputs()},
+                    .write = Write::Add};
+    if (window_.pointwise()) multiply(product, load.threads);
+    for (const Tables& tables : transposed_) {
+      product.rows = static_cast<int>(tables.image.size());
+      product.depth = load.samples * tables.region.pixels;
+      product.a_rows = table(tables.image);
+      product.a_depth = table(tables.region.sources);
+      product.b_depth = table(tables.region.targets);
+      product.c_rows = table(tables.filter);
+      multiply(product, load.threads);
+    }
   }
 }
 

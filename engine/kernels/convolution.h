@@ -12,7 +12,7 @@ class Convolution {
   /// Where a pass puts its result.
   struct Result {
     float* values = nullptr;
-    bool accumulate = false;
+    Write write = Write::Replace;
     const float* bias = nullptr;
     Bounds bounds;
   };
@@ -20,6 +20,19 @@ class Convolution {
   struct Load {
     int samples = 1;
     int threads = 1;
+  };
+
+  /// What a backward pass reads and writes. A gradient that is not wanted is null.
+  struct Backward {
+    const float* input = nullptr;
+    const float* filter = nullptr;
+    const float* output = nullptr;
+    float* output_gradient = nullptr;  ///< It is first gated by the output and these bounds.
+    Bounds bounds;
+    Result input_gradient;
+    Result filter_gradient;
+    float* bias_gradient = nullptr;  ///< Added to.
+    float* scratch = nullptr;
   };
 
   Convolution() = default;
@@ -30,15 +43,17 @@ class Convolution {
 
   int64_t macs() const { return int64_t{window_.output_pixels()} * outputs_ * depth(); }
   int64_t packed_size() const;
-  /// What filter_gradient() needs.
-  int64_t scratch_size() const { return narrow() ? int64_t{depth()} * group_outputs() : 0; }
+  /// What a filter's gradient needs.
+  int64_t scratch_size() const { return narrow() ? int64_t{depth()} * outputs_ : 0; }
+
+  /// Whether the input's gradient can be written over the input, by Write::Gate.
+  bool can_gate() const { return window_.pointwise() && groups_ == 1 && outputs_ <= kMostGatedDepth; }
 
   /// Writes one share of the filter in the order in which forward() reads it.
   void pack(const float* filter, float* packed, int part, int parts) const;
   void forward(const float* input, const float* packed, const Result& output, Load load) const;
   void input_gradient(const float* output_gradient, const float* filter, const Result& gradient, Load load) const;
-  void filter_gradient(const float* input, const float* output_gradient, const Result& gradient, float* scratch,
-                       Load load) const;
+  void backward(const Backward& pass, Load load) const;
 
  private:
   /// A region with the offsets of its depth axis: in the image that it gathers from, and in the filter.
@@ -51,11 +66,16 @@ class Convolution {
   int group_inputs() const { return inputs_ / groups_; }
   int group_outputs() const { return outputs_ / groups_; }
   int depth() const { return window_.taps() * group_inputs(); }
+  /// The pieces of a load that are independent of each other: the pixels of a pointwise window, or else the images.
+  int pieces(Load load) const { return load.samples * (window_.pointwise() ? window_.output_pixels() : 1); }
   /// Whether the filter's gradient is better computed transposed, with its vectors along the outputs.
   bool narrow() const;
   static std::vector<Tables> expand(std::vector<Region> regions, int channels, int tap_stride, int channel_stride);
   static Product gathering(Product product, const Tables& tables, int samples);
-  void transposed_filter_gradient(const float* input, const float* output_gradient, float* gradient, float* scratch,
+  /// For these three, `load.samples` counts pieces().
+  void gather_errors(const float* output_gradient, const float* filter, const Result& gradient, Load load) const;
+  void filter_gradient(const float* input, const float* output_gradient, const Result& gradient, Load load) const;
+  void transposed_filter_gradient(const float* input, const float* output_gradient, float* gradient,
                                   Load load) const;
 
   Window window_;

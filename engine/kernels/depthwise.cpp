@@ -8,127 +8,90 @@
 
 #include "engine/kernels/vectors-inl.h"
 
+#ifndef HONE_KERNELS_DEPTHWISE_ONCE
+#define HONE_KERNELS_DEPTHWISE_ONCE
+namespace hone {
+
+/// Each target pixel gathers source x weight over its taps. With `weights_gradient`, the same sources times the
+/// target pixel of `input` are added to that.
+struct Gathering {
+  int channels;
+  Share range;  ///< Of the channels.
+  const float* source;
+  const float* weights;
+  Convolution::Result target;
+  const float* input = nullptr;
+  float* weights_gradient = nullptr;
+};
+
+}  // namespace hone
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
 namespace {
 
-/// The taps whose weights stay in registers at once.
-constexpr int kMaxTaps = 9;
-
-/// Some pixels and taps of a region, for a range of channels.
-struct Patch {
-  const int* targets;
-  const int* sources;
-  int pixels;
-  const int* taps;
-  const int* shifts;
-  int channels;
-  Share range;
-};
-
-template <class D, int kTaps>
-struct Gather {
-  static void run(const Patch& patch, const float* source, const float* weights,
-                  const Convolution::Result& target) {
-    const D d;
-    const auto low = hn::Set(d, target.bounds.low);
-    const auto high = hn::Set(d, target.bounds.high);
-    const bool accumulate = target.accumulate;
-    const int* targets = patch.targets;
-    const int* sources = patch.sources;
-    const int pixels = patch.pixels;
-    for (int64_t channel = patch.range.begin; channel < patch.range.end; channel += kLanes<D>) {
-      hn::Vec<D> weight[kTaps + 1];
-      const float* from[kTaps + 1];
-      HONE_UNROLL for (int t = 0; t < kTaps; ++t) {
-        weight[t] = hn::LoadU(d, weights + patch.taps[t] * patch.channels + channel);
-        from[t] = source + patch.shifts[t] + channel;
+/// A few pixels through all their channels, so that memory is walked in order and each weight serves them all.
+template <class D, int kPixels, bool kGather, bool kCorrelate>
+HWY_INLINE void tile(const Gathering job, const Region& region, int64_t pixel) {
+  const D d;
+  const int* targets = &region.targets[pixel];
+  const int* shifts = region.shifts.data();
+  const int* taps = region.taps.data();
+  const size_t tap_count = region.taps.size();
+  const float* sources[kPixels];
+  HONE_UNROLL for (int p = 0; p < kPixels; ++p) sources[p] = job.source + region.sources[pixel + p];
+  for (int64_t channel = job.range.begin; channel < job.range.end; channel += kLanes<D>) {
+    const int64_t count = job.channels - channel;
+    hn::Vec<D> sums[kPixels];
+    hn::Vec<D> inputs[kPixels];
+    const auto start = job.target.bias ? hn::LoadU(d, job.target.bias + channel) : hn::Zero(d);
+    HONE_UNROLL for (int p = 0; p < kPixels; ++p) {
+      sums[p] = start;
+      if constexpr (kCorrelate) inputs[p] = hn::LoadU(d, job.input + targets[p] + channel);
+    }
+    for (size_t tap = 0; tap < tap_count; ++tap) {
+      const int64_t shift = shifts[tap] + channel;
+      const int64_t cell = int64_t{taps[tap]} * job.channels + channel;
+      const auto weight = hn::LoadU(d, job.weights + cell);
+      // Two sums, so that the next term need not wait for the last.
+      hn::Vec<D> terms[2] = {kCorrelate ? hn::LoadU(d, job.weights_gradient + cell) : hn::Zero(d), hn::Zero(d)};
+      HONE_UNROLL for (int p = 0; p < kPixels; ++p) {
+        const auto value = hn::LoadU(d, sources[p] + shift);
+        if constexpr (kGather) sums[p] = hn::MulAdd(value, weight, sums[p]);
+        if constexpr (kCorrelate) terms[p % 2] = hn::MulAdd(value, inputs[p], terms[p % 2]);
       }
-      const auto start = target.bias && !accumulate ? hn::LoadU(d, target.bias + channel) : hn::Zero(d);
-      float* to = target.values + channel;
-      const int64_t count = patch.channels - channel;
-      for (int pixel = 0; pixel < pixels; ++pixel) {
-        const int64_t offset = sources[pixel];
-        auto sum = accumulate ? hn::LoadU(d, to + targets[pixel]) : start;
-        HONE_UNROLL for (int t = 0; t < kTaps; ++t) sum =
-            hn::MulAdd(hn::LoadU(d, from[t] + offset), weight[t], sum);
-        store(clamped(sum, low, high), d, to + targets[pixel], count);
-      }
+      if constexpr (kCorrelate) store(hn::Add(terms[0], terms[1]), d, job.weights_gradient + cell, count);
+    }
+    if constexpr (kGather) {
+      with_writer(d, job.target.write, job.target.bounds, count < kLanes<D>, [&](auto write) HWY_ATTR {
+        HONE_UNROLL for (int p = 0; p < kPixels; ++p)
+            write(sums[p], job.target.values + targets[p] + channel, count);
+      });
     }
   }
-};
-
-template <class D, int kTaps>
-struct Correlate {
-  static void run(const Patch& patch, const float* input, const float* errors, float* gradient) {
-    const D d;
-    for (int64_t channel = patch.range.begin; channel < patch.range.end; channel += kLanes<D>) {
-      hn::Vec<D> sums[kTaps + 1];
-      const float* from[kTaps + 1];
-      HONE_UNROLL for (int t = 0; t < kTaps; ++t) {
-        sums[t] = hn::Zero(d);
-        from[t] = input + patch.shifts[t] + channel;
-      }
-      for (int pixel = 0; pixel < patch.pixels; ++pixel) {
-        const int64_t offset = patch.sources[pixel];
-        const auto error = hn::LoadU(d, errors + patch.targets[pixel] + channel);
-        HONE_UNROLL for (int t = 0; t < kTaps; ++t) sums[t] =
-            hn::MulAdd(hn::LoadU(d, from[t] + offset), error, sums[t]);
-      }
-      HONE_UNROLL for (int t = 0; t < kTaps; ++t) {
-        float* to = gradient + patch.taps[t] * patch.channels + channel;
-        store(hn::Add(sums[t], hn::LoadU(d, to)), d, to, patch.channels - channel);
-      }
-    }
-  }
-};
-
-template <template <class, int> class Kernel, int kTaps = kMaxTaps, class... Arguments>
-HWY_INLINE void with_taps(int taps, const Patch& patch, const Arguments&... arguments) {
-  if constexpr (kTaps > 0) {
-    if (taps < kTaps) return with_taps<Kernel, kTaps - 1>(taps, patch, arguments...);
-  }
-  if (patch.channels <= kLanes<Narrow>) return Kernel<Narrow, kTaps>::run(patch, arguments...);
-  Kernel<Full, kTaps>::run(patch, arguments...);
 }
 
-/// Calls `visit(patch, taps, first, last)` for runs of pixels short enough that every channel finds them in cache.
-template <class Visit>
-HWY_INLINE void for_patches(const Region& region, const Share& pixels, int channels, const Share& range,
-                            Visit visit) {
-  const int taps = static_cast<int>(region.taps.size());
-  const int64_t run = channels <= kLanes<Full> ? 1024 : std::max(16, 2048 / channels);
-  for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel += run) {
-    for (int tap = 0; tap == 0 || tap < taps; tap += kMaxTaps) {
-      const Patch patch{&region.targets[pixel],
-                        &region.sources[pixel],
-                        static_cast<int>(std::min(run, pixels.end - pixel)),
-                        region.taps.data() + tap,
-                        region.shifts.data() + tap,
-                        channels,
-                        range};
-      visit(patch, std::min(kMaxTaps, taps - tap), tap == 0, tap + kMaxTaps >= taps);
-    }
+template <class D, int kPixels, bool kGather, bool kCorrelate>
+HWY_NOINLINE void tiles(const Gathering& job, const Region& region, int64_t pixel, int64_t end) {
+  for (; pixel + kPixels <= end; pixel += kPixels) tile<D, kPixels, kGather, kCorrelate>(job, region, pixel);
+  if constexpr (kPixels > 1) {
+    if (pixel < end) tiles<D, kPixels / 2, kGather, kCorrelate>(job, region, pixel, end);
   }
+}
+
+template <class D>
+void gather(const Gathering& job, const Region& region, const Share& pixels) {
+  constexpr int kPixels = kManyRegisters ? 8 : 4;
+  if (!job.weights_gradient) return tiles<D, 8, true, false>(job, region, pixels.begin, pixels.end);
+  if (!job.target.values) return tiles<D, kPixels, false, true>(job, region, pixels.begin, pixels.end);
+  tiles<D, kPixels, true, true>(job, region, pixels.begin, pixels.end);
 }
 
 }  // namespace
 
-void Depthwise(const Region& region, const Share& pixels, int channels, const float* source, const float* weights,
-               const Convolution::Result& target) {
-  for_patches(region, pixels, channels, Share(channels, 0, 1),
-              [&](const Patch& patch, int taps, bool first, bool last) HWY_ATTR {
-                const Convolution::Result result{target.values, target.accumulate || !first, target.bias,
-                                                 last ? target.bounds : Bounds()};
-                with_taps<Gather>(taps, patch, source, weights, result);
-              });
-}
-
-void FilterGradient(const Region& region, int samples, int channels, const Share& range, const float* input,
-                    const float* errors, float* gradient) {
-  for_patches(region, Share(int64_t{samples} * region.pixels, 0, 1), channels, range,
-              [&](const Patch& patch, int taps, bool, bool)
-                  HWY_ATTR { with_taps<Correlate>(taps, patch, input, errors, gradient); });
+void Gather(const Gathering& job, const Region& region, const Share& pixels) {
+  (job.channels <= kLanes<Narrow> ? gather<Narrow> : gather<Full>)(job, region, pixels);
 }
 
 }  // namespace hone::HWY_NAMESPACE
@@ -136,39 +99,44 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace hone {
+
+HWY_EXPORT(Gather);
+
 namespace {
 
-int parts_of(std::span<const Region> regions, int channels, Convolution::Load load) {
-  int64_t pixels = 0;
-  for (const Region& region : regions) pixels += region.pixels;
-  return parts_for(load.threads, pixels * load.samples * channels * 32);
+void gather_all(std::span<const Region> regions, const Gathering& whole, Convolution::Load load) {
+  int64_t floats = 0;
+  for (const Region& region : regions) floats += int64_t{load.samples} * region.pixels * whole.channels;
+  const int parts = parts_for(load.threads, 32 * floats);
+  // The regions interleave, so they take turns on a band of the image that stays in cache.
+  const int bands = parts * static_cast<int>(1 + floats / parts / kBandFloats);
+  in_parts(parts, [&](int part) {
+    // Threads that add to the weights' gradient need channels of their own.
+    Gathering job = whole;
+    if (job.weights_gradient) job.range = Share(job.channels, part, parts, kLine);
+    const Share own = job.weights_gradient ? Share(bands, 0, 1) : Share(bands, part, parts);
+    for (int band = static_cast<int>(own.begin); band < own.end; ++band) {
+      for (const Region& region : regions)
+        HWY_DYNAMIC_DISPATCH(Gather)(job, region, Share(int64_t{load.samples} * region.pixels, band, bands, 8));
+    }
+  });
 }
 
 }  // namespace
 
-HWY_EXPORT(Depthwise);
-HWY_EXPORT(FilterGradient);
-
-void depthwise(std::span<const Region> regions, int channels, const float* source, const float* weights,
-               const Convolution::Result& target, Convolution::Load load) {
-  const int parts = parts_of(regions, channels, load);
-  in_parts(parts, [&](int part) {
-    for (const Region& region : regions) {
-      const Share pixels(int64_t{load.samples} * region.pixels, part, parts);
-      HWY_DYNAMIC_DISPATCH(Depthwise)(region, pixels, channels, source, weights, target);
-    }
-  });
+void depthwise(std::span<const Region> regions, int channels, const float* input, const float* weights,
+               const Convolution::Result& output, Convolution::Load load) {
+  gather_all(regions, {channels, Share(channels, 0, 1), input, weights, output}, load);
 }
 
-void depthwise_filter_gradient(std::span<const Region> regions, int channels, const float* input,
-                               const float* output_gradient, float* gradient, Convolution::Load load) {
-  const int parts = parts_of(regions, channels, load);
-  in_parts(parts, [&](int part) {
-    const Share range(channels, part, parts, kLine);
-    for (const Region& region : regions) {
-      HWY_DYNAMIC_DISPATCH(FilterGradient)(region, load.samples, channels, range, input, output_gradient, gradient);
-    }
-  });
+void depthwise_gradients(std::span<const Region> regions, int channels, const float* input,
+                         const float* output_gradient, const float* weights,
+                         const Convolution::Result& input_gradient, float* weights_gradient,
+                         Convolution::Load load) {
+  if (!input_gradient.values && !weights_gradient) return;
+  gather_all(regions,
+             {channels, Share(channels, 0, 1), output_gradient, weights, input_gradient, input, weights_gradient},
+             load);
 }
 
 }  // namespace hone

@@ -1,4 +1,4 @@
-// Windows that keep their channels apart: depthwise convolution and pools. Weights are [tap, channel].
+// Windows that keep their channels apart. Weights are [tap, channel].
 #pragma once
 
 #include <span>
@@ -7,13 +7,15 @@
 
 namespace hone {
 
-/// Each target pixel gets the sum over its taps of source x weight. With forward regions this is the convolution,
-/// and with backward regions its input's gradient.
-void depthwise(std::span<const Region> regions, int channels, const float* source, const float* weights,
-               const Convolution::Result& target, Convolution::Load load);
+/// Each output pixel gets the sum over its taps of input x weight, given forward regions.
+void depthwise(std::span<const Region> regions, int channels, const float* input, const float* weights,
+               const Convolution::Result& output, Convolution::Load load);
 
-/// Adds to the weights' gradient, given forward regions.
-void depthwise_filter_gradient(std::span<const Region> regions, int channels, const float* input,
-                               const float* output_gradient, float* gradient, Convolution::Load load);
+/// Both gradients in one pass over the input, given backward regions. Either may be null. It adds to that of the
+/// weights.
+void depthwise_gradients(std::span<const Region> regions, int channels, const float* input,
+                         const float* output_gradient, const float* weights,
+                         const Convolution::Result& input_gradient, float* weights_gradient,
+                         Convolution::Load load);
 
 }  // namespace hone

@@ -17,7 +17,7 @@ void multiply(Matrix left, Matrix right, float* result, bool accumulate, float* 
             .b_depth = {right.columns},
             .c = result,
             .c_rows = {right.columns},
-            .accumulate = accumulate},
+            .write = accumulate ? Write::Add : Write::Replace},
            threads);
 }
 

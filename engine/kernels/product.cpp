@@ -16,7 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
 namespace {
 
-constexpr bool kManyRegisters = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
 constexpr int kMaxVectors = kManyRegisters ? 4 : 2;
 
 /// As many rows as the vector registers hold, and few enough that each keeps its pointer in a general register.
@@ -29,7 +28,9 @@ struct Strip {
   int column, columns;
   int first_k, last_k;
   const float* b;
-  bool accumulate;
+  int64_t next_b;  ///< From here to the same place in the strip that follows, or 0.
+  bool fetch_c;    ///< Whether C is too large to be in cache.
+  Write write;
   Bounds bounds;
 };
 
@@ -43,8 +44,13 @@ HWY_INLINE void tile(const Strip& strip, int row) {
   HONE_UNROLL for (int m = 0; m < kRows; ++m) a[m] = product.a + product.a_rows[row + m];
   HONE_UNROLL for (int v = 0; v < kVectors; ++v) {
     const auto start =
-        product.bias && !strip.accumulate ? hn::LoadU(d, product.bias + strip.column + v * kWidth) : hn::Zero(d);
+        product.bias && strip.first_k == 0 ? hn::LoadU(d, product.bias + strip.column + v * kWidth) : hn::Zero(d);
     HONE_UNROLL for (int m = 0; m < kRows; ++m) sums[m][v] = start;
+  }
+
+  for (int m = 0; strip.fetch_c && m < kRows; ++m) {
+    const float* c = product.c + strip.column + product.c_rows[row + m];
+    HONE_UNROLL for (int v = 0; v < kVectors; ++v) __builtin_prefetch(c + v * kWidth, 1);
   }
 
   const auto add_term = [&](int64_t a_offset, const float* b) HWY_ATTR {
@@ -64,23 +70,29 @@ HWY_INLINE void tile(const Strip& strip, int row) {
     const int64_t b_stride = product.b_depth.stride;
     int64_t a_offset = strip.first_k * a_stride;
     const float* b = strip.b + strip.first_k * b_stride;
-    for (int k = strip.last_k - strip.first_k; k != 0; --k, a_offset += a_stride, b += b_stride)
-      add_term(a_offset, b);
+    // The first tiles of a strip each fetch one vector's columns of the next, which would otherwise wait on memory.
+    const int turn = (row - strip.first_row) / kRows;
+    const int64_t ahead = strip.next_b + turn * kWidth;
+    int k = strip.last_k - strip.first_k;
+    if (strip.next_b != 0 && turn < kVectors) {
+      for (; k != 0; --k, a_offset += a_stride, b += b_stride) {
+        __builtin_prefetch(b + ahead, 0, 2);
+        add_term(a_offset, b);
+      }
+    }
+    for (; k != 0; --k, a_offset += a_stride, b += b_stride) add_term(a_offset, b);
   }
 
-  const auto low = hn::Set(d, strip.bounds.low);
-  const auto high = hn::Set(d, strip.bounds.high);
-  const bool accumulate = strip.accumulate;
-  const int tail = strip.columns - (kVectors - 1) * kWidth;
+  const int columns = strip.columns;
   float* const c_start = product.c + strip.column;
   const Offsets c_rows = product.c_rows;
-  HONE_UNROLL for (int m = 0; m < kRows; ++m) {
-    float* c = c_start + c_rows[row + m];
-    HONE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const auto sum = accumulate ? hn::Add(sums[m][v], hn::LoadU(d, c + v * kWidth)) : sums[m][v];
-      store(clamped(sum, low, high), d, c + v * kWidth, v == kVectors - 1 ? tail : kWidth);
+  with_writer(d, strip.write, strip.bounds, columns < kVectors * kWidth, [&](auto write) HWY_ATTR {
+    HONE_UNROLL for (int m = 0; m < kRows; ++m) {
+      float* c = c_start + c_rows[row + m];
+      HONE_UNROLL for (int v = 0; v < kVectors; ++v)
+          write(sums[m][v], c + v * kWidth, v == kVectors - 1 ? columns - v * kWidth : kWidth);
     }
-  }
+  });
 }
 
 /// Whole tiles of kRows, and then lower tiles for the rest.
@@ -120,6 +132,7 @@ void Multiply(const Product& product, const Share& rows, const Share& columns) {
   const int width = PanelWidth(product.columns);
   // A stretch of one panel stays in the first-level cache, and a block of A's rows in the second.
   constexpr int kPanelFloats = 6 * 1024;
+  static_assert(kMostGatedDepth * kMaxVectors * kLanes<Full> <= kPanelFloats);
   constexpr int kBlockFloats = 24 * 1024;
   const int stretches = std::max(1, (product.depth + kPanelFloats / width - 1) / (kPanelFloats / width));
   const int64_t block =
@@ -128,11 +141,17 @@ void Multiply(const Product& product, const Share& rows, const Share& columns) {
     for (int stretch = 0; stretch < stretches; ++stretch) {
       const Share depth(product.depth, stretch, stretches);
       for (int column = static_cast<int>(columns.begin); column < columns.end; column += width) {
+        const auto b_column = [&](int64_t at) { return product.b_panel ? at / width * product.b_panel : at; };
+        const int64_t next =
+            column + width < columns.end
+                ? b_column(column + width)
+                : b_column(columns.begin) + (stretch + 1 < stretches ? depth.size() * product.b_depth.stride : 0);
         run_strip<Full, kMaxVectors>(
             {product, static_cast<int>(row), static_cast<int>(std::min(row + block, rows.end)), column,
              std::min(width, product.columns - column), static_cast<int>(depth.begin), static_cast<int>(depth.end),
-             product.b + (product.b_panel ? column / width * product.b_panel : column),
-             product.accumulate || stretch > 0, stretch == stretches - 1 ? product.bounds : Bounds()});
+             product.b + b_column(column), next - b_column(column),
+             stretch == 0 && int64_t{product.rows} * product.columns > kBlockFloats,
+             stretch > 0 ? Write::Add : product.write, stretch == stretches - 1 ? product.bounds : Bounds()});
       }
     }
   }

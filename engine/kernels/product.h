@@ -14,9 +14,11 @@ struct Offsets {
   int64_t operator[](int64_t i) const { return table ? table[i] : i * stride; }
 };
 
-/// C = clamp(start + A B), read and written in place:
+inline constexpr int kMostGatedDepth = 96;
+
+/// C = bias + A B, read and written in place:
 ///
-///     c[c_rows[m] + n] = clamp(start + sum over k of a[a_rows[m] + a_depth[k]] x b[b_depth[k] + n])
+///     c[c_rows[m] + n] = bias[n] + sum over k of a[a_rows[m] + a_depth[k]] x b[b_depth[k] + n]
 ///
 /// A window's cell lies at its pixel's offset plus its tap's, so tables turn this one product into a convolution,
 /// its input's gradient and its filter's gradient, with no im2col. Either both depth axes have tables or neither
@@ -35,8 +37,8 @@ struct Product {
   int64_t b_panel = 0;
   float* c = nullptr;
   Offsets c_rows;
-  bool accumulate = false;      ///< Start from C.
-  const float* bias = nullptr;  ///< Otherwise start from this row, or from zero.
+  Write write = Write::Replace;  ///< Write::Gate needs a depth of at most kMostGatedDepth.
+  const float* bias = nullptr;
   Bounds bounds;
 };
 

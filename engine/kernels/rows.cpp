@@ -16,9 +16,7 @@ namespace {
 
 template <class D>
 HWY_INLINE hn::Vec<D> masked(D d, const float* gradient, const float* values, Bounds bounds) {
-  const auto value = hn::LoadU(d, values);
-  const auto inside = hn::And(hn::Gt(value, hn::Set(d, bounds.low)), hn::Lt(value, hn::Set(d, bounds.high)));
-  return hn::IfThenElseZero(inside, hn::LoadU(d, gradient));
+  return gated(hn::LoadU(d, gradient), hn::LoadU(d, values), hn::Set(d, bounds.low), hn::Set(d, bounds.high));
 }
 
 template <class D, bool kMask>
@@ -174,12 +172,13 @@ void round_to_steps(const float* from, float step, float scale, float* to, int64
 }
 
 void mask_gradient(float* gradient, const float* values, int64_t count, Bounds bounds) {
-  HWY_DYNAMIC_DISPATCH(MaskGradient)(gradient, values, count, bounds);
+  if (!bounds.open()) HWY_DYNAMIC_DISPATCH(MaskGradient)(gradient, values, count, bounds);
 }
 
 void mask_and_sum_rows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds,
                        float* sums) {
-  HWY_DYNAMIC_DISPATCH(MaskAndSumRows)(gradient, values, rows, columns, bounds, sums);
+  if (sums) return HWY_DYNAMIC_DISPATCH(MaskAndSumRows)(gradient, values, rows, columns, bounds, sums);
+  mask_gradient(gradient, values, rows * columns, bounds);
 }
 
 void scale_into(const float* from, float scale, float* to, int64_t count, bool accumulate) {

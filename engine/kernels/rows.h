@@ -13,11 +13,10 @@ void clamp(const float* from, float* to, int64_t count, Bounds bounds);
 /// to = scale x the whole number nearest to from / step.
 void round_to_steps(const float* from, float step, float scale, float* to, int64_t count);
 
-/// Zeroes the gradient of every value that lies on or outside the bounds.
+/// Zeroes the gradient of every value that lies on or outside the bounds, unless those are open.
 void mask_gradient(float* gradient, const float* values, int64_t count, Bounds bounds);
 
-/// mask_gradient() of a matrix, unless the bounds are open, while adding its rows to `sums`: the gradient of a
-/// bias.
+/// mask_gradient() of a matrix, while adding its rows to `sums`, unless that is null: the gradient of a bias.
 void mask_and_sum_rows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds, float* sums);
 
 /// to = scale x from, plus what `to` held if `accumulate`.

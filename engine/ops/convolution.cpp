@@ -25,21 +25,14 @@ class Convolving : public Filtered {
     traits_.macs = images_ * convolution_.macs();
     traits_.packed = convolution_.packed_size();
     traits_.scratch = convolution_.scratch_size();
+    traits_.gates = convolution_.can_gate();
   }
 
   void convolve(const Call& call) const override {
     convolution_.forward(call.inputs[0].values, call.packed, output(call), load(call));
   }
 
-  void backward(const Call& call) const override {
-    const Port& input = call.inputs[0];
-    const Port& filter = call.inputs[1];
-    const float* errors = call.outputs[0].gradient;
-    bias_gradient(call);
-    if (filter.gradient)
-      convolution_.filter_gradient(input.values, errors, gradient(filter), call.scratch, load(call));
-    if (input.gradient) convolution_.input_gradient(errors, filter.values, gradient(input), load(call));
-  }
+  void backward(const Call& call) const override { convolution_.backward(start_backward(call), load(call)); }
 
  private:
   Convolution convolution_;

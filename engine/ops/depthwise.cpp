@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/kernels/rows.h"
 #include "engine/model/error.h"
 #include "engine/ops/filtered.h"
 #include "engine/ops/geometry.h"
@@ -24,13 +25,14 @@ class DepthwiseConv2D : public Filtered {
     window_ = sliding_window(node, filter[1], filter[2]);
     set_output(node, {input[0], window_.y.output, window_.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * window_.taps();
+    traits_.gates = multiplier_ == 1;
     if (multiplier_ > 1) traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
   }
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
     const Pixels pixels{channels_, channels_, samples * images_};
     forward_ = forward_regions(window_, pixels);
-    if (gradients[0]) backward_ = backward_regions(window_, pixels);
+    if (gradients[0] || gradients[1]) backward_ = backward_regions(window_, pixels);
   }
 
  private:
@@ -48,17 +50,16 @@ class DepthwiseConv2D : public Filtered {
 
   void backward(const Call& call) const override {
     const Port& input = call.inputs[0];
-    const Port& filter = call.inputs[1];
-    const float* errors = call.outputs[0].gradient;
-    bias_gradient(call);
-    if (filter.gradient) {
-      if (!filter.accumulate) std::fill_n(filter.gradient, filter.size, 0.0F);
-      depthwise_filter_gradient(forward_, channels_, repeated_input(call), errors, filter.gradient, load(call));
-    }
-    if (!input.gradient) return;
-    if (multiplier_ == 1)
-      return depthwise(backward_, channels_, errors, filter.values, gradient(input), load(call));
-    depthwise(backward_, channels_, errors, filter.values, {call.scratch}, load(call));
+    const Convolution::Backward pass = start_backward(call);
+    mask_and_sum_rows(pass.output_gradient, pass.output, call.samples * call.outputs[0].size / channels_, channels_,
+                      pass.bounds, pass.bias_gradient);
+    float* weights = pass.filter_gradient.values;
+    if (weights && pass.filter_gradient.write == Write::Replace) std::fill_n(weights, call.inputs[1].size, 0.0F);
+    const bool repeated = multiplier_ > 1 && input.gradient;
+    depthwise_gradients(backward_, channels_, weights ? repeated_input(call) : nullptr, pass.output_gradient,
+                        pass.filter, repeated ? Convolution::Result{call.scratch} : pass.input_gradient, weights,
+                        load(call));
+    if (!repeated) return;
     for (int64_t i = 0; i < call.samples * input.size; ++i) {
       const float* terms = call.scratch + i * multiplier_;
       input.gradient[i] = std::accumulate(terms, terms + multiplier_, input.accumulate ? input.gradient[i] : 0.0F);

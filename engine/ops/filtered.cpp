@@ -71,16 +71,22 @@ Convolution::Result Filtered::output(const Call& call) const {
           .bounds = bounds()};
 }
 
-void Filtered::bias_gradient(const Call& call) const {
-  const Port& result = call.outputs[0];
-  const int64_t count = call.samples * result.size;
-  if (call.inputs.size() > 2 && call.inputs[2].gradient) {
-    const Port& bias = call.inputs[2];
-    if (!bias.accumulate) std::fill_n(bias.gradient, channels_, 0.0F);
-    mask_and_sum_rows(result.gradient, result.values, count / channels_, channels_, bounds(), bias.gradient);
-  } else if (!bounds().open()) {
-    mask_gradient(result.gradient, result.values, count, bounds());
-  }
+Convolution::Backward Filtered::start_backward(const Call& call) const {
+  const auto gradient = [](const Port& port) -> Convolution::Result {
+    if (port.gate) return {.values = port.gradient, .write = Write::Gate, .bounds = *port.gate};
+    return {port.gradient, port.accumulate ? Write::Add : Write::Replace};
+  };
+  const Port bias = call.inputs.size() > 2 ? call.inputs[2] : Port();
+  if (bias.gradient && !bias.accumulate) std::fill_n(bias.gradient, channels_, 0.0F);
+  return {.input = call.inputs[0].values,
+          .filter = call.inputs[1].values,
+          .output = call.outputs[0].values,
+          .output_gradient = call.outputs[0].gradient,
+          .bounds = pending_bounds(call),
+          .input_gradient = gradient(call.inputs[0]),
+          .filter_gradient = gradient(call.inputs[1]),
+          .bias_gradient = bias.gradient,
+          .scratch = call.scratch};
 }
 
 }  // namespace hone

@@ -24,9 +24,8 @@ class Filtered : public Kernel {
 
   Convolution::Load load(const Call& call) const { return {call.samples * images_, call.threads}; }
   Convolution::Result output(const Call& call) const;
-  static Convolution::Result gradient(const Port& port) { return {port.gradient, port.accumulate}; }
-  /// Takes the output's gradient back through the activation, and sums it into the bias's.
-  void bias_gradient(const Call& call) const;
+  /// The arguments of the backward pass, with the bias's gradient ready to be added to.
+  Convolution::Backward start_backward(const Call& call) const;
 
   int channels_ = 0;
   int images_ = 1;

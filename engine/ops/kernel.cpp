@@ -7,6 +7,13 @@
 #include "engine/model/error.h"
 
 namespace hone {
+namespace {
+
+bool reads_outputs(Kernel::Reads reads) {
+  return reads == Kernel::Reads::Outputs || reads == Kernel::Reads::InputsAndOutputs;
+}
+
+}  // namespace
 
 Bounds activation_bounds(std::string_view activation) {
   if (activation == "RELU") return {.low = 0};
@@ -53,8 +60,11 @@ void Kernel::limit_to(Bounds bounds) {
 }
 
 bool Kernel::backward_reads_outputs() const {
-  return traits_.reads == Reads::Outputs || traits_.reads == Reads::InputsAndOutputs || !bounds_.open() ||
-         curve_ != Curve::None;
+  return reads_outputs(traits_.reads) || !bounds_.open() || curve_ != Curve::None;
+}
+
+bool Kernel::can_be_gated() const {
+  return !reads_outputs(traits_.reads) && !bounds_.open() && curve_ == Curve::None;
 }
 
 void Kernel::run_forward(const Call& call) const {
@@ -74,7 +84,7 @@ void Kernel::run_backward(const Call& call) const {
     output.gradient[i] *= curve_ == Curve::Tanh ? 1 - output.values[i] * output.values[i] : 0;
   }
   if (!traits_.fused) {
-    if (!bounds_.open()) mask_gradient(output.gradient, output.values, count, bounds_);
+    mask_gradient(output.gradient, output.values, count, pending_bounds(call));
     for (const Port& input : call.inputs) {
       if (input.gradient && !input.accumulate)
         std::fill_n(input.gradient, input.stride * (call.samples - 1) + input.size, 0.0F);

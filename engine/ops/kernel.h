@@ -19,6 +19,9 @@ struct Port {
   int64_t stride = 0;         ///< Values in a sample; 0 for a constant.
   int64_t size = 0;           ///< Values in a sample, or in the constant.
   bool accumulate = false;    ///< Whether `gradient` already holds a term.
+  /// Set where the gradient is written over the values, by a consumer that also takes it back through these bounds
+  /// of the producer's.
+  std::optional<Bounds> gate;
 
   float* at(int sample) const { return values + sample * stride; }
   float* gradient_at(int sample) const { return gradient + sample * stride; }
@@ -57,6 +60,7 @@ class Kernel {
     /// The kernel applies bounds() itself, forward and backward, and obeys Port::accumulate. Any other kernel gets
     /// both done for it, and only ever adds to gradients.
     bool fused = false;
+    bool gates = false;          ///< It obeys Port::gate for input 0.
     int64_t macs = 0;            ///< Forward, for one sample.
     int64_t sample_scratch = 0;  ///< Floats of scratch for each sample,
     int64_t scratch = 0;         ///< and for the call.
@@ -67,7 +71,10 @@ class Kernel {
   virtual ~Kernel() = default;
 
   const Traits& traits() const { return traits_; }
+  Bounds bounds() const { return bounds_; }
   bool backward_reads_outputs() const;
+  /// Whether the backward step reads the output only to apply bounds(), which a consumer could do in its place.
+  bool can_be_gated() const;
 
   /// Builds tables for calls of up to `samples`, which will want the gradients of the marked inputs.
   virtual void prepare(int /*samples*/, const std::vector<bool>& /*gradients*/) {}
@@ -83,7 +90,8 @@ class Kernel {
   virtual void forward(const Call& call) const = 0;
   virtual void backward(const Call& /*call*/) const {}
 
-  Bounds bounds() const { return bounds_; }
+  /// The bounds through which the output's gradient has yet to be taken back.
+  Bounds pending_bounds(const Call& call) const { return call.outputs[0].gate ? Bounds() : bounds_; }
   void limit_to(Bounds bounds);
   /// Whether the node asks for Arithmetic::Integer, and its output and its first inputs are 8-bit. If so, returns
   /// the output's grid, within the activation's bounds, and leaves clamping and rounding to the kernel.

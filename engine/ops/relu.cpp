@@ -25,7 +25,7 @@ void Clamp::forward(const Call& call) const {
 void Clamp::backward(const Call& call) const {
   const Port& output = call.outputs[0];
   const int64_t count = call.samples * output.size;
-  if (!bounds().open()) mask_gradient(output.gradient, output.values, count, bounds());
+  mask_gradient(output.gradient, output.values, count, pending_bounds(call));
   scale_into(output.gradient, 1, call.inputs[0].gradient, count, call.inputs[0].accumulate);
 }
 

@@ -76,9 +76,13 @@ class TransposedConvolution : public Kernel {
     if (bias(call).gradient)
       mask_and_sum_rows(errors, errors, call.samples * call.outputs[0].size / filter_[0], filter_[0], {},
                         bias(call).gradient);
-    if (input.gradient) adjoint_.forward(errors, call.packed + filter_size(), {input.gradient, true}, load);
+    if (input.gradient) adjoint_.forward(errors, call.packed + filter_size(), {input.gradient, Write::Add}, load);
     if (!call.inputs[1].gradient) return;
-    adjoint_.filter_gradient(errors, input.values, {call.scratch}, call.scratch + filter_size(), load);
+    adjoint_.backward({.input = errors,
+                       .output_gradient = input.values,
+                       .filter_gradient = {call.scratch},
+                       .scratch = call.scratch + filter_size()},
+                      load);
     each_weight([&](int64_t stored, int64_t swapped) { call.inputs[1].gradient[stored] += call.scratch[swapped]; });
   }
 

@@ -2,7 +2,25 @@
 
 namespace hone {
 
-void order_accumulation(Plan& plan) {
+namespace {
+
+/// A gated tensor spares its producer a pass over memory, and the arena a buffer.
+void mark_gates(Plan& plan, const Kernels& kernels) {
+  const std::vector<int> producer = producers(plan.graph);
+  for (const int index : plan.backward) {
+    if (!kernels[index]->traits().gates) continue;
+    const int tensor = plan.graph.operations[index].inputs[0];
+    Value& value = plan.values[tensor];
+    if (plan.steps[index].flows[0] != Flow::Write || value.gradient_terms != 1 || value.constant) continue;
+    const int source = producer[tensor];
+    value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
+                  kernels[source]->can_be_gated();
+  }
+}
+
+}  // namespace
+
+void order_accumulation(Plan& plan, const Kernels& kernels) {
   if (plan.backward.empty()) return;
   // A view's gradient shares memory with that of the tensor behind it, so writing is decided for that memory.
   std::vector<bool> written(plan.values.size());
@@ -22,6 +40,7 @@ void order_accumulation(Plan& plan) {
       written[value.root] = true;
     }
   }
+  if (!plan.request.keep_all) mark_gates(plan, kernels);
 }
 
 }  // namespace hone

@@ -54,7 +54,7 @@ Plan compile(const Graph& graph, PlanRequest request) {
   detach_inputs(plan);
   mark_backward(plan);
   infer_gradient_shapes(plan, kernels);
-  order_accumulation(plan);
+  order_accumulation(plan, kernels);
   place_buffers(plan, kernels);
   count_costs(plan);
   return plan;

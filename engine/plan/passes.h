@@ -28,8 +28,8 @@ void mark_backward(Plan& plan);
 /// 4. From the loss backwards: the shape of each gradient, and the axes over which broadcasting sums it.
 void infer_gradient_shapes(Plan& plan, const Kernels& kernels);
 
-/// 5. The first gradient to reach a tensor writes, and the others accumulate.
-void order_accumulation(Plan& plan);
+/// 5. The first gradient to reach a tensor writes, and the others accumulate. An only one may be gated.
+void order_accumulation(Plan& plan, const Kernels& kernels);
 
 /// 6. Chooses lanes and the shard, and places every buffer in one arena.
 void place_buffers(Plan& plan, const Kernels& kernels);

@@ -14,7 +14,9 @@ class Uses {
   Uses(Plan& plan, int shard) : plan_(plan), shard_(shard) {}
 
   void value(int tensor) { use_tensor(tensor, &Value::place); }
-  void gradient(int tensor) { use_tensor(tensor, &Value::gradient_place); }
+  void gradient(int tensor) {
+    use_tensor(tensor, plan_.values[tensor].gated ? &Value::place : &Value::gradient_place);
+  }
   void scratch(int64_t& place, const Kernel::Traits& traits) {
     use(place, traits.scratch + shard_ * traits.sample_scratch);
   }
@@ -26,7 +28,8 @@ class Uses {
     for (const auto& [field, index] : fields_) *field = buffers_[index].place;
     for (Value& value : plan_.values) {
       value.place = plan_.values[value.root].place;
-      if (value.gradient_shape) value.gradient_place = plan_.values[value.root].gradient_place;
+      if (value.gradient_shape)
+        value.gradient_place = value.gated ? value.place : plan_.values[value.root].gradient_place;
     }
     return size;
   }

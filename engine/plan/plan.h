@@ -56,7 +56,9 @@ struct Value {
   int root = kNone;  ///< The tensor whose memory it shares: itself, unless it is a reshaped view.
   std::optional<Shape> gradient_shape;  ///< For the batch. None where no gradient is computed.
   int gradient_terms = 0;               ///< How many gradients are summed into this tensor's.
-  int64_t place = kNone;                ///< In floats, from the start of a lane's arena.
+  /// Whether its one consumer writes the gradient over the values, and takes it back through their activation.
+  bool gated = false;
+  int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
 };
 

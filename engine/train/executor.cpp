@@ -54,6 +54,7 @@ Executor::Executor(Plan plan, std::vector<float> class_weights, std::vector<Weig
   std::ranges::for_each(plan_.request.outputs, load);
   kernels_.resize(plan_.steps.size());
   packed_.resize(plan_.steps.size());
+  gates_.resize(plan_.values.size());
   for (const int index : plan_.forward) {
     if (plan_.steps[index].view) continue;
     std::ranges::for_each(plan_.graph.operations[index].inputs, load);
@@ -61,6 +62,8 @@ Executor::Executor(Plan plan, std::vector<float> class_weights, std::vector<Weig
     for (const Flow flow : plan_.steps[index].flows) gradients.push_back(flow != Flow::None);
     kernels_[index] = make_kernel(plan_, index);
     kernels_[index]->prepare(plan_.shard, gradients);
+    const int output = plan_.graph.operations[index].outputs[0];
+    if (plan_.values[output].gated) gates_[output] = kernels_[index]->bounds();
     if (kernels_[index]->traits().packed) packed_[index] = Buffer(kernels_[index]->traits().packed);
   }
   lanes_.resize(plan_.lanes);
@@ -96,7 +99,11 @@ Port Executor::port(const Lane& lane, int tensor) const {
   }
   if (value.constant) return {constants_[tensor].data(), nullptr, 0, size};
   const auto at = [&](int64_t place) { return place == kNone ? nullptr : lane.arena.data() + place; };
-  return {at(value.place), at(value.gradient_place), size, size};
+  return {.values = at(value.place),
+          .gradient = at(value.gradient_place),
+          .stride = size,
+          .size = size,
+          .gate = gates_[tensor]};
 }
 
 void Executor::round_parameters() {

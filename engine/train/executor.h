@@ -71,7 +71,8 @@ class Executor {
   std::vector<LossFunction> losses_;
   std::vector<std::unique_ptr<Kernel>> kernels_;  ///< By operator index; null for those that do no work.
   std::vector<Buffer> packed_;
-  std::vector<Buffer> constants_;  ///< By tensor index.
+  std::vector<Buffer> constants_;             ///< By tensor index.
+  std::vector<std::optional<Bounds>> gates_;  ///< By tensor index.
   Buffer parameters_;
   std::vector<WeightStorage> storage_;
   Buffer rounded_;  ///< Laid out like the parameters. Empty without storage.

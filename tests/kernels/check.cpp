@@ -65,7 +65,8 @@ void each_cell(const Window& window, int samples, Visit visit) {
 }
 
 void check_convolution(bool separate) {
-  const int rows = pick(1, 150);
+  // Some have enough pixels for several bands.
+  const int rows = pick(0, 3) ? pick(1, 150) : pick(1000, 2000);
   const Window window = pick(0, 2) == 0 ? Window{.x = {rows, rows}} : Window{any_axis(), any_axis()};
   const int inputs = pick(0, 1) ? pick(1, 9) : pick(10, window.pointwise() ? 300 : 40);
   const int outputs = separate ? inputs : pick(1, window.pointwise() ? 150 : 70);
@@ -78,10 +79,14 @@ void check_convolution(bool separate) {
   const Buffer output = noise(std::ssize(errors.span()));
   const Buffer input_gradient = noise(std::ssize(input.span()));
   const Buffer filter_gradient = noise(std::ssize(filter.span()));
+  const Buffer bias_gradient(outputs);
+  Convolution convolution(window, inputs, outputs);
   const bool accumulate = separate || pick(0, 1);
+  const bool gate = (separate || convolution.can_gate()) && pick(0, 1);
+  const Exact inside = (exact(input) > 0 && exact(input) < 0.5).cast<double>();
 
   Exact wanted = exact(bias).replicate(std::ssize(output.span()) / outputs, 1);
-  Exact wanted_input = exact(input_gradient) * accumulate;
+  Exact wanted_input = exact(input_gradient) * (accumulate && !gate);
   Exact wanted_filter = exact(filter_gradient) * accumulate;
   each_cell(window, load.samples, [&](int from, int to, int tap) {
     for (int o = 0; o < outputs; ++o) {
@@ -94,27 +99,33 @@ void check_convolution(bool separate) {
     }
   });
 
-  const Convolution::Result result{output.data(), false, bias.data(), {-1, 2}};
+  const Convolution::Result result{output.data(), Write::Replace, bias.data(), {-1, 2}};
+  const Write write = accumulate ? Write::Add : Write::Replace;
+  const Convolution::Result to_input = gate ? Convolution::Result{input.data(), Write::Gate, nullptr, {0, 0.5F}}
+                                            : Convolution::Result{input_gradient.data(), write};
   if (separate) {
     const Pixels pixels{inputs, inputs, 2};
     depthwise(forward_regions(window, pixels), inputs, input.data(), filter.data(), result, load);
-    depthwise(backward_regions(window, pixels), inputs, errors.data(), filter.data(), {input_gradient.data(), true},
-              load);
-    depthwise_filter_gradient(forward_regions(window, pixels), inputs, input.data(), errors.data(),
-                              filter_gradient.data(), load);
+    depthwise_gradients(backward_regions(window, pixels), inputs, input.data(), errors.data(), filter.data(),
+                        to_input, filter_gradient.data(), load);
   } else {
-    Convolution convolution(window, inputs, outputs);
     convolution.prepare(2, true, true, true);
     const Buffer packed(convolution.packed_size());
     const Buffer scratch(convolution.scratch_size());
     for (int part = 0; part < 3; ++part) convolution.pack(filter.data(), packed.data(), part, 3);
     convolution.forward(input.data(), packed.data(), result, load);
-    convolution.input_gradient(errors.data(), filter.data(), {input_gradient.data(), accumulate}, load);
-    convolution.filter_gradient(input.data(), errors.data(), {filter_gradient.data(), accumulate}, scratch.data(),
-                                load);
+    convolution.backward({.input = input.data(),
+                          .filter = filter.data(),
+                          .output_gradient = errors.data(),
+                          .input_gradient = to_input,
+                          .filter_gradient = {filter_gradient.data(), write},
+                          .bias_gradient = bias_gradient.data(),
+                          .scratch = scratch.data()},
+                         load);
+    expect_near(bias_gradient, exact(errors).reshaped(outputs, Eigen::AutoSize).rowwise().sum(), "bias gradient");
   }
   expect_near(output, wanted.max(-1).min(2), separate ? "depthwise" : "convolution");
-  expect_near(input_gradient, wanted_input, "input gradient");
+  expect_near(gate ? input : input_gradient, gate ? Exact(wanted_input * inside) : wanted_input, "input gradient");
   expect_near(filter_gradient, wanted_filter, "filter gradient");
 }
 

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <csignal>
 
 #include "app/studio/usage.h"
 #include "ui/graph/layout.h"
@@ -45,6 +46,7 @@ void save_graph(const Path& source, const Settings& overrides, const Path& pictu
 }  // namespace
 
 int main(int count, char** words) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past the size limit is then an error with a message.
   QCommandLineParser parser;
   declare(studio_usage(), parser);
   // Parsed before there is an application, which must know whether it needs a display.

@@ -12,6 +12,7 @@ void expand_project(hone::terminal::Arguments& arguments) {
   const hone::Path folder = arguments.settings.model;
   if (!hone::is_project(folder)) return;
   const hone::Project project = hone::open_project(folder);
+  hone::require_model(project);
   hone::Settings settings =
       arguments.resume && !project.runs.empty() ? project.runs.back().settings : project.settings;
   for (const auto& [name, value] : arguments.settings.values()) settings.set(name, value);

@@ -4,7 +4,7 @@
 #include "app/terminal/console.h"
 #include "engine/edit/new_model.h"
 #include "engine/project/jobs.h"
-#include "engine/project/project.h"
+#include "engine/project/run_folder.h"
 
 namespace hone::terminal {
 namespace {
@@ -13,13 +13,16 @@ ExportReport export_best_run(const Arguments& arguments) {
   std::vector<Run> runs = open_project(arguments.run).runs;
   std::erase_if(runs, [](const Run& run) { return std::isnan(run.score.loss); });
   require(!runs.empty(), "no run of the project {} has finished an epoch. Train first", arguments.run.string());
-  const Run& best = *std::ranges::max_element(runs, {}, [](const Run& run) {
+  Run& best = *std::ranges::max_element(runs, {}, [](const Run& run) {
     // A score on training data is no match for one on validation data.
     const bool validated = run.settings.has("val") || run.settings.real("val-split") != 0;
     return std::tuple(validated, std::isnan(run.score.accuracy) ? 0 : run.score.accuracy, -run.score.loss);
   });
   print_line(arguments, fmt::format("{} is the best: {}.", best.name, describe_score(best.score)));
+  follow_moved_files(best.settings, arguments.settings);
   const Task task = prepare_task(best.settings, progress_bar());
+  if (const std::string change = describe_changed_data(best.folder, task); !change.empty())
+    print_line(arguments, "Warning: " + change);
   return export_trained(task, load_weights(task, best.folder), arguments.output, arguments.precision(),
                         progress_bar());
 }

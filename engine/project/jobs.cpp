@@ -17,9 +17,13 @@ Outcome train(const Task& task, Controls& controls, const Observer& observer, co
     RunFolder folder(run, task);
     std::optional<TrainState> state = resume ? folder.resume() : std::nullopt;
     folder.start();
-    outcome = run_training(
-        task.training(), controls, observer, [&](const TrainState& now) { folder.save(now); }, std::move(state));
-    folder.finish(outcome.ending, outcome.curves);
+    try {
+      outcome = run_training(
+          task.training(), controls, observer, [&](const TrainState& now) { folder.save(now); }, std::move(state));
+      folder.finish(outcome);
+    } catch (const Error& error) {
+      fail("{}. The run can be resumed from its last checkpoint", error.what());
+    }
   });
   return outcome;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/project/run_folder.h"
+#include "engine/project/folder_lock.h"
 #include "engine/project/stored_json.h"
 
 namespace hone {
@@ -26,6 +26,8 @@ std::vector<int> run_numbers(const Path& project) {
 Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
 
 Run read_run(const Path& folder, int number) {
+  // Asked before and after reading, or a run that ends in between would seem interrupted.
+  const bool was_in_use = in_use(folder);
   return read_stored(folder / "run.json", [&](Json stored) {
     const std::string state = stored.at("state");
     const auto measured = [&](const char* key) {
@@ -34,11 +36,11 @@ Run read_run(const Path& folder, int number) {
     Run run{.folder = folder,
             .number = number,
             .name = stored.at("name"),
-            .state = state == "finished"   ? Run::State::Finished
-                     : state == "stopped"  ? Run::State::Stopped
-                     : state == "diverged" ? Run::State::Diverged
-                     : in_use(folder)      ? Run::State::Running
-                                           : Run::State::Interrupted,
+            .state = state == "finished"            ? Run::State::Finished
+                     : state == "stopped"           ? Run::State::Stopped
+                     : state == "diverged"          ? Run::State::Diverged
+                     : was_in_use || in_use(folder) ? Run::State::Running
+                                                    : Run::State::Interrupted,
             .settings = load_settings(stored, folder),
             .kept_epoch = stored.value("kept_epoch", 0),
             .score = {measured("loss"), measured("accuracy")}};
@@ -71,23 +73,40 @@ bool is_project(const Path& folder) {
   return fs::is_regular_file(folder / "project.json", ignored);
 }
 
+void follow_moved_files(Settings& run, const Settings& current) {
+  std::error_code ignored;
+  const auto moved = [&](const Path& then, const Path& now) {
+    return then.is_absolute() && !exists(then, ignored) && exists(now, ignored);
+  };
+  if (moved(run.model, current.model)) run.model = current.model;
+  for (const char* name : {"data", "targets", "val", "val-targets", "labels"}) {
+    if (moved(run.text(name), current.text(name))) run.set(name, current.text(name));
+  }
+}
+
 Project open_project(const Path& folder) {
   require(is_project(folder), "{} is not a Hone project: it has no project.json", folder.string());
   Project project{folder, read_stored(folder / "project.json",
                                       [&](const Json& stored) { return load_settings(stored, folder); })};
   for (const int number : run_numbers(folder)) {
     // A run that ended before it wrote anything has nothing to show.
-    if (exists(run_path(folder, number) / "run.json"))
-      project.runs.push_back(read_run(run_path(folder, number), number));
+    if (!exists(run_path(folder, number) / "run.json")) continue;
+    project.runs.push_back(read_run(run_path(folder, number), number));
+    follow_moved_files(project.runs.back().settings, project.settings);
   }
   return project;
 }
 
+void require_model(const Project& project) {
+  std::error_code ignored;
+  require(exists(project.settings.model, ignored),
+          "the project's model {} is missing. Put it back, or give its new path as \"model\" in {}",
+          project.settings.model.string(), (project.folder / "project.json").string());
+}
+
 void save_project(const Path& folder, const Settings& settings) {
   make_folder(folder);
-  Json stored = is_project(folder) ? read_stored(folder / "project.json", std::identity()) : Json::object();
-  stored.update(store_settings(settings, folder));
-  write_json(folder / "project.json", stored);
+  update_json(folder / "project.json", store_settings(settings, folder));
 }
 
 void copy_project(const Project& project, const Path& folder) {
@@ -101,10 +120,9 @@ void copy_project(const Project& project, const Path& folder) {
       if (entry.is_regular_file() && entry.path().filename() != "lock")
         write_file(copy / entry.path().filename(), read_file(entry.path()));
     }
-    Json stored = read_stored(copy / "run.json", std::identity());
-    stored.update(store_settings(moved(run.settings, project, folder), copy));
+    Json stored = store_settings(moved(run.settings, project, folder), copy);
     stored["chosen"] = store_settings(moved(run.chosen, project, folder), copy).at("settings");
-    write_json(copy / "run.json", stored);
+    update_json(copy / "run.json", stored);
   }
   save_project(folder, moved(project.settings, project, folder));
 }
@@ -122,14 +140,13 @@ Path add_run(const Path& project) {
 }
 
 void rename_run(const Path& run, const std::string& name) {
-  Json stored = read_stored(run / "run.json", std::identity());
-  stored["name"] = name;
-  write_json(run / "run.json", stored);
+  require(exists(run / "run.json"), "{} is not a run", run.string());
+  update_json(run / "run.json", {{"name", name}});
 }
 
 void delete_run(const Path& run) {
   require(exists(run / "run.json"), "{} is not a run", run.string());
-  require(!in_use(run), "the run in {} is training. Stop it first", run.string());
+  const FolderLock lock(run, FolderLock::Purpose::Training);
   const Path project = run.parent_path().parent_path();
   std::error_code error;
   for (const Run& other : is_project(project) ? open_project(project).runs : std::vector<Run>()) {

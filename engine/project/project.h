@@ -26,6 +26,11 @@ struct Project {
 
 bool is_project(const Path& folder);
 Project open_project(const Path& folder);
+/// Throws, with the remedy, if the project's model is not where it says.
+void require_model(const Project& project);
+/// Where a stored run's model or data is gone, takes that of `current`. open_project() does so with its own
+/// settings.
+void follow_moved_files(Settings& run, const Settings& current);
 /// Writes the settings, and creates the folder if need be.
 void save_project(const Path& folder, const Settings& settings);
 

@@ -1,6 +1,5 @@
 #include "engine/project/run_folder.h"
 
-#include <QLockFile>
 #include <algorithm>
 
 #include "engine/data/open.h"
@@ -21,16 +20,6 @@ std::vector<Path> checkpoints(const Path& run) {
   return files;
 }
 
-/// Null if another program holds it, or the folder cannot be written. The lock of a program that died is taken
-/// over.
-std::unique_ptr<QLockFile> try_lock(const Path& run, bool& held_by_other) {
-  auto lock = std::make_unique<QLockFile>(QString::fromStdString((run / "lock").string()));
-  lock->setStaleLockTime(0);
-  const bool locked = lock->tryLock();
-  held_by_other = lock->error() == QLockFile::LockFailedError;
-  return locked ? std::move(lock) : nullptr;
-}
-
 Json standardization_json(const Task& task) {
   return task.scaled_features
              ? Json{{"scale", task.train.normalization.scale}, {"offset", task.train.normalization.offset}}
@@ -38,6 +27,14 @@ Json standardization_json(const Task& task) {
 }
 
 std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+uint64_t data_hash(const Task& task) {
+  return fingerprint(*task.train.dataset) ^ (task.validation_data ? 3 * fingerprint(*task.validation_data) : 0);
+}
+
+bool same_data(const Path& run, uint64_t hash) {
+  return read_stored(run / "run.json", [&](const Json& stored) { return stored.at("data_hash") == hex(hash); });
+}
 
 }  // namespace
 
@@ -47,6 +44,8 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph) {
   try {
     return decode_checkpoint(read_file(files.back()), graph);
   } catch (const Error& error) {
+    // A run that is still training removes its older checkpoints.
+    if (checkpoints(run) != files) return read_checkpoint(run, graph);
     const std::string refusal =
         fmt::format("cannot use the checkpoint {}: {}. ", files.back().string(), error.what());
     std::string offer;
@@ -62,9 +61,9 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph) {
 }
 
 void discard_checkpoint(const Path& run) {
+  const FolderLock lock(run, FolderLock::Purpose::Training);
   const std::vector<Path> files = checkpoints(run);
   require(files.size() > 1, "{} has no checkpoint before its last", run.string());
-  require(!in_use(run), "another program is training in {}", run.string());
   rename(files.back(), Path(files.back()).replace_extension(".discarded"));
 }
 
@@ -81,30 +80,27 @@ void check_meaning(const Path& run, const Task& task) {
           run.string());
 }
 
-bool in_use(const Path& run) {
-  bool held = false;
-  if (exists(run / "lock")) try_lock(run, held);
-  return held;
+std::string describe_changed_data(const Path& run, const Task& task) {
+  if (same_data(run, data_hash(task))) return {};
+  return "The data has changed since this run. It is split anew, so samples that the run trained on may now "
+         "validate it, and its scores may be too high.";
 }
 
 RunFolder::RunFolder(Path folder, const Task& task)
     : folder_(std::move(folder)),
+      lock_(folder_, FolderLock::Purpose::Training),
       task_(task),
-      data_hash_(fingerprint(*task.train.dataset) ^
-                 (task.validation_data ? 3 * fingerprint(*task.validation_data) : 0)),
-      identity_(identify(task.training(), data_hash_)) {
-  bool held = false;
-  lock_ = try_lock(folder_, held);
-  require(!held, "another program is training in {}. Stop it, or start a new run", folder_.string());
-  require(lock_ != nullptr, "cannot write in {}. Choose a folder that may be written and has room",
-          folder_.string());
-}
-
-RunFolder::~RunFolder() = default;
+      data_hash_(data_hash(task)),
+      identity_(identify(task.training(), data_hash_)) {}
 
 std::optional<TrainState> RunFolder::resume() const {
   std::optional<Checkpoint> checkpoint = read_checkpoint(folder_, task_.model.graph());
   if (!checkpoint) return std::nullopt;
+  require(
+      same_data(folder_, data_hash_),
+      "the data has changed since the run started. Restore it, or start a new run from this one's best weights, "
+      "with --start-from {}",
+      folder_.string());
   require(checkpoint->recipe_hash == identity_.recipe,
           "the run in {} had other data or settings. Use those in its run.json, or start a new run",
           folder_.string());
@@ -121,42 +117,46 @@ void RunFolder::start() {
                    {"data_hash", hex(data_hash_)},
                    {"split", {{"train_samples", task_.train.size()}, {"validation", validation}}}};
   const Path file = folder_ / "run.json";
-  Json run{{"name", "Run " + folder_.filename().string()}, {"state", "running"}};
-  if (exists(file)) run = read_stored(file, std::identity());
+  Json run{{"state", "running"}};
+  if (!exists(file)) run["name"] = "Run " + folder_.filename().string();
   run.update(store_settings(task_.settings, folder_));
   run["chosen"] = store_settings(task_.chosen, folder_).at("settings");
-  run["state"] = "running";
   run["classes"] = task_.named_classes ? Json(task_.classes) : Json();
   run["standardization"] = standardization_json(task_);
   run.update(facts);
-  write_json(file, run);
+  update_json(file, run);
 
   const Path project = folder_.parent_path().parent_path();
-  if (!is_project(project)) return;
-  Json stored = read_stored(project / "project.json", std::identity());
-  stored.update(facts);
-  write_json(project / "project.json", stored);
+  if (is_project(project)) update_json(project / "project.json", facts);
 }
 
 void RunFolder::save(const TrainState& state) {
   write_file(folder_ / fmt::format("step-{:09}.checkpoint", state.step),
              encode_checkpoint(state, task_.model.graph(), identity_));
   const std::vector<Path> files = checkpoints(folder_);
-  for (size_t index = 0; index + 2 < files.size(); ++index) remove(files[index]);
-  write_curves(folder_, state.curves);
-  const auto kept = std::ranges::find(state.curves.epochs, state.kept_epoch, &EpochPoint::epoch);
-  if (kept == state.curves.epochs.end()) return;
-  Json run = read_stored(folder_ / "run.json", std::identity());
-  const Score score = std::isnan(kept->validation.loss) ? kept->train : kept->validation;
-  run.update({{"kept_epoch", state.kept_epoch}, {"loss", score.loss}, {"accuracy", score.accuracy}});
-  write_json(folder_ / "run.json", run);
+  std::error_code ignored;
+  for (size_t index = 0; index + 2 < files.size(); ++index) remove(files[index], ignored);
+  record(state.curves, state.kept_epoch, "running");
 }
 
-void RunFolder::finish(Ending ending, const Curves& curves) {
+void RunFolder::finish(const Outcome& outcome) {
+  // All of it again: a program may have died between the last checkpoint and its record.
+  record(outcome.curves, outcome.kept_epoch,
+         outcome.ending == Ending::Finished  ? "finished"
+         : outcome.ending == Ending::Stopped ? "stopped"
+                                             : "diverged");
+}
+
+void RunFolder::record(const Curves& curves, int kept_epoch, const char* state) {
   write_curves(folder_, curves);
-  Json run = read_stored(folder_ / "run.json", std::identity());
-  run["state"] = ending == Ending::Finished ? "finished" : ending == Ending::Stopped ? "stopped" : "diverged";
-  write_json(folder_ / "run.json", run);
+  Json run{{"state", state}};
+  const auto kept = std::ranges::find(curves.epochs, kept_epoch, &EpochPoint::epoch);
+  // A score stands for weights, which a run that diverged in its first epoch has not stored.
+  if (kept != curves.epochs.end() && !checkpoints(folder_).empty()) {
+    const Score score = std::isnan(kept->validation.loss) ? kept->train : kept->validation;
+    run.update({{"kept_epoch", kept_epoch}, {"loss", score.loss}, {"accuracy", score.accuracy}});
+  }
+  update_json(folder_ / "run.json", run);
 }
 
 }  // namespace hone

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "engine/model/error.h"
+#include "engine/project/folder_lock.h"
 #include "engine/project/project.h"
 #include "engine/project/task.h"
 #include "engine/train/checkpoint.h"
 #include "engine/train/outcome.h"
-
-class QLockFile;
 
 namespace hone {
 
@@ -26,27 +25,28 @@ void discard_checkpoint(const Path& run);
 /// Throws unless the run's weights mean the same for this task: the same classes in order, and standardization.
 void check_meaning(const Path& run, const Task& task);
 
-/// Whether a living program is training in this folder.
-bool in_use(const Path& run);
+/// A warning if the task's samples are no longer those that the run had, and otherwise nothing.
+std::string describe_changed_data(const Path& run, const Task& task);
 
 /// Holds a run's folder against other programs, and writes to it.
 class RunFolder {
  public:
   RunFolder(Path folder, const Task& task);
-  ~RunFolder();
 
   /// The state to carry on from. Throws if the run had other data or settings.
   std::optional<TrainState> resume() const;
   void start();
   void save(const TrainState& state);
-  void finish(Ending ending, const Curves& curves);
+  void finish(const Outcome& outcome);
 
  private:
+  void record(const Curves& curves, int kept_epoch, const char* state);
+
   Path folder_;
+  FolderLock lock_;
   const Task& task_;
   uint64_t data_hash_;
   RunIdentity identity_;
-  std::unique_ptr<QLockFile> lock_;
 };
 
 }  // namespace hone

@@ -1,5 +1,7 @@
 #include "engine/project/stored_json.h"
 
+#include "engine/project/folder_lock.h"
+
 namespace hone {
 namespace {
 
@@ -13,9 +15,7 @@ std::string stored_path(const Path& path, const Path& folder) {
   return (relative.has_parent_path() ? relative : "." / relative).generic_string();
 }
 
-Path loaded_path(const std::string& path, const Path& folder) {
-  return (weakly_canonical(absolute(folder)) / path).lexically_normal();
-}
+Path resolved(const Path& folder) { return weakly_canonical(absolute(folder)); }
 
 }  // namespace
 
@@ -26,10 +26,11 @@ Json read_json(const Path& file) {
   return content;
 }
 
-void write_json(const Path& file, const Json& content) {
-  Json versioned{{"version", kVersion}};
-  versioned.update(content);
-  write_file(file, to_bytes(versioned.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
+void update_json(const Path& file, const Json& changes) {
+  const FolderLock lock(file.parent_path(), FolderLock::Purpose::Editing);
+  Json content = exists(file) ? read_stored(file, std::identity()) : Json{{"version", kVersion}};
+  content.update(changes);
+  write_file(file, to_bytes(content.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
 }
 
 Json store_settings(const Settings& settings, const Path& folder) {
@@ -44,12 +45,21 @@ Json store_settings(const Settings& settings, const Path& folder) {
   }
   return {{"model", stored_path(absolute(settings.model), absolute(folder))},
           {"settings", values},
-          {"edits", settings.edits}};
+          {"edits", settings.edits},
+          {"saved_in", resolved(folder).string()}};
 }
 
 Settings load_settings(const Json& stored, const Path& folder) {
+  const Path here = resolved(folder);
+  const Path before = stored.value("saved_in", here.string());
+  std::error_code ignored;
+  const auto loaded_path = [&](const std::string& path) {
+    const Path moved = (here / path).lexically_normal();
+    const Path stayed = (before / path).lexically_normal();
+    return !exists(moved, ignored) && exists(stayed, ignored) ? stayed : moved;
+  };
   Settings settings;
-  settings.model = loaded_path(stored.at("model"), folder);
+  settings.model = loaded_path(stored.at("model"));
   settings.edits = stored.value("edits", settings.edits);
   for (const auto& item : stored.at("settings").items()) {
     settings.set(item.key(), item.value().is_string() ? item.value().get<std::string>() : item.value().dump());
@@ -57,11 +67,9 @@ Settings load_settings(const Json& stored, const Path& folder) {
   for (const Setting& setting : all_settings()) {
     const std::string value = settings.text(setting.name);
     if (value.empty()) continue;
-    std::error_code ignored;
     const bool file = names_targets(setting) && value.find('/') != std::string::npos &&
-                      (value.starts_with('.') || exists(loaded_path(value, folder), ignored));
-    if (file || setting.type == Setting::Type::Path)
-      settings.set(setting.name, loaded_path(value, folder).string());
+                      (value.starts_with('.') || exists(loaded_path(value), ignored));
+    if (file || setting.type == Setting::Type::Path) settings.set(setting.name, loaded_path(value).string());
   }
   return settings;
 }

@@ -12,8 +12,8 @@ using Json = nlohmann::ordered_json;
 
 /// Throws if the file is not JSON, or is of a later version.
 Json read_json(const Path& file);
-/// Adds the version.
-void write_json(const Path& file, const Json& content);
+/// Sets these keys and keeps the others, also against another program. Creates the file if need be.
+void update_json(const Path& file, const Json& changes);
 
 /// Returns `read(json)`, with the file's name in any error.
 template <class Read>
@@ -25,8 +25,9 @@ auto read_stored(const Path& file, Read read) {
   }
 }
 
-/// The keys "model", "settings" and "edits", with paths relative to `folder`.
+/// The keys "model", "settings" and "edits", with paths relative to `folder`, and "saved_in".
 Json store_settings(const Settings& settings, const Path& folder);
+/// A file that did not move with the folder is found from where the folder was.
 Settings load_settings(const Json& stored, const Path& folder);
 
 }  // namespace hone

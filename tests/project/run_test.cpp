@@ -1,6 +1,11 @@
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <csignal>
+#include <thread>
 
 #include "engine/data/npy.h"
+#include "engine/format/model_file.h"
 #include "engine/project/probe.h"
 #include "engine/project/run_folder.h"
 #include "tests/project/workshop.h"
@@ -174,6 +179,80 @@ class RunTest : public QObject {
     held.start();
     QCOMPARE(open_project(shop / "project").runs[0].state, Run::State::Running);
     HONE_REFUSES(run(task, folder), "another program is training");
+  }
+
+  void a_lock_that_nobody_holds_is_no_obstacle() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"epochs", "1"}});
+    const Path folder = new_run(shop, task);
+    RunFolder(folder, task).start();
+    for (const char* left : {"", "1\nhone\nanother-machine\n"}) {
+      write_file(folder / "lock", to_bytes(left));
+      QCOMPARE(open_project(shop / "project").runs[0].state, Run::State::Interrupted);
+    }
+    QCOMPARE(run(task, folder, true).ending, Ending::Finished);
+  }
+
+  void a_name_given_in_mid_run_and_the_runs_own_record_both_last() {
+    const Workshop shop;
+    const Task task = blob_task(shop, {{"epochs", "1"}});
+    const Path folder = new_run(shop, task);
+    RunFolder held(folder, task);
+    held.start();
+    const std::jthread other([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) held.finish({.ending = Ending::Stopped});
+    });
+    for (int round = 0; round < 30; ++round) {
+      rename_run(folder, std::to_string(round));
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      QCOMPARE(open_project(shop / "project").runs[0].name, std::to_string(round));
+    }
+  }
+
+  void a_write_that_is_cut_short_leaves_the_old_file() {
+    const Workshop shop;
+    const Path file = shop.write("file", "old");
+    std::signal(SIGXFSZ, SIG_IGN);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    for (const size_t size : {11, 1'000'000}) {
+      const rlimit tight{10, usual.rlim_max};
+      setrlimit(RLIMIT_FSIZE, &tight);
+      const std::string message = error_of([&] { write_file(file, to_bytes(std::string(size, 'x'))); });
+      setrlimit(RLIMIT_FSIZE, &usual);
+      HONE_CONTAINS(message, "File too large");
+      QCOMPARE(read_file(file).text(), "old");
+    }
+  }
+
+  /// Never write these files anew: they stand for the projects that users have. Add a folder for a new format.
+  void the_project_of_version_1_opens_resumes_and_exports() {
+    const Workshop shop;
+    copy("tests/project/stored/1", shop / "", std::filesystem::copy_options::recursive);
+    const Project project = open_project(shop / "project");
+    QCOMPARE(project.runs.size(), 2);
+    const Run& first = project.runs[0];
+    const Run& second = project.runs[1];
+    QVERIFY(first.name == "First try" && first.state == Run::State::Finished &&
+            second.state == Run::State::Stopped);
+    QCOMPARE(second.settings.edits.at("sample 3"), "");
+    QCOMPARE(read_curves(second.folder).marks.at(0).text, "Learning rate 0.005");
+    for (const Run& stored : project.runs) {
+      const Task task = prepare_task(stored.settings);
+      QCOMPARE(describe_changed_data(stored.folder, task), "");
+      HONE_NEAR(export_trained(task, load_weights(task, stored.folder), shop / "best.tflite").written.loss,
+                stored.score.loss, 1e-5);
+    }
+
+    const Task task = prepare_task(second.settings);
+    QCOMPARE(read_checkpoint(second.folder, task.model.graph())->state.step, 7);
+    export_trained(task, run(task, second.folder, true).graph, shop / "resumed.tflite");
+    const Graph resumed = read_model(shop / "resumed.tflite").graph();
+    const Graph wanted = read_model(shop / "resumed-by-version-1.tflite").graph();
+    for (const Operation& layer : std::span(wanted.operations).first(2)) {
+      for (const int weights : {layer.inputs[1], layer.inputs[2]})
+        HONE_NEAR(distance(real_values(resumed.tensors[weights]), real_values(wanted.tensors[weights])), 0, 1e-4);
+    }
   }
 
   void the_probe_suggests_a_rate_that_learns() {

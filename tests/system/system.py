@@ -39,7 +39,9 @@ def follow(page, folder, programs=HONE.parent, **variables):
 class SystemTest(unittest.TestCase):
     """Each test works in an empty current folder."""
 
+    parent_folder = None
+
     def setUp(self):
-        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory(dir=self.parent_folder)))
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(self.folder)

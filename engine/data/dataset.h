@@ -64,6 +64,8 @@ struct Dataset {
   std::vector<std::string> notes;  ///< What was decided while reading, a sentence each.
 
   size_t size() const { return inputs->size(); }
+  /// Whether its values are pixels of 0 to 255.
+  bool holds_pixels() const { return kind == SampleKind::Photos || kind == SampleKind::Pixels; }
   std::string name(size_t index) const { return names.empty() ? "sample " + std::to_string(index) : names[index]; }
 };
 

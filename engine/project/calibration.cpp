@@ -9,20 +9,11 @@
 #include "engine/train/feed.h"
 
 namespace hone {
-namespace {
-
-Examples some_of(Examples examples, size_t most) {
-  Random(0).shuffle(examples.indices);
-  examples.indices.resize(std::min(most, examples.size()));
-  return examples;
-}
-
-}  // namespace
 
 std::vector<Bounds> measure_ranges(const Task& task, const Graph& graph, const std::vector<int>& tensors,
                                    const Progress& progress) {
   require(task.train.dataset != nullptr, "int8 needs samples to calibrate on. Give some with --data");
-  Examples examples = some_of(task.train, 300);
+  Examples examples = task.train.some(300);
   if (task.scaled_features) examples.normalization = {};
   Executor executor(compile(graph, {.batch = task.threads(), .threads = task.threads(), .outputs = tensors}));
   Batch batch(executor.plan(), true);
@@ -72,7 +63,7 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
     found.push_back(match->second);
   }
   if (layers.empty()) return {};
-  examples = some_of(examples, plan.macs > 50'000'000 ? 2 : 8);
+  examples = examples.some(plan.macs > 50'000'000 ? 2 : 8);
   const std::vector<float> exact = predict(trained, wanted, examples, 1);
   if (task.scaled_features) examples.normalization = {};
   const std::vector<float> stored = predict(written, found, examples, 1, {}, Arithmetic::Integer);

@@ -50,7 +50,8 @@ std::vector<int> from_answers(const Task& task, const std::vector<std::string>& 
     std::erase_if(examples.indices, [&](int sample) { return stored[sample] != static_cast<int>(index); });
     const auto name = std::ranges::find(names, dataset.class_names[index]);
     if (examples.size() == 0 || name == names.end()) continue;
-    for (const std::vector<float>& logits : sample_logits(task, examples, 24)) {
+    examples = examples.some(24);
+    for (const std::vector<float>& logits : sample_logits(task, examples)) {
       votes[name - names.begin()][(std::ranges::max_element(logits) - logits.begin()) % count] +=
           1 / static_cast<double>(examples.size());
     }

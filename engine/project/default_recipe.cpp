@@ -34,7 +34,7 @@ void choose_augmentation(Task& task) {
   // A mirrored photo shows the same thing. A mirrored digit or spectrogram does not, and those are grey or arrays.
   if (!task.settings.has("augment")) task.chosen.set("augment", classifies_photos(task) ? "flip,crop" : "none");
   const std::vector<std::string> kinds = task.chosen.list("augment");
-  const auto has = [&](const char* kind) { return find_label(kinds, kind) != kNone; };
+  const auto has = [&](const char* kind) { return std::ranges::count(kinds, kind) > 0; };
   Augmentation& augmentation = task.train.augmentation;
   augmentation = {has("flip"), has("crop"), has("rotate"), has("colour"), has("noise"), has("shift")};
   require(!augmentation.for_pictures() || task.train.picture.height > 0,
@@ -46,8 +46,8 @@ void choose_augmentation(Task& task) {
 
 void choose_class_weights(Task& task) {
   const std::string wanted = task.settings.text("class-weights");
-  const bool balanced = find_label({"balanced"}, wanted) == 0;
-  if (!wanted.empty() && !balanced && find_label({"none"}, wanted) == kNone) {
+  const bool balanced = wanted == "balanced";
+  if (!wanted.empty() && !balanced && wanted != "none") {
     task.recipe.class_weights = task.settings.reals("class-weights");
     require(task.recipe.class_weights.size() == task.classes.size(),
             "--class-weights has {} numbers, but the model has {} classes", task.recipe.class_weights.size(),
@@ -114,7 +114,7 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
              Schedule::Cosine,
              0,
              settings.has("augment")};
-  Stage body{chosen == select("all") ? "All layers" : "Layers " + describe_selection(plan, chosen),
+  Stage body{chosen == select("all") ? "All layers" : "Layers " + settings.text("train"),
              chosen,
              epochs_for(400, 3, 30),
              1e-3F,

@@ -50,7 +50,7 @@ Task conversion_task(const Settings& settings, const Progress& progress) {
   }
   Task task = open_task(settings);
   if (const std::vector<float> range = settings.reals("input-range"); !range.empty())
-    task.train.normalization = {{(range[1] - range[0]) / 255}, {range[0]}};
+    task.train.normalization = from_range({range[0], range[1]});
   if (!settings.has("labels")) return task;
   task.classes = known_labels(task);
   task.named_classes = true;

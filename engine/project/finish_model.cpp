@@ -44,8 +44,7 @@ void describe(Model& model, const Task& task) {
     now.labels = labels_text(task.classes);
   if (task.new_outputs && !before.labels.empty()) now.labels = labels_text(task.classes);
   if (!focuses_on_first_output(task)) now.labels = {};
-  const bool pixels =
-      task.train.dataset->kind == SampleKind::Photos || task.train.dataset->kind == SampleKind::Pixels;
+  const bool pixels = task.train.dataset->holds_pixels();
   const Normalization& normalization = task.train.normalization;
   bool differs = false;
   for (size_t channel = 0; pixels && channel < std::max(normalization.scale.size(), before.mean.size());

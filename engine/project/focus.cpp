@@ -31,8 +31,7 @@ void swap_first(Model& model, int graph) {
 
 void set_shape(Tensor& input, const std::string& text) {
   Shape shape;
-  for (const QString& part : QString::fromStdString(text).split('x', Qt::KeepEmptyParts, Qt::CaseInsensitive))
-    shape.push_back(part.toInt());
+  for (const QString& part : QString::fromStdString(text).split('x')) shape.push_back(part.toInt());
   if (shape.size() + 1 == input.shape.size()) shape.insert(shape.begin(), 1);
   const Shape& declared = input.signature.size() == input.shape.size() ? input.signature : input.shape;
   require(elements(shape) > 0 &&

@@ -11,15 +11,11 @@
 namespace hone {
 namespace {
 
-using Range = std::pair<float, float>;
-
 struct Choice {
   Normalization normalization;
   std::string reason;
   bool sure = true;
 };
-
-Normalization from_range(Range range) { return {{(range.second - range.first) / 255}, {range.first}}; }
 
 Normalization from_moments(std::vector<float> mean, std::vector<float> deviation, const PictureLayout& picture) {
   const size_t channels = std::max(mean.size(), deviation.size());
@@ -79,10 +75,10 @@ Choice choose(const Task& task, const std::vector<std::string>& labels) {
 }  // namespace
 
 void choose_input_range(Task& task, const std::vector<std::string>& labels) {
-  const SampleKind kind = task.train.dataset->kind;
+  const bool pixels = task.train.dataset->holds_pixels();
   const Tensor& input = task.original.graph().tensors[task.original.graph().inputs[0]];
   Normalization& normalization = task.train.normalization;
-  if (kind == SampleKind::Photos || kind == SampleKind::Pixels) {
+  if (pixels) {
     const Choice choice = choose(task, labels);
     normalization = choice.normalization;
     const auto pixel = [&](float value) {
@@ -104,9 +100,7 @@ void choose_input_range(Task& task, const std::vector<std::string>& labels) {
     task.warnings.emplace_back(
         "The input range concerns only photos and arrays of unsigned bytes. This data is used as it is.");
   }
-  const SampleKind other = task.validation_data ? task.validation_data->kind : kind;
-  require((other == SampleKind::Photos || other == SampleKind::Pixels) ==
-              (kind == SampleKind::Photos || kind == SampleKind::Pixels),
+  require(!task.validation_data || task.validation_data->holds_pixels() == pixels,
           "one of --data and --val holds pixels of 0 to 255, and the other does not. Store both the same way");
   task.validation.normalization = normalization;
 }

@@ -41,8 +41,7 @@ Examples examples_of(std::shared_ptr<const Dataset> dataset, const DataShapes& s
   Examples examples{.dataset = std::move(dataset)};
   examples.indices.resize(examples.dataset->size());
   std::iota(examples.indices.begin(), examples.indices.end(), 0);
-  const SampleKind kind = examples.dataset->kind;
-  if (kind == SampleKind::Photos || kind == SampleKind::Pixels) examples.picture = picture_layout(shapes);
+  if (examples.dataset->holds_pixels()) examples.picture = picture_layout(shapes);
   const auto last =
       std::find_if(shapes.input.rbegin(), shapes.input.rend(), [](int dimension) { return dimension > 1; });
   examples.features = last == shapes.input.rend() ? 1 : *last;

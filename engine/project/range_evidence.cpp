@@ -87,9 +87,7 @@ std::optional<double> centred_mean(const Plan& plan) {
 
 }  // namespace
 
-std::vector<std::vector<float>> sample_logits(const Task& task, Examples& examples, size_t most) {
-  Random(0).shuffle(examples.indices);
-  examples.indices.resize(std::min(most, examples.size()));
+std::vector<std::vector<float>> sample_logits(const Task& task, const Examples& examples) {
   const Objective objective = choose_objective(compile(task.original.graph(), {}));
   const std::vector<float> values = predict(task.original.graph(), {objective.tensor}, examples, task.threads());
   const auto width = static_cast<ptrdiff_t>(values.size() / examples.size());
@@ -115,9 +113,9 @@ RangeGuess guess_input_range(const Task& task, const std::vector<std::string>& l
   };
   bool knows_classes = false;
   for (size_t index = 0; classifier && index < ranges.size(); ++index) {
-    Examples examples = task.train;
-    examples.normalization = {{(ranges[index].high - ranges[index].low) / 255}, {ranges[index].low}};
-    const auto answers = sample_logits(task, examples, plan.macs > 50'000'000 ? 12 : 96);
+    Examples examples = task.train.some(plan.macs > 50'000'000 ? 12 : 96);
+    examples.normalization = from_range({ranges[index].low, ranges[index].high});
+    const auto answers = sample_logits(task, examples);
     const std::vector<int> truth = known_answers(examples, labels, answers.front().size());
     trials[index] = judge(answers, truth);
     const double chance = 1 / static_cast<double>(answers.front().size());

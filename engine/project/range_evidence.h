@@ -15,7 +15,7 @@ struct RangeGuess {
 /// Chooses among 0..1, -1..1 and 0..255, by trying them on the untouched model and by its first layer's weights.
 RangeGuess guess_input_range(const Task& task, const std::vector<std::string>& labels);
 
-/// The untouched model's logits for up to `most` samples spread over `examples`, whose indices it narrows to those.
-std::vector<std::vector<float>> sample_logits(const Task& task, Examples& examples, size_t most);
+/// The untouched model's logits for each sample.
+std::vector<std::vector<float>> sample_logits(const Task& task, const Examples& examples);
 
 }  // namespace hone

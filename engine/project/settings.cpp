@@ -44,6 +44,8 @@ void check(const Setting& setting, std::string& value) {
                                      QRegularExpression::CaseInsensitiveOption);
     require(pattern.match(qt(value).remove(' ')).hasMatch(), "--{} cannot be \"{}\". {}", setting.name, value,
             setting.help);
+    // Only the class map holds names of the user's own.
+    if (setting.name != "class-map") value = qt(value).toLower().toStdString();
   }
 }
 

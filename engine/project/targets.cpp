@@ -64,13 +64,16 @@ void set_objective(Task& task, bool classes) {
 ClassLayout layout_of(const Task& task) { return class_layout(compile(task.model.graph(), {}), task.objective); }
 
 /// The class name of each sample, after the user's edits. A class number is its own name.
-std::vector<std::string> class_of_samples(const Task& task, const Examples& examples) {
+std::vector<std::string> class_of_samples(const Task& task, const Examples& examples,
+                                          const std::vector<std::string>& labels) {
   const Dataset& dataset = *examples.dataset;
   const std::vector<int> stored = stored_classes(dataset);
-  require(
-      !stored.empty(),
-      "the targets are not one whole class number for each sample, and their shape {} is not the model's output {}",
-      to_string(dataset.targets->shape()), to_string(data_shapes(task.model, task.settings).output));
+  if (stored.empty()) {
+    fail(
+        "the targets are not one whole class number for each sample, and their shape {} is not the model's output "
+        "{}",
+        to_string(dataset.targets->shape()), to_string(data_shapes(task.model, task.settings).output));
+  }
   std::vector<std::string> names;
   for (size_t sample = 0; sample < stored.size(); ++sample) {
     const int number = stored[sample];
@@ -80,8 +83,7 @@ std::vector<std::string> class_of_samples(const Task& task, const Examples& exam
         task.settings.edits.empty() || &examples != &task.train ? "" : dataset.name(sample));
     if (edit == task.settings.edits.end() || edit->second.empty()) continue;
     // The window names a class as the model's labels do, also where the data numbers it.
-    const int label = dataset.class_names.empty() ? find_label(known_labels(task), edit->second)
-                                                  : find_label(dataset.class_names, edit->second);
+    const int label = find_label(dataset.class_names.empty() ? labels : dataset.class_names, edit->second);
     names.back() = label == kNone                ? edit->second
                    : dataset.class_names.empty() ? std::to_string(label)
                                                  : dataset.class_names[label];
@@ -96,7 +98,7 @@ void fit_one_class_each(Task& task, const std::vector<Examples*>& sets, const st
   for (size_t index = 0; index < names.size(); ++index) known[names[index]] = index;
   std::vector<std::vector<std::string>> samples;
   for (const Examples* examples : sets) {
-    for (const std::string& name : samples.emplace_back(class_of_samples(task, *examples))) {
+    for (const std::string& name : samples.emplace_back(class_of_samples(task, *examples, labels))) {
       if (known.contains(name)) continue;
       require(examples == &task.train || task.train.dataset->class_names.empty() ||
                   !examples->dataset->class_names.empty(),

@@ -1,6 +1,19 @@
 #include "engine/train/examples.h"
 
+#include <algorithm>
+
 namespace hone {
+
+Normalization from_range(std::pair<float, float> range) {
+  return {{(range.second - range.first) / 255}, {range.first}};
+}
+
+Examples Examples::some(size_t most) const {
+  Examples examples = *this;
+  Random(0).shuffle(examples.indices);
+  examples.indices.resize(std::min(most, size()));
+  return examples;
+}
 
 void normalize(const Normalization& normalization, std::span<float> values) {
   const size_t channels = normalization.scale.size();

@@ -14,6 +14,8 @@ struct Normalization {
   int64_t run = 1;  ///< How many consecutive values share a channel.
 };
 
+/// Takes pixel 0 to the first number, and pixel 255 to the second.
+Normalization from_range(std::pair<float, float> range);
 void normalize(const Normalization& normalization, std::span<float> values);
 
 /// Samples of a dataset, as the model receives them, with targets in the model's terms.
@@ -30,6 +32,8 @@ struct Examples {
   Augmentation augmentation;
 
   size_t size() const { return indices.size(); }
+  /// At most so many of them, drawn the same way each time.
+  Examples some(size_t most) const;
   /// The dataset's sample `index`, augmented if `random` is given, before normalization: pictures are 0 to 255.
   void read_plain(int index, const std::optional<Random>& random, std::span<float> values) const;
   /// The same, normalized: exactly what the model receives.

@@ -201,7 +201,9 @@ void store_as_int8(Model& model, const Calibrate& calibrate) {
   std::vector<DataType> types(graph.tensors.size(), DataType::Float32);
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
     Operation& operation = graph.operations[index];
-    require(plan.steps[index].support != Support::None &&
+    const bool computed_filter = plan.steps[index].bias != kNone && operation.input(1) != kNone &&
+                                 !plan.values[operation.inputs[1]].constant;
+    require(plan.steps[index].support != Support::None && !computed_filter &&
                 find_operator(operation.type)->scale != OutputScale::FloatOnly,
             "Hone cannot make {} int8. Use --precision float16", describe_operation(graph, index));
     for (int slot = 0; slot < std::ssize(operation.inputs); ++slot) {

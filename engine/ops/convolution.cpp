@@ -1,4 +1,6 @@
 // CONV_2D and FULLY_CONNECTED, which is a convolution with one tap.
+#include <algorithm>
+
 #include "engine/model/error.h"
 #include "engine/ops/filtered.h"
 #include "engine/ops/geometry.h"
@@ -23,16 +25,17 @@ class Convolving : public Filtered {
   void set_convolution(Convolution convolution) {
     convolution_ = std::move(convolution);
     traits_.macs = images_ * convolution_.macs();
-    traits_.packed = convolution_.packed_size();
-    traits_.scratch = convolution_.scratch_size();
-    traits_.gates = convolution_.can_gate();
+    traits_.packed = computed_ ? 0 : convolution_.packed_size();
+    traits_.scratch = std::max(convolution_.scratch_size(), computed_ ? convolution_.packed_size() : 0);
+    traits_.gates = !computed_ && convolution_.can_gate();
   }
 
   void convolve(const Call& call) const override {
-    convolution_.forward(call.inputs[0].values, call.packed, output(call), load(call));
+    if (computed_) pack(call.inputs, call.scratch, 0, 1);
+    convolution_.forward(call.inputs[0].values, computed_ ? call.scratch : call.packed, output(call), load(call));
   }
 
-  void backward(const Call& call) const override { convolution_.backward(start_backward(call), load(call)); }
+  void differentiate(const Call& call) const override { convolution_.backward(start_backward(call), load(call)); }
 
  private:
   Convolution convolution_;
@@ -41,7 +44,7 @@ class Convolving : public Filtered {
 struct Conv2D : Convolving {
   explicit Conv2D(const Node& node) : Convolving(node) {
     const Shape& input = node.shape(0, 4);
-    const Shape& filter = filter_shape(node, 1, 4);
+    const Shape& filter = weights_shape(node, 4);
     const int groups = input[3] / filter[3];
     require(groups > 0 && input[3] % filter[3] == 0 && filter[0] % groups == 0,
             "its filter {} does not fit its input {}", to_string(filter), to_string(input));
@@ -54,7 +57,7 @@ struct Conv2D : Convolving {
 struct FullyConnected : Convolving {
   explicit FullyConnected(const Node& node) : Convolving(node) {
     const Shape& input = node.shape(0);
-    const Shape& weights = filter_shape(node, 1, 2);
+    const Shape& weights = weights_shape(node, 2);
     const bool keep = node.options().flag("keep_num_dims");
     require(!node.options().text("weights_format").starts_with("SHUFFLED"), "its weights are stored shuffled");
     require(node.size(0) % weights[1] == 0 && (!keep || (!input.empty() && input.back() == weights[1])),

@@ -17,7 +17,7 @@ class DepthwiseConv2D : public Filtered {
  public:
   explicit DepthwiseConv2D(const Node& node) : Filtered(node) {
     const Shape& input = node.shape(0, 4);
-    const Shape& filter = filter_shape(node, 1, 4);
+    const Shape& filter = weights_shape(node, 4);
     // The option of this name is often left at 0, so runtimes go by the shapes.
     require(filter[0] == 1 && input[3] > 0 && filter[3] % input[3] == 0, "its filter {} does not fit its input {}",
             to_string(filter), to_string(input));
@@ -25,7 +25,7 @@ class DepthwiseConv2D : public Filtered {
     window_ = sliding_window(node, filter[1], filter[2]);
     set_output(node, {input[0], window_.y.output, window_.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * window_.taps();
-    traits_.gates = multiplier_ == 1;
+    traits_.gates = !computed_ && multiplier_ == 1;
     if (multiplier_ > 1) traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
   }
 
@@ -48,7 +48,7 @@ class DepthwiseConv2D : public Filtered {
     depthwise(forward_, channels_, repeated_input(call), call.inputs[1].values, output(call), load(call));
   }
 
-  void backward(const Call& call) const override {
+  void differentiate(const Call& call) const override {
     const Port& input = call.inputs[0];
     const Convolution::Backward pass = start_backward(call);
     mask_and_sum_rows(pass.output_gradient, pass.output, call.samples * call.outputs[0].size / channels_, channels_,

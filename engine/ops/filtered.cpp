@@ -7,23 +7,30 @@
 
 #include "engine/kernels/rows.h"
 #include "engine/model/error.h"
-#include "engine/ops/geometry.h"
 
 namespace hone {
 
-Filtered::Filtered(const Node& node) : Kernel(node) {
+Filtered::Filtered(const Node& node)
+    : Kernel(node), computed_(!node.constant(1) || (node.has(2) && !node.constant(2))) {
   traits_.weights = {1, 2};
   traits_.bias = 2;
-  traits_.reads = Reads::InputsForWeights;
+  traits_.reads = computed_ ? Reads::Inputs : Reads::InputsForWeights;
   traits_.fused = true;
+}
+
+const Shape& Filtered::weights_shape(const Node& node, size_t rank) {
+  require(node.size(1) > 0, "its weights are empty");
+  return node.shape(1, rank);
 }
 
 void Filtered::set_output(const Node& node, Shape shape, int images) {
   channels_ = shape.back();
   images_ = images;
-  check_bias(node, 2, channels_);
+  if (node.has(2))
+    require(node.size(2) == channels_, "its bias of {} does not fit {} channels", to_string(node.shape(2)),
+            channels_);
   traits_.shapes = {std::move(shape)};
-  const std::optional<Grid> grid = compute_in_integers(node, 2);
+  const std::optional<Grid> grid = computed_ ? std::nullopt : compute_in_integers(node, 2);
   if (!grid) return;
   Tensor stored = *node.inputs[1].tensor;
   require(stored.constant(), "its integer weights are not stored in the file");
@@ -46,7 +53,28 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
   traits_.sample_scratch += node.size(0);
 }
 
+void Filtered::sample_by_sample(const Call& call, void (Filtered::*pass)(const Call&) const) const {
+  for (int sample = 0; sample < call.samples; ++sample) {
+    const auto one = [&](Port port) {
+      if (port.values) port.values = port.at(sample);
+      if (port.gradient) port.gradient = port.gradient_at(sample);
+      port.accumulate = port.accumulate || (port.stride == 0 && sample > 0);
+      return port;
+    };
+    const std::array inputs{one(call.inputs[0]), one(call.inputs[1]),
+                            call.inputs.size() > 2 ? one(call.inputs[2]) : Port()};
+    const Port output = one(call.outputs[0]);
+    (this->*pass)({inputs, {&output, 1}, 1, call.threads, call.scratch});
+  }
+}
+
+void Filtered::backward(const Call& call) const {
+  if (computed_) return sample_by_sample(call, &Filtered::differentiate);
+  differentiate(call);
+}
+
 void Filtered::forward(const Call& call) const {
+  if (computed_) return sample_by_sample(call, &Filtered::convolve);
   if (!integers_) return convolve(call);
   const Port& input = call.inputs[0];
   round_to_steps(input.values, integers_->input_scale, 1, call.scratch, call.samples * input.size);

@@ -7,16 +7,19 @@
 namespace hone {
 
 /// What convolutions and dense layers share: a filter in slot 1, an optional bias in slot 2, and an activation that
-/// is fused into their loops.
+/// is fused into their loops. Weights that are computed while the model runs, as in attention, differ for each
+/// sample, so then the samples go one by one.
 class Filtered : public Kernel {
  protected:
   explicit Filtered(const Node& node);
 
+  static const Shape& weights_shape(const Node& node, size_t rank);
   /// For the constructor: the channels of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
 
   /// The output, from the input, the filter and the bias.
   virtual void convolve(const Call& call) const = 0;
+  virtual void differentiate(const Call& call) const = 0;
   /// The filter that convolve() will be given.
   const float* filter(std::span<const Port> inputs) const {
     return integers_ ? integers_->filter.data() : inputs[1].values;
@@ -29,6 +32,7 @@ class Filtered : public Kernel {
 
   int channels_ = 0;
   int images_ = 1;
+  bool computed_;  ///< Whether the filter or the bias is no constant.
 
  private:
   /// For Arithmetic::Integer. The sums of products of whole numbers are taken by the float kernels, which is exact
@@ -43,6 +47,8 @@ class Filtered : public Kernel {
   };
 
   void forward(const Call& call) const final;
+  void backward(const Call& call) const final;
+  void sample_by_sample(const Call& call, void (Filtered::*pass)(const Call&) const) const;
 
   std::optional<Integers> integers_;
 };

@@ -2,10 +2,23 @@
 
 #include "engine/kernels/buffer.h"
 #include "engine/model/error.h"
+#include "engine/ops/registry.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
+
+/// A converter stores an open dimension as 1, which few models can run with.
+std::string open_size_hint(const Plan& plan) {
+  for (const int index : plan.graph.inputs) {
+    const Tensor& input = plan.graph.tensors[index];
+    for (size_t axis = 1; axis < std::min(input.signature.size(), input.shape.size()); ++axis) {
+      if (input.signature[axis] == -1 && input.shape[axis] == 1)
+        return fmt::format(". Its input {} has an open size, which --input-shape sets", to_string(input.signature));
+    }
+  }
+  return "";
+}
 
 void list_forward(Plan& plan) {
   const Graph& graph = plan.graph;
@@ -20,7 +33,8 @@ void list_forward(Plan& plan) {
     if (step.folded || std::ranges::none_of(operation.outputs, missing)) continue;
     plan.forward.push_back(index);
     if (step.support == Support::None) {
-      plan.obstacle = fmt::format("Hone cannot run {}: {}", describe_operation(graph, index), step.reason);
+      plan.obstacle = fmt::format("Hone cannot run {}: {}{}", describe_operation(graph, index), step.reason,
+                                  find_operator(operation.type) ? open_size_hint(plan) : "");
     }
     for (const int tensor : operation.outputs) given[tensor] = true;
     for (const int tensor : operation.inputs) {
@@ -52,7 +66,9 @@ std::vector<bool> reached_by_loss(const Plan& plan) {
 void list_parameters(Plan& plan, const std::vector<bool>& reached) {
   std::vector<bool> chosen(plan.steps.size());
   for (const int index : plan.request.trainable) {
-    if (index >= 0 && index < std::ssize(chosen)) chosen[index] = true;
+    if (index < 0 || index >= std::ssize(chosen)) continue;
+    chosen[index] = true;
+    if (plan.steps[index].weights.empty()) plan.steps[index].weights = scalars(plan, index);
   }
   for (const int index : plan.forward) {
     for (const int tensor : plan.steps[index].weights) {
@@ -71,6 +87,18 @@ void list_parameters(Plan& plan, const std::vector<bool>& reached) {
 }
 
 }  // namespace
+
+std::vector<int> scalars(const Plan& plan, int operation) {
+  const Step& step = plan.steps[operation];
+  std::vector<int> found;
+  if (step.category != Category::Arithmetic || step.support != Support::Train || step.folded) return found;
+  for (const int tensor : plan.graph.operations[operation].inputs) {
+    if (tensor == kNone || plan.values[tensor].source == kNone || !plan.graph.tensors[tensor].real()) continue;
+    if (elements(plan.values[tensor].shape) != 1) return {};
+    found.push_back(tensor);
+  }
+  return found;
+}
 
 void mark_backward(Plan& plan) {
   list_forward(plan);

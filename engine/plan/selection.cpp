@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/model/error.h"
+#include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
@@ -30,7 +31,8 @@ std::vector<int> select_indices(const Plan& plan, std::string_view list) {
     require(*last < std::ssize(plan.steps), "--train names operator {}, but the model has only {}, from 0", *last,
             plan.steps.size());
     for (int index = *first; index <= *last; ++index) {
-      if (!plan.steps[index].weights.empty()) chosen.insert(index);
+      if (!plan.steps[index].weights.empty() || (*first == *last && !scalars(plan, index).empty()))
+        chosen.insert(index);
     }
   }
   require(!chosen.empty(), "--train {} names no operator with weights. `hone inspect` lists them", list);
@@ -93,12 +95,20 @@ std::vector<int> select_operators(const Plan& plan, std::string_view typed) {
 
 std::string describe_selection(const Plan& plan, std::vector<int> operators) {
   const std::vector<int> all = weighted_operators(plan);
-  std::erase_if(operators, [&](int index) { return !std::ranges::binary_search(all, index); });
+  std::string named;
+  std::erase_if(operators, [&](int index) {
+    if (!std::ranges::binary_search(all, index)) return true;
+    if (scalars(plan, index).empty()) return false;
+    named += fmt::format(",{}", index);
+    return true;
+  });
   const std::set<int> chosen(operators.begin(), operators.end());
-  if (chosen.empty()) return "none";
-  if (chosen.size() == all.size()) return "all";
-  if (std::ranges::equal(chosen, head_operators(plan))) return "head";
-  if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) return fmt::format("last:{}", chosen.size());
+  if (named.empty()) {
+    if (chosen.empty()) return "none";
+    if (chosen.size() == all.size()) return "all";
+    if (std::ranges::equal(chosen, head_operators(plan))) return "head";
+    if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) return fmt::format("last:{}", chosen.size());
+  }
   std::string text;
   for (size_t first = 0; first < all.size(); ++first) {
     if (!chosen.contains(all[first])) continue;
@@ -108,7 +118,7 @@ std::string describe_selection(const Plan& plan, std::vector<int> operators) {
             (last > first ? fmt::format("-{}", all[last]) : "");
     first = last;
   }
-  return text;
+  return text.empty() ? named.substr(1) : text + named;
 }
 
 std::vector<int> loss_tensors(const Plan& plan) {

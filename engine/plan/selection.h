@@ -8,9 +8,11 @@ namespace hone {
 /// The operators with weights, in order.
 std::vector<int> weighted_operators(const Plan& plan);
 
-/// The operators named by "all", "head", "none", "last:N" or indices such as "3,10-14". Throws on anything else.
+/// The operators named by "all", "head", "none", "last:N" or indices such as "3,10-14". An operator whose only
+/// constant is a scalar counts only where its own index is given. Throws on anything else.
 std::vector<int> select_operators(const Plan& plan, std::string_view which);
-/// The shortest text for which select_operators() gives these operators.
+/// The shortest text for which select_operators() gives these operators. It leaves out scalars that the plan does
+/// not train.
 std::string describe_selection(const Plan& plan, std::vector<int> operators);
 
 /// The outputs from which gradients reach a weight. If there are none, the last inner tensors from which they do;

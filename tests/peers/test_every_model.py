@@ -1,23 +1,47 @@
-"""Every published model with weights takes a step, fits a few samples, and exports a file that LiteRT runs."""
+"""Every published model with weights takes a step, overfits two samples, and exports a file that LiteRT runs.
+
+HONE_MODELS names another folder of models to check in the same way.
+"""
+
+import os
+import pathlib
+import unittest
 
 import numpy as np
-from peers import MODELS, PeerTest, distance, hone, litert, needs_shared
+from ai_edge_litert.interpreter import Interpreter
+from peers import KERNELS, MODELS, PeerTest, distance, hone, litert, needs_shared
 
+FOLDER = pathlib.Path(os.environ.get("HONE_MODELS", MODELS))
 UNTRAINABLE = ("control_", "while_", "audio_wakeword_", "audio_preprocessor_", "text_sentencepiece_")
 WITHOUT_WEIGHTS = ("add_sqrt",)
+# Rates and epochs, tried in turn, since these models' weights differ greatly in size.
+ATTEMPTS = [(1e-3, 25), (1e-4, 50), (1e-2, 100), (1e-3, 200), (1e-5, 200), (3e-2, 1000)]
 
 
-def made_up(port, count, random):
-    shape = [count, *port["shape"][port["shape"][0] == 1 :]]
-    return (
-        random.integers(0, 2, shape)
-        if port["type"] in ("int32", "bool")
-        else random.uniform(0, 1, shape).astype("f4")
-    )
+def two_samples(port, random):
+    """One of low values and one of high ones."""
+    shape = port["shape"][port["shape"][0] == 1 :]
+    if port["type"] in ("int32", "int64", "bool"):
+        return np.stack([np.zeros(shape, "i4"), random.integers(0, 2, shape, "i4") | (np.prod(shape) < 4)])
+    return np.stack([random.uniform(0, 0.3, shape), random.uniform(0.3, 1, shape)]).astype("f4")
 
 
-@needs_shared
+def contrary_targets(answers, loss):
+    """Targets that pull the two samples apart, and the least loss of a model that moves both alike."""
+    if loss == "cce":
+        targets = np.zeros_like(answers)
+        targets[0, ..., 0] = targets[1, ..., 1] = 1
+        return targets, np.log(2) * answers[0, ..., 0].size
+    signs = np.stack([np.ones_like(answers[0]), -np.ones_like(answers[0])])
+    if loss == "bce":
+        return (signs + 1) / 2, np.log(2)
+    shift = 0.2 * max(answers.std(), 0.1)
+    return answers + shift * signs, shift**2
+
+
+@unittest.skipUnless(FOLDER.exists(), "../shared is absent")
 class EveryModel(PeerTest):
+    @needs_shared
     def test_the_others_say_why_not(self):
         for model in [path for prefix in UNTRAINABLE for path in MODELS.glob(prefix + "*")]:
             shown = hone("inspect", model, "--json")
@@ -25,7 +49,7 @@ class EveryModel(PeerTest):
             self.assertRegex(shown["reason"], r"\w+ #\d+")
 
     def test_each_trains_and_exports(self):
-        for model in sorted([*MODELS.glob("*.tflite"), *MODELS.glob("*.circle")]):
+        for model in sorted([*FOLDER.glob("*.tflite"), *FOLDER.glob("*.circle")]):
             if not model.name.startswith(UNTRAINABLE + WITHOUT_WEIGHTS):
                 with self.subTest(model.name):
                     self.check(model)
@@ -34,28 +58,41 @@ class EveryModel(PeerTest):
         shown, random = hone("inspect", model, "--json"), np.random.default_rng(0)
         self.assertTrue(shown["can_train"], shown["reason"])
         self.assertGreater(hone("bench", model, "--batch", 1, "--seconds", 0.001, "--json")["step_ms"], 0)
-        inputs = {f"x{index}": made_up(port, 2, random) for index, port in enumerate(shown["inputs"])}
-        target = made_up(shown["loss_tensors"][0], 2, random)
-        if any(one["type"] == "SOFTMAX" for one in shown["operators"][-2:]):
-            target = np.eye(target.shape[-1], dtype="f4")[target.argmax(-1)]
-        single = len(inputs) + len(shown["loss_tensors"]) == 2
-        data = self.folder / "data.npz"
-        np.savez(data, **({"x": inputs["x0"]} if single else inputs), y=target)
+        samples = [two_samples(port, random) for port in shown["inputs"]]
+        self.data = self.folder / "data.npz"
+        self.inputs = {f"x{index if len(samples) > 1 else ''}": one for index, one in enumerate(samples)}
         tuned, wide = self.folder / "tuned.tflite", self.folder / "wide.tflite"
-        flags = ["--train", "all", "--epochs", 12, "--lr", 1e-4, "--schedule", "cosine", "--val-split", 0]
-        report = hone("train", model, "--data", data, *flags, "--quantization-aware", "no", "-o", tuned, "--json")
-        print(f"{model.name}: loss {report['original']['loss']:.4g} to {report['tuned']['loss']:.4g}")
-        self.assertLess(report["tuned"]["loss"], report["epochs"][1]["train"]["loss"])
+        self.overfit(model, shown, tuned)
         if "person_detect" not in model.name:  # LiteRT refuses the original too.
             litert(tuned)
 
         hone("export", tuned, "--precision", "float32", "-o", wide)
-        interpreter = litert(wide)
-        for port, values in zip(interpreter.get_input_details(), inputs.values(), strict=True):
-            interpreter.set_tensor(port["index"], values[0].reshape(port["shape"]).astype(port["dtype"]))
+        interpreter = Interpreter(
+            str(wide), experimental_op_resolver_type=KERNELS["plain"], experimental_preserve_all_tensors=True
+        )
+        interpreter.allocate_tensors()
+        for port, values in zip(interpreter.get_input_details(), samples, strict=True):
+            interpreter.set_tensor(port["index"], values[1].reshape(port["shape"]).astype(port["dtype"]))
         interpreter.invoke()
-        # Where the tail is custom, Hone's output is the tensor before it, which LiteRT does not keep.
-        if shown["loss_tensors"][0] in shown["outputs"]:
-            hone("predict", wide, "--data", data, "-o", self.folder / "y.npy")
-            wanted = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
-            self.assertLess(distance(np.load(self.folder / "y.npy")[0], wanted), 1e-4)
+        for port in hone("inspect", wide, "--json")["loss_tensors"]:
+            self.assertLess(distance(self.answers(wide, port)[1], interpreter.get_tensor(port["tensor"])), 1e-4)
+
+    def answers(self, model, port):
+        np.savez(self.data, **self.inputs)
+        hone("predict", model, "--data", self.data, "--loss-at", port["tensor"], "-o", self.folder / "y.npy")
+        return np.load(self.folder / "y.npy")
+
+    def overfit(self, model, shown, tuned):
+        port = shown["loss_tensors"][0]
+        answers = self.answers(model, port)
+        flags = ["--data", self.data, "--loss-at", port["tensor"], "--train", "all", "--val-split", 0]
+        flags += ["--quantization-aware", "no", "--schedule", "cosine", "-o", tuned, "--json"]
+        np.savez(self.data, **self.inputs, y=answers)
+        targets, alike = contrary_targets(answers, hone("train", model, *flags, "--epochs", 0)["settings"]["loss"])
+        np.savez(self.data, **self.inputs, y=targets)
+        for rate, epochs in ATTEMPTS:
+            share = hone("train", model, *flags, "--lr", rate, "--epochs", epochs)["tuned"]["loss"] / alike
+            if share < 0.25:
+                break
+        print(f"{model.name}: {share:.3f} of that least loss after {epochs} steps at {rate}")
+        self.assertLess(share, 0.25)

@@ -1,6 +1,8 @@
 """Circle files in Samsung's onert."""
 
 import importlib.util
+import os
+import subprocess
 import unittest
 
 import numpy as np
@@ -25,3 +27,14 @@ class Onert(PeerTest):
         self.assertEqual((settings.batch_size, round(settings.learning_rate, 6)), (24, 0.002))
         again = hone("train", tuned, "--data", SAMPLE / "data.npz", "-o", self.folder / "again.circle", "--json")
         self.assertEqual([again["settings"][key] for key in ("train", "batch", "lr")], ["last:2", "24", "0.002"])
+
+    def test_circles_own_operators(self):
+        import onert
+
+        subprocess.run([os.environ["WRITE_CASES"], self.folder], check=True)
+        models = sorted(self.folder.glob("*.circle"))
+        self.assertTrue(models)
+        sample = np.random.default_rng(0).uniform(-1, 1, (1, 4)).astype("f4")
+        for model in models:
+            session = onert.infer.session(str(model))
+            self.assertLess(distance(self.predict(model, sample), session.infer([sample])[0]), 1e-5)

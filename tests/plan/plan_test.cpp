@@ -121,6 +121,35 @@ class PlanTest : public QObject {
     HONE_CONTAINS(why_untrainable(graph), "before compilation");
   }
 
+  void an_open_size_that_does_not_fit_names_its_remedy() {
+    Net net({1, 1, 8, 3});
+    Graph graph = net.convolution(2, 3).graph();
+    graph.operations[0].options.set("padding", "VALID");
+    QVERIFY(why_untrainable(graph).find("--input-shape") == std::string::npos);
+    graph.tensors[graph.inputs[0]].signature = {1, -1, 8, 3};
+    HONE_CONTAINS(why_untrainable(graph), "--input-shape");
+  }
+
+  void a_scalar_trains_only_when_its_operator_is_named() {
+    Net net({1, 4});
+    const int scalar = net.graph().add(float_constant("gain", {}, {2}));
+    const Graph graph = net.dense(3).then("MUL", {scalar}).graph();
+    for (const char* which : {"all", "head", "0-1"})
+      QCOMPARE(plan_training(graph, which, 1, 1).trainable_weights, 15);
+    QCOMPARE(plan_training(graph, "0,1", 1, 1).trainable_weights, 16);
+    QCOMPARE(describe_selection(plan_training(graph, "1", 1, 1), {0, 1}), "0,1");
+    QCOMPARE(describe_selection(compile(graph, {}), {0, 1}), "all");
+  }
+
+  void a_gradient_replaces_an_activation_that_only_one_layer_reads() {
+    Net net({1, 8, 8, 3});
+    const int first = net.convolution(8, 3, "RELU").last;
+    const int second = net.convolution(8, 1, "RELU").last;
+    const Plan plan = plan_training(net.convolution(8, 1).then("ADD", {second}).graph(), "all", 1, 1);
+    QVERIFY(plan.values[first].gated && !plan.values[second].gated);
+    QCOMPARE(plan.values[first].gradient_place, plan.values[first].place);
+  }
+
   void selections_are_read_and_written() {
     const Plan plan = compile(residual(), {});
     QCOMPARE(select_operators(plan, "last:2"), (std::vector{1, 4}));

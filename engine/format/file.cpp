@@ -1,11 +1,10 @@
 #include "engine/format/file.h"
 
-#include <unistd.h>
 #include <xxhash.h>
 
 #include <QFile>
-#include <QSaveFile>
 
+#include "engine/format/pending_file.h"
 #include "engine/model/error.h"
 
 namespace hone {
@@ -43,16 +42,7 @@ Bytes map_file(const Path& path) {
   return {file, {data, static_cast<size_t>(file->size())}};
 }
 
-void write_file(const Path& path, const Bytes& bytes) {
-  QSaveFile file(QFile::decodeName(path.c_str()));
-  const auto size = static_cast<qint64>(bytes.size());
-  const bool opened = file.open(QFile::WriteOnly | QFile::Unbuffered);
-  // commit() overlooks a failure to flush or to sync, and would put a cut file in place of the old one.
-  if (opened && file.write(bytes.text().data(), size) == size && fsync(file.handle()) == 0 && file.commit()) return;
-  // Qt has no words for a write that was cut short.
-  const std::string cause = opened ? std::generic_category().message(errno) : file.errorString().toStdString();
-  fail("cannot write {}: {}. Choose a folder that exists, may be written and has room", path.string(), cause);
-}
+void write_file(const Path& path, const Bytes& bytes) { PendingFile(path, bytes).commit(); }
 
 std::string extension_of(const Path& path) {
   return QString::fromStdString(path.extension().string()).toLower().toStdString();

@@ -119,16 +119,8 @@ class Recovery(SystemTest):
             if attempt(*alone, "mount", "-t", "tmpfs", "none", self.folder).returncode != 0:
                 self.skipTest("this system gives a test no file system of its own")
             environment = {**os.environ, "HONE_OWN_MOUNTS": "1"}
-            run(
-                *alone,
-                sys.executable,
-                "-B",
-                "-m",
-                "unittest",
-                self.id(),
-                cwd=Path(__file__).parent,
-                env=environment,
-            )
+            again = [sys.executable, "-B", "-m", "unittest", self.id()]
+            run(*alone, *again, cwd=Path(__file__).parent, env=environment)
             return
         self.prepare(4)
         Path("disk").mkdir()

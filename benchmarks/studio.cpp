@@ -1,5 +1,6 @@
 // Measures the real window. docs/studio.md has the commands and the figures.
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <QAbstractItemView>
 #include <QApplication>
@@ -77,17 +78,72 @@ double resident_megabytes() {
   return QString(status.readAll()).section("VmRSS:", 1).section("kB", 0, 0).toDouble() / 1024;
 }
 
+/// What is resident, and what of the heap is in use: only the second tells a leak from pages kept for later.
+void print_memory(const std::string& moment) {
+  const struct mallinfo2 heap = mallinfo2();
+  fmt::print("{}: {:.1f} MB resident, {:.1f} MB allocated\n", moment, resident_megabytes(),
+             static_cast<double>(heap.uordblks + heap.hblkhd) / (1 << 20));
+  std::fflush(stdout);
+}
+
+std::vector<Path> models_in(const Path& folder) {
+  std::vector<Path> files(std::filesystem::directory_iterator(folder), {});
+  std::erase_if(
+      files, [](const Path& file) { return extension_of(file) != ".tflite" && extension_of(file) != ".circle"; });
+  require(!files.empty(), "{} has no models", folder.string());
+  std::ranges::sort(files);
+  return files;
+}
+
+void draw(Driver& studio, const Path& file) {
+  studio.window.open(file);
+  studio.settle();
+  studio.window.repaint();
+  require(studio.document.settings().model.filename() == file.filename(), "{} did not open", file.string());
+}
+
 void draw_models(const Path& folder) {
   Driver studio;
-  for (const Path& file : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
-    if (extension_of(file) != ".tflite" && extension_of(file) != ".circle") continue;
-    const double time = milliseconds([&] {
-      studio.window.open(file);
-      studio.settle();
-      studio.window.repaint();
-    });
-    require(studio.document.settings().model.filename() == file.filename(), "{} did not open", file.string());
-    fmt::print("{:6.0f} ms  {}\n", time, file.filename().string());
+  for (const Path& file : models_in(folder))
+    fmt::print("{:6.0f} ms  {}\n", milliseconds([&] { draw(studio, file); }), file.filename().string());
+}
+
+/// Memory is compared with the same model open each time.
+void memory_over_models(const Path& folder) {
+  Driver studio;
+  const std::vector<Path> files = models_in(folder);
+  for (size_t opened = 0; opened <= 100; ++opened) {
+    if (opened % 20 == 0) {
+      draw(studio, install_sample().model);
+      print_memory(fmt::format("After {} models", opened));
+    }
+    draw(studio, files[opened % files.size()]);
+  }
+}
+
+/// Sets up a run of all layers with an overlay, the inspector and the charts live.
+void prepare_watched_run(Driver& studio, const QString& model, const QString& data, const QString& epochs) {
+  draw(studio, to_path(model));
+  studio.drop(std::filesystem::absolute(to_path(data)));
+  studio.choose("Layers", "all");
+  studio.type("Epochs", epochs);
+  studio.settle();
+  studio.choose("Colour by", "Gradient norm");
+  studio.click_operator(studio.document.plan()->request.trainable.at(1));
+  require(eventually([&] { return studio.document.cost().has_value(); }), "No estimate came");
+}
+
+void memory_over_a_run(const QString& model, const QString& data, int minutes) {
+  Driver studio({1440, 900});
+  prepare_watched_run(studio, model, data, "100000");
+  studio.document.set("threads", "1");
+  studio.click("Train");
+  for (int minute = 1; minute <= minutes; ++minute) {
+    const QDeadlineTimer deadline(60'000);
+    delays_until([&] { return deadline.hasExpired(); });
+    require(studio.training.active(), "The run ended");
+    const Snapshot& now = studio.training.snapshot();
+    print_memory(fmt::format("Minute {}, epoch {}, step {}", minute, now.epoch, now.step));
   }
 }
 
@@ -155,18 +211,10 @@ void many_thumbnails(const Home& home) {
   fmt::print("\n  painting a page: {}\n", spread(frames));
 }
 
-/// Alternates with `hone train`, on the same settings, with an overlay, the inspector and the charts live.
+/// Alternates with `hone train`, on the same settings.
 void training(const Home& home, const QString& model, const QString& data, const QString& epochs) {
   Driver studio({1440, 900});
-  studio.window.open(to_path(model));
-  studio.settle();
-  studio.drop(std::filesystem::absolute(to_path(data)));
-  studio.choose("Layers", "all");
-  studio.type("Epochs", epochs);
-  studio.settle();
-  studio.choose("Colour by", "Gradient norm");
-  studio.click_operator(studio.document.plan()->request.trainable.at(1));
-  require(eventually([&] { return studio.document.cost().has_value(); }), "No estimate came");
+  prepare_watched_run(studio, model, data, epochs);
   const auto speed = [&](const Path& run) {
     const EpochPoint last = read_curves(run).epochs.back();
     return static_cast<double>(studio.document.task()->train.size()) * last.epoch / last.seconds;
@@ -208,12 +256,18 @@ int main(int count, char** words) try {
     draw_models(to_path(arguments[2]));
   } else if (what == "train" && arguments.size() == 5) {
     training(home, arguments[2], arguments[3], arguments[4]);
+  } else if (what == "memory" && arguments.size() == 3) {
+    memory_over_models(to_path(arguments[2]));
+  } else if (what == "memory" && arguments.size() == 5) {
+    memory_over_a_run(arguments[2], arguments[3], arguments[4].toInt());
   } else if (what == "large") {
     large_graph(home);
     long_chart();
     many_thumbnails(home);
   } else {
-    fmt::print(stderr, "usage: studio-benchmark models FOLDER | train MODEL DATA EPOCHS | large\n");
+    fmt::print(stderr,
+               "usage: studio-benchmark models FOLDER | train MODEL DATA EPOCHS | large\n"
+               "                        | memory FOLDER | memory MODEL DATA MINUTES\n");
     return 2;
   }
 } catch (const std::exception& error) {

@@ -1,4 +1,6 @@
 // What each view shows.
+#include <QApplication>
+#include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QListWidget>
@@ -8,6 +10,7 @@
 
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
+#include "tests/support/models.h"
 #include "tests/ui/driver.h"
 #include "ui/charts/chart.h"
 #include "ui/data/sample_picture.h"
@@ -58,6 +61,29 @@ class ViewsTest : public QObject {
         sample_image({.dataset = std::make_shared<Dataset>(dataset), .picture = {1, 2, 1}}, 0, false, std::nullopt);
     QCOMPARE(image.pixel(0, 0), qRgb(0, 0, 0));
     QVERIFY(image.pixel(1, 0) != qRgb(0, 0, 0));
+  }
+
+  void the_classes_of_a_mask_are_listed() {
+    const Home home;
+    Net net({1, 4, 4, 3});
+    net.convolution(3, 1).softmax().save(home / "model.tflite");
+    QImage mask(4, 4, QImage::Format_Grayscale8);
+    mask.fill(0);
+    std::fill_n(mask.scanLine(0), 4, 2);
+    for (const char* folder : {"set/images", "set/masks"}) {
+      create_directories(home / folder);
+      mask.save(path_text(home / folder / "one.png"));
+    }
+    Driver studio;
+    studio.drop(home / "model.tflite");
+    studio.settle();
+    studio.drop(home / "set");
+    studio.settle();
+    QCOMPARE(studio.document.task_problem(), "");
+    studio.tab("Data");
+    QVERIFY(eventually([&] { return studio.shows("Classes in the mask"); }));
+    QCOMPARE(studio.find<QListWidget>("Classes in the mask").count(), 1);
+    QCOMPARE(studio.find<QListWidget>("Classes in the mask").item(0)->text(), "Class 2, 25.0%");
   }
 
   void thinning_keeps_spikes_and_smooths_without_bias() {
@@ -179,6 +205,60 @@ class ViewsTest : public QObject {
     studio.drop(home / "photos/dark/3.png");
     QVERIFY(eventually([&] { return studio.shows("Prediction"); }));
     HONE_CONTAINS(studio.text("Prediction").toStdString(), "3.png: dark ");
+  }
+
+  void classes_change_places_in_the_table() {
+    const Home home;
+    Driver studio;
+    studio.drop(install_sample().model);
+    studio.settle();
+    studio.drop(write_photos(home));
+    studio.settle();
+    studio.tab("Data");
+    const auto give_output = [&](int line, const char* text) {
+      studio.click_cell("Classes", line, 0);
+      QTest::keyClick(&studio.find<QWidget>("Classes"), Qt::Key_F2);
+      QTest::keyClicks(QApplication::focusWidget(), text);
+      QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+      QCoreApplication::processEvents();
+      studio.settle();
+    };
+    QVERIFY(studio.rows("Classes")[1].startsWith("0|bright|"));
+    give_output(1, "1");
+    QCOMPARE(studio.document.settings().text("class-map"), "bright=1,dark=0");
+    QVERIFY(studio.rows("Classes")[1].startsWith("0|dark|") && studio.rows("Classes")[2].startsWith("1|bright|"));
+    give_output(1, "7");
+    HONE_CONTAINS(studio.text("Data warnings").toStdString(), "from 0 to 1");
+    QVERIFY(studio.rows("Classes")[1].startsWith("0|dark|"));
+    studio.menu("Undo");
+    studio.settle();
+    QVERIFY(studio.rows("Classes")[1].startsWith("0|bright|"));
+  }
+
+  void the_signature_and_the_input_shape_reshape_the_graph_without_data() {
+    const Home home;
+    Model model = residual_chain(1);
+    Graph& other = model.graphs.emplace_back(residual_chain(2).graph());
+    other.tensors[other.inputs[0]].signature = {-1, 4};
+    model.signatures = {{"short", 0}, {"long", 1}};
+    write_file(home / "two.tflite", serialize_model(model));
+    Driver studio;
+    studio.drop(home / "two.tflite");
+    studio.settle();
+    studio.click("Advanced");
+    studio.type("Signature", "long");
+    studio.settle();
+    QCOMPARE(studio.graph().diagram()->node_of.size(), 8U);
+    QVERIFY(studio.find<QComboBox>("Subgraph").currentIndex() == 1 && studio.node(0).freezable);
+    studio.type("Input shape", "5x4");
+    studio.settle();
+    QCOMPARE(studio.node(7).outputs[0].gradient, shape_text(batched({5, 4}, 32)));
+    studio.type("Signature", "none");
+    studio.settle();
+    HONE_CONTAINS(studio.text("Setup problem").toStdString(), "short, long");
+    studio.menu("Undo");
+    studio.settle();
+    QVERIFY(!studio.shows("Setup problem"));
   }
 
   void results_agree_with_the_evaluation() {

@@ -4,8 +4,10 @@
 #include <QAbstractButton>
 #include <QApplication>
 #include <QClipboard>
+#include <QComboBox>
 #include <QDockWidget>
 #include <QLineEdit>
+#include <QProcess>
 #include <QSettings>
 #include <QTabWidget>
 
@@ -27,11 +29,19 @@ const Line& line_called(const Chart& chart, const QString& name) {
   return chart.lines().at(std::ranges::find(chart.lines(), name, &Line::name) - chart.lines().begin());
 }
 
+void tune_the_sample_briefly(Driver& studio) {
+  studio.open_sample();
+  studio.choose("Layers", "head");
+  studio.type("Epochs", "1");
+  studio.train();
+}
+
 /// Returns what the dialog reports.
-QString export_to(Driver& studio, const Path& file) {
+QString export_to(Driver& studio, const Path& file, const QString& precision = "As the original") {
   QString report;
   studio.in_dialog([&] {
     studio.type("File", path_text(file));
+    studio.find<QComboBox>("Precision").setCurrentText(precision);
     studio.click("Export");
     if (eventually(
             [&] { return studio.text("Export report").startsWith("Wrote") || studio.shows("Export problem"); })) {
@@ -230,6 +240,55 @@ class WindowTest : public QObject {
     studio.answer("Resume from That One");
     studio.click("Resume Run");
     QVERIFY(eventually([&] { return studio.review.current()->state == Run::State::Finished; }));
+  }
+
+  void after_a_crash_the_run_is_found_again_and_offered() {
+    const Home home;
+    Path run;
+    {
+      Driver studio;
+      tune_the_sample_briefly(studio);
+      run = studio.document.project().folder / "runs/2";
+      // The window is never closed, as in a crash.
+    }
+    QProcess other;
+    other.start(QCoreApplication::applicationDirPath() + "/../bin/hone",
+                {"train", path_text(run.parent_path().parent_path()), "--epochs", "100000", "-o",
+                 path_text(home / "out.tflite")});
+    QVERIFY(eventually([&] { return read_curves(run).epochs.size() > 2; }));
+    Driver studio;
+    studio.window.reopen();
+    studio.settle();
+    QVERIFY(studio.rows("Runs").last().contains("running") && !studio.shows("Interrupted run"));
+
+    other.kill();
+    other.waitForFinished();
+    const Curves before = read_curves(run);
+    studio.window.reopen();
+    QVERIFY(eventually([&] { return studio.shows("Interrupted run"); }));
+    HONE_CONTAINS(studio.text("Interrupted run").toStdString(), "Run 2 was interrupted");
+    studio.click("Resume");
+    QVERIFY(eventually([&] { return studio.training.curves().epochs.size() > before.epochs.size(); }));
+    QVERIFY(studio.training.folder() == run && !studio.shows("Interrupted run"));
+    QCOMPARE(studio.training.curves().epochs[before.epochs.size() - 1].seconds, before.epochs.back().seconds);
+  }
+
+  void an_exports_measured_errors_colour_the_graph() {
+    const Home home;
+    Driver studio;
+    tune_the_sample_briefly(studio);
+    studio.choose("Colour by", "Quantization error");
+    const auto& overlay = studio.graph().highlights().overlay;
+    const auto& operations = studio.document.model().graph().operations;
+    const auto add = std::ranges::find(operations, "ADD", &Operation::type) - operations.begin();
+    QVERIFY(std::isnan(overlay->values.at(add)));
+    const QString report = export_to(studio, home / "int8.tflite", "int8");
+    QCOMPARE(overlay->title, "Error of the export");
+    QVERIFY(overlay->values[add] > 0);
+    const auto worst = std::ranges::find(overlay->values, overlay->high) - overlay->values.begin();
+    HONE_CONTAINS(report.toStdString(), fmt::format("#{}: {}", worst, percent_text(overlay->high).toStdString()));
+    export_to(studio, home / "float.tflite");
+    QVERIFY(overlay->title == "Quantization error" && std::isnan(overlay->values[add]));
   }
 
   void queued_settings_run_one_after_another() {

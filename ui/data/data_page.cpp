@@ -6,6 +6,9 @@
 #include <QPushButton>
 #include <QTableWidget>
 
+#include "engine/model/error.h"
+#include "engine/project/fitting.h"
+#include "ui/data/class_map.h"
 #include "ui/data/sample_preview.h"
 #include "ui/data/sample_view.h"
 #include "ui/session/document.h"
@@ -37,6 +40,7 @@ DataPage::DataPage(Document& document)
       skipped_(plain_table(tr("Skipped files"))) {
   classes_->setFixedWidth(52 * kGrid);
   classes_->horizontalHeader()->setStretchLastSection(false);
+  classes_->setEditTriggers(QTableWidget::DoubleClicked | QTableWidget::EditKeyPressed);
   restore_->setToolTip(tr("Undo exclusion and relabelling of the selected samples"));
   QWidget* side = scrolling(preview_);
   side->setFixedWidth(34 * kGrid);
@@ -51,6 +55,8 @@ DataPage::DataPage(Document& document)
   });
   connect(part_, &QComboBox::currentIndexChanged, this, &DataPage::list_samples);
   connect(classes_, &QTableWidget::itemSelectionChanged, this, &DataPage::list_samples);
+  connect(classes_, &QTableWidget::itemChanged, this,
+          [this](const QTableWidgetItem* item) { move_class(outputs_[item->row() - 1], item->text()); });
   connect(samples_, &SampleView::selection_changed, this, &DataPage::follow_selection);
 }
 
@@ -84,18 +90,53 @@ void DataPage::list_classes() {
   }
   QList<QStringList> rows{
       {{}, tr("All classes"), whole_text(std::ssize(task.train)), whole_text(std::ssize(task.validation))}};
+  const std::map<std::string, int> mapped = class_outputs(task);
+  std::vector<QString> titles;
+  for (const std::string& name : task.classes) titles.push_back(qt(name));
+  for (const auto& [name, output] : mapped) {
+    if (find_label({task.classes[output]}, name) == kNone) titles[output] += " ← " + qt(name);
+  }
   const std::vector<int> before = std::exchange(outputs_, {});
   for (int output = 0; output < std::ssize(counts); ++output) {
     const auto [training, validation] = counts[output];
     if (training + validation == 0 && counts.size() > kMostIdleOutputs) continue;
-    rows.append({QString::number(output), qt(task.classes[output]), whole_text(training), whole_text(validation)});
+    rows.append({QString::number(output), titles[output], whole_text(training), whole_text(validation)});
     outputs_.push_back(output);
   }
   const QSignalBlocker blocker(classes_);
   fill_table(classes_, {tr("Out"), tr("Class"), tr("Train"), tr("Val.")}, rows);
   classes_->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
+  for (int line = 0; line < rows.size(); ++line) {
+    for (int place = 0; place < classes_->columnCount(); ++place) {
+      QTableWidgetItem* cell = classes_->item(line, place);
+      const bool movable = line > 0 && place == 0 && !mapped.empty();
+      cell->setFlags(cell->flags().setFlag(Qt::ItemIsEditable, movable));
+      cell->setForeground(movable ? QBrush(theme().accent) : QBrush());
+      if (movable) cell->setToolTip(tr("Double-click to give this class another output"));
+    }
+  }
   if (before != outputs_ || classes_->currentRow() < 0) classes_->selectRow(0);
   classes_->setVisible(!counts.empty());
+}
+
+void DataPage::move_class(int from, const QString& typed) {
+  if (!document_.task()) return;
+  const Task& task = *document_.task();
+  try {
+    bool whole = false;
+    const int to = typed.trimmed().toInt(&whole);
+    require(whole && to >= 0 && to < std::ssize(task.classes), "The outputs go from 0 to {}.",
+            task.classes.size() - 1);
+    Settings settings = document_.settings();
+    settings.set("class-map", with_outputs_swapped(class_outputs(task), from, to));
+    // With a map alone, a head that is to be replaced would be kept.
+    settings.set("classes", task.chosen.text("classes"));
+    if (to != from) document_.change(settings, tr("Swap Outputs"));
+  } catch (const Error& error) {
+    warnings_->show_text(qt(error.what()));
+  }
+  // The table follows the task, and not what was typed.
+  list_classes();
 }
 
 void DataPage::list_samples() {

@@ -27,6 +27,8 @@ class DataPage : public QStackedWidget {
  private:
   void refresh();
   void list_classes();
+  /// Swaps the classes of an output and of the one whose number was typed.
+  void move_class(int from, const QString& typed);
   void list_samples();
   void follow_selection();
   /// Gives the selected samples a class, or "" to leave them out, or with none, what their files say.

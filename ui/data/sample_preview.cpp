@@ -1,5 +1,7 @@
 #include "ui/data/sample_preview.h"
 
+#include <QListWidget>
+
 #include "ui/data/sample_picture.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -15,7 +17,20 @@ struct Preview {
   std::vector<QImage> variants;
   float low = 0;
   float high = 0;
+  std::map<int, double> mask;
 };
+
+/// The share of the pixels that each tinted class has.
+std::map<int, double> mask_shares(const Dataset& dataset, int index) {
+  if (dataset.mask_classes == 0) return {};
+  std::vector<float> classes(elements(dataset.targets->shape()));
+  dataset.targets->read(index, classes);
+  std::map<int, double> shares;
+  for (const float number : classes) {
+    if (number > 0) shares[static_cast<int>(number)] += 1 / static_cast<double>(classes.size());
+  }
+  return shares;
+}
 
 void show_image(QLabel* place, const QImage& image, int side) {
   const int pixels = qRound(side * place->devicePixelRatio());
@@ -31,17 +46,38 @@ void show_image(QLabel* place, const QImage& image, int side) {
 SamplePreview::SamplePreview()
     : picture_(named(label(), tr("Sample as the model receives it"))),
       facts_(named(wrapped(muted_label()), tr("Input values"))),
+      mask_(named(new QListWidget, tr("Classes in the mask"))),
       augmentation_(muted_label({}, Type::Heading)) {
   for (QLabel*& variant : variants_) variant = named(label(), tr("Augmented sample"));
+  mask_->setFont(ui::font(Type::Small));
+  mask_->setIconSize({10, 10});
+  mask_->setSelectionMode(QListWidget::NoSelection);
+  mask_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  mask_->viewport()->setBackgroundRole(QPalette::Window);
+  mask_->hide();
   setLayout(column({{muted_label(tr("Model input"), Type::Heading)},
                     {picture_},
                     {facts_},
+                    {mask_},
                     {augmentation_},
                     {row({{variants_[0]}, {variants_[1]}}, 0, 1)},
                     {row({{variants_[2]}, {variants_[3]}}, 0, 1)},
                     {}},
                    2, 1));
   connect(&worker_, &Worker::failed, facts_, &QLabel::setText);
+}
+
+void SamplePreview::show_mask(const Task& task, const std::map<int, double>& shares) {
+  mask_->clear();
+  for (const auto& [number, share] : shares) {
+    const bool named = task.named_classes && number < std::ssize(task.classes);
+    const QString name = named ? qt(task.classes[number]) : tr("Class %1").arg(number);
+    auto* item = new QListWidgetItem(name + ", " + percent_text(share), mask_);
+    item->setData(Qt::DecorationRole, run_colour(number));
+    item->setToolTip(plain_tip(tr("%1 in the mask. The model receives the photo without the tint.").arg(name)));
+  }
+  mask_->setFixedHeight(mask_->count() * mask_->sizeHintForRow(0));
+  mask_->setVisible(!shares.empty());
 }
 
 void SamplePreview::show_sample(const std::shared_ptr<const Task>& task, const SampleEntry& entry) {
@@ -57,6 +93,7 @@ void SamplePreview::show_sample(const std::shared_ptr<const Task>& task, const S
     examples.read(entry.index, {}, values);
     preview.low = std::ranges::min(values);
     preview.high = std::ranges::max(values);
+    preview.mask = mask_shares(*examples.dataset, entry.index);
     return preview;
   };
   worker_.run(work, [this, task](const Preview& preview) {
@@ -64,6 +101,7 @@ void SamplePreview::show_sample(const std::shared_ptr<const Task>& task, const S
     facts_->setText(tr("%1\nvalues %2 to %3")
                         .arg(shape_text(task->train.dataset->inputs->shape()), number_text(preview.low),
                              number_text(preview.high)));
+    show_mask(*task, preview.mask);
     augmentation_->setText(preview.variants.empty() ? tr("No augmentation") : tr("Augmented"));
     for (size_t index = 0; index < kVariants; ++index) {
       variants_[index]->clear();

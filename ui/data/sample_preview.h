@@ -6,6 +6,7 @@
 #include "ui/data/sample_model.h"
 
 class QLabel;
+class QListWidget;
 
 namespace hone::ui {
 
@@ -20,8 +21,11 @@ class SamplePreview : public QWidget {
  private:
   static constexpr size_t kVariants = 4;
 
+  void show_mask(const Task& task, const std::map<int, double>& shares);
+
   QLabel* picture_;
   QLabel* facts_;
+  QListWidget* mask_;
   QLabel* augmentation_;
   std::array<QLabel*, kVariants> variants_{};
   Worker worker_;

@@ -34,7 +34,9 @@ class Thumbnail : public QStyledItemDelegate {
     for (const int part : {SampleModel::Target, SampleModel::Detail}) {
       painter->setFont(font(part == SampleModel::Target ? Type::Heading : Type::Small));
       painter->setPen(part == SampleModel::Target ? theme().text : theme().muted);
-      const QString text = at.siblingAtColumn(part).data().toString();
+      QString text = at.siblingAtColumn(part).data().toString();
+      // A target such as a mask has no short form.
+      if (text.isEmpty()) text = at.siblingAtColumn(SampleModel::Name).data().toString().section('/', -1);
       painter->drawText(line, Qt::AlignVCenter,
                         painter->fontMetrics().elidedText(text, Qt::ElideRight, line.width()));
       line.translate(0, kCaptionHeight);

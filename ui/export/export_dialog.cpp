@@ -39,7 +39,7 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       bar_(progress_bar()),
       write_(button(tr("Export"), [this] { write(); })) {
   setWindowTitle(tr("Export"));
-  resize(560, 440);
+  resize(600, 600);
   for (const std::string& name : precisions()) {
     precision_->addItem(name == "same" ? tr("As the original") : qt(name), qt(name));
   }
@@ -110,8 +110,9 @@ void ExportDialog::write() {
        precision = precision_->currentData().toString().toStdString()](const Progress& progress) {
         return export_trained(result->task, result->graph, file, precision, progress);
       },
-      [this, before = review_.result()->before.score](ExportReport report) {
+      [this, before = review_.result()->before.score, number = review_.result()->run.number](ExportReport report) {
         if (std::isnan(report.original.loss)) report.original = before;
+        review_.note_export(number, report.layers);
         show_report(report);
       });
   write_->setEnabled(false);
@@ -128,15 +129,22 @@ void ExportDialog::show_report(const ExportReport& report) {
   if (report.files.empty()) return;
   QStringList text;
   for (const Path& file : report.files) text << tr("Wrote %1").arg(path_text(file));
+  for (const std::string& note : report.notes) text << QString() << qt(note);
+  if (const auto& result = review_.result(); result && !report.layers.empty()) {
+    std::vector<LayerError> worst = report.layers;
+    std::ranges::sort(worst, std::greater(), &LayerError::error);
+    text << QString()
+         << tr("The layers furthest from the float model. Colour the graph by quantization error for all.");
+    for (const LayerError& layer : std::span(worst).first(std::min<size_t>(3, worst.size()))) {
+      text << QString("•  %1 #%2: %3")
+                  .arg(operator_title(result->graph.operations[layer.operation]), QString::number(layer.operation),
+                       percent_text(layer.error));
+    }
+  }
   text << QString()
        << (report.differences.empty() ? tr("Nothing differs from the deployed file.")
                                       : tr("What differs from the deployed file:"));
   for (const std::string& difference : report.differences) text << "•  " + qt(difference);
-  for (const std::string& note : report.notes) text << QString() << qt(note);
-  if (!report.layers.empty()) text << QString() << tr("Error of each layer against the float model:");
-  for (const LayerError& layer : report.layers)
-    text << QString("•  %1 #%2: %3")
-                .arg(qt(layer.type), QString::number(layer.operation), percent_text(layer.error));
   report_->setText(text.join('\n'));
 }
 

@@ -56,7 +56,12 @@ GraphPage::GraphPage(Session& session)
 
   Document& document = session.document;
   connect(&document, &Document::opened, this, &GraphPage::list_subgraphs);
-  connect(&document, &Document::plan_changed, this, [this] { lay_out_again(true); });
+  connect(&document, &Document::plan_changed, this, [this] {
+    const int planned = session_.document.graph_index();
+    const bool same = std::exchange(main_graph_, planned) == planned;
+    if (!same) subgraph_->setCurrentIndex(planned);
+    lay_out_again(same);
+  });
   connect(&document, &Document::selection_changed, this, [this] {
     if (on_main_graph()) view_->select(session_.document.operation());
   });
@@ -111,10 +116,13 @@ void GraphPage::add_actions() {
   view_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
-bool GraphPage::on_main_graph() const { return subgraph_->currentIndex() <= 0; }
+bool GraphPage::on_main_graph() const {
+  return subgraph_->currentIndex() < 0 || subgraph_->currentIndex() == main_graph_;
+}
 
 void GraphPage::list_subgraphs() {
   subgraph_->clear();
+  main_graph_ = 0;
   for (const Graph& graph : session_.document.model().graphs) {
     subgraph_->addItem(
         tr("%1: %2").arg(subgraph_->count()).arg(graph.name.empty() ? tr("subgraph") : qt(graph.name)));
@@ -149,8 +157,10 @@ void GraphPage::show_overlay() {
   std::optional<Overlay> overlay;
   if (overlay_->currentIndex() > 0) {
     const auto measure = Measure(overlay_->currentIndex() - 1);
-    overlay.emplace(measure,
-                    measure_operators(measure, *plan, session_.review.statistics(), session_.document.rounding()));
+    overlay.emplace(measure, measure_operators(measure, *plan, session_.review.statistics(),
+                                               session_.review.quantization_errors()));
+    if (measure == Measure::QuantizationError && session_.review.exported())
+      overlay->title = tr("Error of the export");
   }
   std::map<int, QString> flags;
   for (const Diagnosis& diagnosis : session_.review.diagnoses()) {

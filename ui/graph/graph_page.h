@@ -50,6 +50,7 @@ class GraphPage : public QWidget {
   QList<QAction*> view_actions_;
   int found_ = -1;
   Worker layout_;
+  int main_graph_ = 0;  ///< The one that the plan is of.
 };
 
 }  // namespace hone::ui

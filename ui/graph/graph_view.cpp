@@ -155,7 +155,7 @@ void GraphView::paint_legend(QPainter& painter) {
   paint_plate(painter, place.adjusted(-kGrid, 0, kGrid, 0));
   painter.setPen(theme().text);
   painter.setFont(ui::font(Type::Heading));
-  painter.drawText(place, Qt::AlignTop, measure_title(overlay.measure));
+  painter.drawText(place, Qt::AlignTop, overlay.title);
   painter.setFont(ui::font(Type::Small));
   if (std::isnan(overlay.low)) {
     painter.drawText(place, Qt::AlignBottom,

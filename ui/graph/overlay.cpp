@@ -68,7 +68,7 @@ Overlay::Overlay(Measure measure, std::vector<double> values) : measure(measure)
 
 bool Overlay::operator==(const Overlay& other) const {
   const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-  return measure == other.measure && std::ranges::equal(values, other.values, same);
+  return title == other.title && std::ranges::equal(values, other.values, same);
 }
 
 double Overlay::share(double value) const {

@@ -30,6 +30,7 @@ struct Overlay {
   bool operator==(const Overlay& other) const;
 
   Measure measure;
+  QString title = measure_title(measure);
   std::vector<double> values;
   double low = NAN;  ///< Of the values above zero.
   double high = NAN;

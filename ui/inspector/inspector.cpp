@@ -140,7 +140,8 @@ void Inspector::show_facts() {
   if (const Plan* plan = document.plan().get()) {
     facts = document.operation() == kNone
                 ? model_facts(document.model(), *plan)
-                : operator_facts(*plan, document.operation(), session_.review.statistics(), document.rounding());
+                : operator_facts(*plan, document.operation(), session_.review.statistics(),
+                                 session_.review.quantization_errors());
   }
   fill_table(facts_, {{}, {}}, facts);
   fit_height(facts_);

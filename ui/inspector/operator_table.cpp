@@ -25,8 +25,8 @@ class OperatorTable::Rows : public QAbstractTableModel {
     if (resized) beginResetModel();
     const bool replanned = std::exchange(plan_, plan) != plan;
     for (int measure = 0; plan && measure < kMeasures; ++measure) {
-      measures_[measure] =
-          measure_operators(Measure(measure), *plan, session_.review.statistics(), session_.document.rounding());
+      measures_[measure] = measure_operators(Measure(measure), *plan, session_.review.statistics(),
+                                             session_.review.quantization_errors());
     }
     if (resized) {
       endResetModel();

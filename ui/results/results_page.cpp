@@ -50,6 +50,7 @@ ResultsPage::ResultsPage(Review& review)
                new Figure(tr("Broken"))},
       try_(button(tr("Try a Photo…"), [this] { try_file(choose_file(this, tr("Try a Photo"))); })),
       answer_(new Notice(tr("Prediction"), true)),
+      warning_(new Notice(tr("Results warning"), true)),
       matrix_(named(new QTableView, tr("Confusion matrix"))),
       scatter_(new Chart(tr("Predicted against true"))),
       filter_(choice(tr("Which samples"), {tr("Worst mistakes"), tr("Fixed"), tr("Broken"), tr("Selected cell")})),
@@ -63,6 +64,7 @@ ResultsPage::ResultsPage(Review& review)
   matrix_->setTextElideMode(Qt::ElideNone);
   matrix_->verticalHeader()->show();
   matrix_->horizontalHeader()->setDefaultAlignment(Qt::AlignCenter);
+  matrix_->horizontalHeader()->setProperty("narrow", true);
   matrix_->horizontalHeader()->setMinimumSectionSize(8 * kGrid + 2);
 
   for (QHeaderView* header : {matrix_->horizontalHeader(), matrix_->verticalHeader()}) {
@@ -81,6 +83,7 @@ ResultsPage::ResultsPage(Review& review)
                                 {figures_[3]},
                                 {column({{title_}, {row({{}, {try_}})}, {}}, 0, 1), 1}},
                                0, 6)},
+                          {warning_},
                           {answer_},
                           {row({{matrix_part_, 5},
                                 {scatter_, 4},
@@ -100,6 +103,7 @@ void ResultsPage::refresh() {
   const auto& result = review_.result();
   worker_.cancel();
   answer_->show_text({});
+  warning_->show_text(result ? qt(result->warning) : QString());
   confusion_.show_result(result);
   setCurrentIndex(result ? 1 : 0);
   if (!result) {

@@ -39,6 +39,7 @@ class ResultsPage : public QStackedWidget {
   std::array<Figure*, 4> figures_;
   QPushButton* try_;
   Notice* answer_;
+  Notice* warning_;
   ConfusionModel confusion_;
   QTableView* matrix_;
   QWidget* matrix_part_;

@@ -35,7 +35,8 @@ RunsPanel::RunsPanel(Session& session)
   runs_->setIconSize({10, 10});
   settings_->setFont(ui::font(Type::Small));
   settings_->verticalHeader()->setDefaultSectionSize(5 * kGrid);
-  for (QTableWidget* table : {runs_, settings_}) table->setMinimumHeight(12 * kGrid);
+  runs_->setMinimumHeight(6 * kGrid);
+  settings_->setMinimumHeight(12 * kGrid);
   add_actions();
   QToolButton* more = icon_button("more", tr("More for this run"));
   more->setMenu(new QMenu(this));
@@ -134,6 +135,8 @@ void RunsPanel::list_runs() {
     name->setCheckState(review.compared().contains(runs[line].number) ? Qt::Checked : Qt::Unchecked);
     if (&runs[line] == review.current() && runs_->currentRow() != line) runs_->selectRow(line);
   }
+  // The settings get the room that the list does not need.
+  runs_->setMaximumHeight(std::max(runs_->minimumHeight(), runs_->verticalHeader()->length()));
   hint_->setVisible(rows.isEmpty());
   content_->setVisible(!rows.isEmpty());
   list_settings();

@@ -1,5 +1,7 @@
 #include "ui/session/document.h"
 
+#include <malloc.h>
+
 #include <QThread>
 
 #include "engine/format/model_file.h"
@@ -7,20 +9,12 @@
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/project/diagnosis.h"
+#include "engine/project/fitting.h"
+#include "engine/project/focus.h"
 #include "ui/session/storage.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
-
-namespace {
-
-std::optional<Loss> loss_of(const Settings& settings) {
-  if (!settings.has("loss")) return {};
-  const std::vector<std::string>& names = setting_named("loss").choices;
-  return Loss(std::ranges::find(names, settings.text("loss")) - names.begin());
-}
-
-}  // namespace
 
 const Setting& setting_named(std::string_view name) {
   return *std::ranges::find(all_settings(), name, &Setting::name);
@@ -34,6 +28,7 @@ Opened open_path(const Path& path, const Settings& overrides) {
     require(is_project(place), "{} is a folder without a project. Open a .tflite or .circle model first.",
             place.string());
     result.project = open_project(place);
+    require_model(result.project);
     result.model = read_model(result.project.settings.model);
   } else {
     result.model = read_model(place);
@@ -49,9 +44,10 @@ Plan plan_to_show(const Model& model, const Settings& settings, const Task* task
                   const std::optional<std::vector<int>>& trainable) {
   const std::string which = settings.text("train");
   if (!task) {
-    return plan_training(model.graph(), which.empty() ? "all" : which,
-                         settings.integer("batch").value_or(Recipe().batch),
-                         settings.integer("threads").value_or(QThread::idealThreadCount()), loss_of(settings));
+    Graph graph = choose_graph(model, settings).graph();
+    if (settings.has("loss-at")) attach_losses(graph, settings);
+    return plan_training(graph, which.empty() ? "all" : which, settings.integer("batch").value_or(Recipe().batch),
+                         settings.integer("threads").value_or(QThread::idealThreadCount()), loss_setting(settings));
   }
   const Graph& graph = task->model.graph();
   PlanRequest request{.batch = task->recipe.batch, .threads = task->recipe.threads, .objective = task->objective};
@@ -86,29 +82,26 @@ Document::Document() {
 }
 
 void Document::open(const Path& path, const Settings& overrides) {
-  reader_.run(
-      [=](const Progress&) {
-        Opened read = open_path(path, overrides);
-        const std::string reason = why_untrainable(read.model.graph());
-        return std::pair(std::move(read), reason);
-      },
-      [this](std::pair<Opened, std::string> read) {
-        Q_EMIT closing();
-        model_ = std::make_shared<const Model>(std::move(read.first.model));
-        project_ = std::move(read.first.project);
-        untrainable_ = qt(read.second);
-        saved_ = is_project(project_.folder);
-        history_.clear();
-        task_ = lender_ = running_ = nullptr;
-        plan_ = nullptr;
-        task_problem_.clear();
-        operation_ = sample_ = kNone;
-        add_recent_file(is_default_project(project_.folder) ? settings().model : project_.folder);
-        Q_EMIT plan_changed();
-        Q_EMIT opened();
-        Q_EMIT runs_changed();
-        apply(settings());
-      });
+  reader_.run([=](const Progress&) { return open_path(path, overrides); },
+              [this, overridden = !overrides.values().empty()](Opened read) {
+                Q_EMIT closing();
+                model_ = std::make_shared<const Model>(std::move(read.model));
+                project_ = std::move(read.project);
+                untrainable_.clear();
+                saved_ = is_project(project_.folder);
+                history_.clear();
+                task_ = lender_ = running_ = nullptr;
+                plan_ = nullptr;
+                task_problem_.clear();
+                operation_ = sample_ = kNone;
+                add_recent_file(is_default_project(project_.folder) ? settings().model : project_.folder);
+                Q_EMIT plan_changed();
+                Q_EMIT opened();
+                Q_EMIT runs_changed();
+                malloc_trim(0);  // Or the window would stay as large as the largest model that it has shown.
+                // Only looking at a project writes nothing: it may be read-only, or another program's.
+                overridden ? apply(settings()) : follow_settings();
+              });
 }
 
 void Document::change(const Settings& settings, const QString& description) {
@@ -118,7 +111,13 @@ void Document::change(const Settings& settings, const QString& description) {
 void Document::set(std::string_view name, const std::string& value) {
   Settings changed = settings();
   changed.set(name, value);
-  if (name == "data" && changed != settings()) changed.edits.clear();
+  if (name == "data" && changed != settings()) {
+    changed.edits.clear();
+    // A map names the classes of the earlier data.
+    if (settings().has("data") && settings().has("class-map")) {
+      for (const char* stale : {"class-map", "classes"}) changed.set(stale, "");
+    }
+  }
   change(changed, qt(setting_named(name).title));
 }
 
@@ -129,6 +128,10 @@ void Document::apply(const Settings& settings) {
   } catch (const std::exception& error) {
     Q_EMIT failed(qt(error.what()));
   }
+  follow_settings();
+}
+
+void Document::follow_settings() {
   prepare();
   replan();
   Q_EMIT settings_changed();
@@ -150,7 +153,7 @@ void Document::save_as(const Path& folder) {
 
 void Document::reload_runs() {
   try {
-    if (saved_) project_.runs = open_project(project_.folder).runs;
+    if (is_project(project_.folder)) project_.runs = open_project(project_.folder).runs;
   } catch (const std::exception& error) {
     Q_EMIT failed(qt(error.what()));
   }
@@ -200,24 +203,27 @@ void Document::replan() {
   planner_.run(
       [model = model_, settings = settings(), task = running_ ? running_ : task_, trainable](const Progress&) {
         Plan plan;
-        std::string problem;
+        std::string obstacle;
         try {
           plan = plan_to_show(*model, settings, task.get(), trainable);
+          if (!task) obstacle = why_untrainable(plan.graph);
         } catch (const Error& error) {
-          problem = error.what();
+          obstacle = error.what();
           plan = compile(model->graph(), {});
         }
         std::vector<float> rounding = quantization_errors(plan);
-        return std::tuple(std::make_shared<const Plan>(std::move(plan)), std::move(rounding), problem);
+        return std::tuple(std::make_shared<const Plan>(std::move(plan)), std::move(rounding), qt(obstacle));
       },
       [this](auto planned) {
-        std::string problem;
-        std::tie(plan_, rounding_, problem) = std::move(planned);
+        std::tie(plan_, rounding_, untrainable_) = std::move(planned);
         if (operation_ >= std::ssize(plan_->steps)) operation_ = kNone;
-        // With data, the task says the same in its own place.
-        if (!problem.empty() && !settings().has("data")) Q_EMIT failed(qt(problem));
         Q_EMIT plan_changed();
       });
+}
+
+int Document::graph_index() const {
+  const auto signature = std::ranges::find(model_->signatures, settings().text("signature"), &Signature::key);
+  return settings().has("signature") && signature != model_->signatures.end() ? signature->graph : 0;
 }
 
 void Document::select_operation(int operation) {

@@ -59,6 +59,8 @@ class Document : public QObject {
 
   /// Null until the model has been planned.
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
+  /// Which of the model's graphs that is the plan of.
+  int graph_index() const;
   const std::vector<float>& rounding() const { return rounding_; }
   /// Makes the plan that of a run under way or, with null, that of the settings again.
   void follow_run(std::shared_ptr<const Task> task, std::vector<int> trainable);
@@ -84,6 +86,7 @@ class Document : public QObject {
  private:
   class Edit;
   void apply(const Settings& settings);
+  void follow_settings();
   void prepare();
   void adopt(std::shared_ptr<const Task> task, const QString& problem);
   void replan();

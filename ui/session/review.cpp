@@ -4,6 +4,7 @@
 
 #include "engine/model/error.h"
 #include "engine/project/jobs.h"
+#include "engine/project/run_folder.h"
 #include "ui/session/storage.h"
 #include "ui/style/text.h"
 
@@ -18,6 +19,7 @@ Review::Review(Document& document, Training& training) : document_(document), tr
     const auto gone = [this](const auto& entry) { return !find(entry.first); };
     std::erase_if(curves_, gone);
     std::erase_if(statistics_, gone);
+    std::erase_if(export_errors_, gone);
     if (std::erase_if(compared_, [this](int number) { return !find(number); }) > 0) choice_made();
     const auto& runs = document_.project().runs;
     if (!current()) set_current(runs.empty() ? 0 : runs.back().number);
@@ -25,6 +27,7 @@ Review::Review(Document& document, Training& training) : document_(document), tr
   connect(&training, &Training::started, this, [this] {
     current_ = number_of(training_.folder());
     compared_.insert(current_);
+    export_errors_.erase(current_);
     choice_made();
     score();
   });
@@ -69,6 +72,7 @@ void Review::restore() {
   }
   curves_.clear();
   statistics_.clear();
+  export_errors_.clear();
   scorer_.cancel();
   result_ = nullptr;
   problem_.clear();
@@ -142,6 +146,7 @@ void Review::score() {
           const Task& task = result.task;
           const Examples& examples = result.on_validation() ? task.validation : task.train;
           result.graph = load_weights(task, run.folder);
+          result.warning = describe_changed_data(run.folder, task);
           result.before = evaluate(task, task.untrained, examples, progress);
           result.after = evaluate(task, result.graph, examples, progress);
           return std::make_shared<const RunResult>(std::move(result));
@@ -160,6 +165,20 @@ std::span<const OperatorStatistics> Review::statistics() const {
   if (training_.task()) return training_.snapshot().statistics;
   const auto found = statistics_.find(current_);
   return found == statistics_.end() ? std::span<const OperatorStatistics>() : found->second;
+}
+
+void Review::note_export(int number, std::span<const LayerError> layers) {
+  export_errors_.erase(number);
+  for (const LayerError& layer : layers) {
+    std::vector<float>& errors = export_errors_[number];
+    errors.resize(std::max<size_t>(errors.size(), layer.operation + 1), NAN);
+    errors[layer.operation] = layer.error;
+  }
+  Q_EMIT findings_changed();
+}
+
+std::span<const float> Review::quantization_errors() const {
+  return exported() ? export_errors_.at(current_) : document_.rounding();
 }
 
 void Review::judge() {

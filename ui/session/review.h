@@ -6,6 +6,10 @@
 #include "engine/train/metrics.h"
 #include "ui/session/training.h"
 
+namespace hone {
+struct LayerError;
+}
+
 namespace hone::ui {
 
 /// A stored run's best weights, scored beside the model that it started from.
@@ -15,6 +19,7 @@ struct RunResult {
   Graph graph;
   Evaluation before;
   Evaluation after;
+  std::string warning;
 
   bool on_validation() const { return task.validation.size() > 0; }
 };
@@ -43,11 +48,18 @@ class Review : public QObject {
   std::span<const OperatorStatistics> statistics() const;
   const std::vector<Diagnosis>& diagnoses() const { return diagnoses_; }
 
+  /// Keeps what the latest export of a run measured.
+  void note_export(int number, std::span<const LayerError> layers);
+  /// Whether the current run has such figures.
+  bool exported() const { return export_errors_.contains(current_); }
+  /// By operator: those figures, or else what rounding the weights alone would do.
+  std::span<const float> quantization_errors() const;
+
  Q_SIGNALS:
   void choice_changed();
   void curves_changed();
   void result_changed();
-  void findings_changed();  ///< The statistics or the diagnoses.
+  void findings_changed();  ///< The statistics, the diagnoses or the quantization errors.
   void progressed(const QString& activity, qint64 done, qint64 total);
 
  private:
@@ -64,6 +76,7 @@ class Review : public QObject {
   std::set<int> compared_;
   std::map<int, Curves> curves_;
   std::map<int, std::vector<OperatorStatistics>> statistics_;
+  std::map<int, std::vector<float>> export_errors_;
   std::shared_ptr<const RunResult> result_;
   QString problem_;
   std::vector<Diagnosis> diagnoses_;

@@ -79,6 +79,7 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   connect(&document, &Document::task_changed, this, &SetupPanel::refresh);
   connect(&document, &Document::cost_changed, this, &SetupPanel::show_cost);
   connect(&document, &Document::plan_changed, this, &SetupPanel::show_cost);
+  connect(&document, &Document::plan_changed, this, &SetupPanel::refresh);
 }
 
 void SetupPanel::add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions) {

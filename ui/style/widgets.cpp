@@ -189,10 +189,18 @@ Notice::Notice(const QString& name, bool closable) : text_(wrapped(label())) {
   setLayout(row({{text_, 1}}, 2));
   if (closable) {
     QToolButton* close = icon_button("close", tr("Dismiss"));
-    connect(close, &QToolButton::clicked, this, [this] { show_text({}); });
+    connect(close, &QToolButton::clicked, this, [this] {
+      show_text({});
+      Q_EMIT dismissed();
+    });
     layout()->addWidget(close);
   }
   hide();
+}
+
+void Notice::add_action(QWidget* control) {
+  static_cast<QBoxLayout*>(layout())->insertWidget(1, control);
+  if (auto* close = findChild<QToolButton*>()) setTabOrder(control, close);
 }
 
 void Notice::show_text(const QString& text) {

@@ -66,6 +66,11 @@ class Notice : public QFrame {
   explicit Notice(const QString& name, bool closable = false);
   void show_text(const QString& text);
   QString text() const { return text_->text(); }
+  /// Places a control after the text.
+  void add_action(QWidget* control);
+
+ Q_SIGNALS:
+  void dismissed();
 
  private:
   QLabel* text_;

@@ -14,6 +14,7 @@
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/operator_table.h"
 #include "ui/results/results_page.h"
+#include "ui/runs/resume_offer.h"
 #include "ui/runs/runs_panel.h"
 #include "ui/session/storage.h"
 #include "ui/setup/setup_panel.h"
@@ -59,7 +60,7 @@ MainWindow::MainWindow()
   tabs_->addTab(results_, tr("Results"));
   pages_->addWidget(start);
   pages_->addWidget(tabs_);
-  setCentralWidget(panel(column({{problem_}, {pages_, 1}}, 0, 0)));
+  setCentralWidget(panel(column({{problem_}, {new ResumeOffer(session_)}, {pages_, 1}}, 0, 0)));
   addToolBar(run_bar_);
   run_bar_->hide();
   setStatusBar(new StatusLine(session_));
@@ -78,7 +79,11 @@ MainWindow::MainWindow()
   connect(&session_.document, &Document::opened, this, &MainWindow::show_document);
   connect(&session_.document, &Document::settings_changed, this, &MainWindow::refresh, Qt::QueuedConnection);
   connect(&session_.review, &Review::result_changed, this, &MainWindow::refresh);
-  connect(&session_.training, &Training::started, problem_, [this] { problem_->show_text({}); });
+  connect(&session_.training, &Training::started, problem_, [this] {
+    problem_->show_text({});
+    // Should the program die in this run, the next start finds it.
+    QSettings().setValue("reopen", true);
+  });
   connect(&session_.document, &Document::failed, problem_, &Notice::show_text);
   connect(&session_.training, &Training::failed, problem_, &Notice::show_text);
   connect(graph_, &GraphPage::failed, problem_, &Notice::show_text);
@@ -130,7 +135,7 @@ void MainWindow::arrange_docks() {
   run_bar_->show();
   resizeDocks({docks_[0], docks_[2]}, {58 * kGrid, 70 * kGrid}, Qt::Horizontal);
   resizeDocks({docks_[1]}, {height() * 28 / 100}, Qt::Vertical);
-  resizeDocks({docks_[2], docks_[3]}, {height() * 58 / 100, height() * 30 / 100}, Qt::Vertical);
+  resizeDocks({docks_[2], docks_[3]}, {height() * 52 / 100, height() * 36 / 100}, Qt::Vertical);
 }
 
 void MainWindow::show_document() {

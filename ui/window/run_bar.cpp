@@ -59,6 +59,7 @@ RunBar::RunBar(Session& session, QAction* open, QAction* save)
   });
   connect(&session.document, &Document::settings_changed, this, &RunBar::refresh);
   connect(&session.document, &Document::task_changed, this, &RunBar::refresh);
+  connect(&session.document, &Document::plan_changed, this, &RunBar::refresh);
   refresh();
 }
 

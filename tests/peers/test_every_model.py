@@ -15,28 +15,35 @@ FOLDER = pathlib.Path(os.environ.get("HONE_MODELS", MODELS))
 UNTRAINABLE = ("control_", "while_", "audio_wakeword_", "audio_preprocessor_", "text_sentencepiece_")
 WITHOUT_WEIGHTS = ("add_sqrt",)
 # Rates and epochs, tried in turn, since these models' weights differ greatly in size.
-ATTEMPTS = [(1e-3, 25), (1e-4, 50), (1e-2, 100), (1e-3, 200), (1e-5, 200), (3e-2, 1000)]
+FOR_SMALL = [(1e-3, 30), (1e-2, 100), (1e-4, 50), (1e-3, 400), (3e-2, 1000)]
+FOR_LARGE = [(1e-4, 40), (1e-3, 60), (1e-3, 200), (3e-4, 400)]
 
 
 def two_samples(port, random):
-    """One of low values and one of high ones."""
+    """One of low values, and one of high and striped ones, so that no normalization makes them alike."""
     shape = port["shape"][port["shape"][0] == 1 :]
     if port["type"] in ("int32", "int64", "bool"):
         return np.stack([np.zeros(shape, "i4"), random.integers(0, 2, shape, "i4") | (np.prod(shape) < 4)])
-    return np.stack([random.uniform(0, 0.3, shape), random.uniform(0.3, 1, shape)]).astype("f4")
+    stripes = 0.4 * (np.arange(shape[-1]) % 2)
+    return np.stack([random.uniform(0, 0.3, shape), random.uniform(0.3, 0.6, shape) + stripes]).astype("f4")
 
 
 def contrary_targets(answers, loss):
     """Targets that pull the two samples apart, and the least loss of a model that moves both alike."""
-    if loss == "cce":
-        targets = np.zeros_like(answers)
+    targets = np.zeros_like(answers)
+    if loss != "mse" and answers.shape[-1] == 1:
+        targets[0] = 1
+        return targets, np.log(2)
+    if loss != "mse":
         targets[0, ..., 0] = targets[1, ..., 1] = 1
-        return targets, np.log(2) * answers[0, ..., 0].size
-    signs = np.stack([np.ones_like(answers[0]), -np.ones_like(answers[0])])
-    if loss == "bce":
-        return (signs + 1) / 2, np.log(2)
-    shift = 0.2 * max(answers.std(), 0.1)
-    return answers + shift * signs, shift**2
+        return targets, np.log(2) * (answers[0, ..., 0].size if loss == "cce" else 2 / answers.shape[-1])
+    # Channels move in opposite ways, since a final normalization would undo a common shift.
+    shift = 0.2 * max(answers.std(), 0.1) * (-1) ** np.arange(answers.shape[-1])
+    targets = answers + np.stack([shift * (answers[0] != 0), -shift * (answers[1] != 0)])
+    if answers.min() == 0:  # After a ReLU.
+        targets = targets.clip(0, answers.max())
+    moves = targets - answers
+    return targets.astype("f4"), np.mean((moves[0] - moves[1]) ** 2) / 4
 
 
 @unittest.skipUnless(FOLDER.exists(), "../shared is absent")
@@ -67,14 +74,18 @@ class EveryModel(PeerTest):
             litert(tuned)
 
         hone("export", tuned, "--precision", "float32", "-o", wide)
-        interpreter = Interpreter(
-            str(wide), experimental_op_resolver_type=KERNELS["plain"], experimental_preserve_all_tensors=True
-        )
-        interpreter.allocate_tensors()
+        exported = hone("inspect", wide, "--json")
+        if all(port in exported["outputs"] for port in exported["loss_tensors"]):
+            interpreter = litert(wide)
+        else:
+            interpreter = Interpreter(
+                str(wide), experimental_op_resolver_type=KERNELS["plain"], experimental_preserve_all_tensors=True
+            )
+            interpreter.allocate_tensors()
         for port, values in zip(interpreter.get_input_details(), samples, strict=True):
             interpreter.set_tensor(port["index"], values[1].reshape(port["shape"]).astype(port["dtype"]))
         interpreter.invoke()
-        for port in hone("inspect", wide, "--json")["loss_tensors"]:
+        for port in exported["loss_tensors"]:
             self.assertLess(distance(self.answers(wide, port)[1], interpreter.get_tensor(port["tensor"])), 1e-4)
 
     def answers(self, model, port):
@@ -86,12 +97,16 @@ class EveryModel(PeerTest):
         port = shown["loss_tensors"][0]
         answers = self.answers(model, port)
         flags = ["--data", self.data, "--loss-at", port["tensor"], "--train", "all", "--val-split", 0]
-        flags += ["--quantization-aware", "no", "--schedule", "cosine", "-o", tuned, "--json"]
-        np.savez(self.data, **self.inputs, y=answers)
+        flags += ["--quantization-aware", "no", "--optimizer", "adam", "--schedule", "cosine", "-o", tuned, "--json"]
+        np.savez(self.data, **self.inputs, y=np.abs(answers))
         targets, alike = contrary_targets(answers, hone("train", model, *flags, "--epochs", 0)["settings"]["loss"])
         np.savez(self.data, **self.inputs, y=targets)
-        for rate, epochs in ATTEMPTS:
-            share = hone("train", model, *flags, "--lr", rate, "--epochs", epochs)["tuned"]["loss"] / alike
+        share = np.inf
+        for rate, epochs in FOR_LARGE if shown["parameters"] > 400_000 else FOR_SMALL:
+            try:
+                share = hone("train", model, *flags, "--lr", rate, "--epochs", epochs)["tuned"]["loss"] / alike
+            except AssertionError as error:
+                self.assertIn("the loss turned NaN", str(error))
             if share < 0.25:
                 break
         print(f"{model.name}: {share:.3f} of that least loss after {epochs} steps at {rate}")

@@ -9,6 +9,7 @@
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
+#include "engine/format/pending_file.h"
 #include "engine/model/error.h"
 #include "engine/project/differences.h"
 #include "engine/project/export_scores.h"
@@ -114,9 +115,13 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
                             const Progress& progress, const Outcome* outcome) {
   check_model_output(task.settings, output);
   require(std::ranges::count(precisions(), precision) > 0, "there is no precision \"{}\"", precision);
-  const bool labelled = writes_labels(task, output);
+  std::optional<PendingFile> labels;
+  if (writes_labels(task, output)) labels.emplace(labels_beside(output), labels_text(task.classes));
   ExportReport report{write_model(finish_model(task, graph, precision, progress), output, &task)};
-  if (labelled) write_file(report.files.emplace_back(labels_beside(output)), labels_text(task.classes));
+  if (labels) {
+    labels->commit();
+    report.files.push_back(labels_beside(output));
+  }
   const Model written = choose_graph(read_model(output), task.settings);
   report.differences = list_differences(choose_graph(task.file, task.settings), written);
   if (!task.train.dataset) return report;

@@ -12,6 +12,7 @@
 #include "engine/format/c_array.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
+#include "engine/format/pending_file.h"
 #include "engine/kernels/buffer.h"
 #include "engine/model/error.h"
 #include "engine/plan/arena.h"
@@ -193,8 +194,9 @@ std::vector<Path> write_firmware(const Model& model, const Path& output, const T
   add_ports(plan, source);
   add_description(model, task, source);
   add_self_test(plan, task, source);
-  write_file(header, to_bytes(source.header));
+  PendingFile declarations(header, to_bytes(source.header));
   write_file(output, to_bytes(source.body));
+  declarations.commit();
   return {output, header};
 }
 

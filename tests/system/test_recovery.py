@@ -143,6 +143,17 @@ class Recovery(SystemTest):
                 self.assert_recovers(done.stdout, project, output)
         self.assertLessEqual({"json", "checkpoint", "csv", "tflite"}, refused)
 
+    def test_the_files_of_an_export_change_together(self):
+        self.prepare(1)
+        Path("set/out.labels.txt").mkdir(parents=True)
+        for name in ("out.tflite", "array.cc", "array.h", "array.labels.txt"):
+            Path("set", name).write_bytes(OLD)
+        before = contents("set")
+        self.assertIn("cannot write set/out.labels.txt", attempt(*self.train, "-o", "set/out.tflite").stderr)
+        cut = attempt("prlimit", "--fsize=8000", *self.train, "-o", "set/array.cc")
+        self.assertIn("cannot write set/array.cc", cut.stderr)
+        self.assertEqual(contents("set"), before)
+
     def test_a_read_only_folder(self):
         self.prepare(100)
         status, printed = self.in_mid_run(lambda: run("chmod", "a-w", "project/runs/1"), OBEYING_PERMISSIONS)

@@ -220,7 +220,7 @@ class RunTest : public QObject {
       setrlimit(RLIMIT_FSIZE, &tight);
       const std::string message = error_of([&] { write_file(file, to_bytes(std::string(size, 'x'))); });
       setrlimit(RLIMIT_FSIZE, &usual);
-      HONE_CONTAINS(message, "File too large");
+      QVERIFY2(message.find("File too large") != std::string::npos, message.c_str());
       QCOMPARE(read_file(file).text(), "old");
     }
   }

@@ -19,7 +19,7 @@ hone_layer(model PUBLIC fmt::fmt PRIVATE flatbuffers::flatbuffers_shared Eigen3:
 hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
 
 hone_layer(format PUBLIC hone_model PRIVATE nlohmann_json::nlohmann_json Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
-hone_schema(format metadata)
+hone_schema(format metadata --binary --schema --bfbs-gen-embed)
 hone_schema(format circle_plus)
 
 hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})

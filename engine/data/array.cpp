@@ -65,6 +65,11 @@ std::vector<size_t> fortran_offsets(const Shape& shape) {
   return offsets;
 }
 
+void check_count(size_t samples) {
+  require(samples <= kMaxSamples, "it has {} samples, past the limit of {}. Use a part of them", samples,
+          kMaxSamples);
+}
+
 class ArraySamples : public Samples {
  public:
   ArraySamples(const Array& array, Shape shape)
@@ -94,8 +99,8 @@ void check_array(const Array& array) {
   require(array.holds_text() ? array.item_bytes > 0 : converter_for(array) != nullptr,
           "its type {}{} is neither real numbers nor text. Save it as float32", static_cast<char>(array.kind),
           array.item_bytes);
-  require(array.shape.size() <= kMaxRank, "it has {} dimensions, past the limit of {}", array.shape.size(),
-          kMaxRank);
+  require(array.shape.size() <= kMaxRank, "it has {} dimensions, past the limit of {}. Reshape it",
+          array.shape.size(), kMaxRank);
   require(std::ranges::all_of(array.shape, [](int dimension) { return dimension > 0; }),
           "its shape {} holds no values", to_string(array.shape));
   const uint64_t items =
@@ -112,12 +117,12 @@ Array as_one_sample(Array array) {
 
 std::shared_ptr<const Samples> array_samples(const Array& array, Shape shape) {
   require(!array.holds_text(), "it holds text, where numbers are needed");
-  require(array.shape.front() <= kMaxSamples, "it has {} samples, past the limit of {}. Use a part of them",
-          array.shape.front(), kMaxSamples);
+  check_count(array.shape.front());
   return std::make_shared<ArraySamples>(array, std::move(shape));
 }
 
 std::vector<std::string> array_strings(const Array& array) {
+  check_count(array.data.size() / array.item_bytes);
   const auto wide = array.big_endian ? QStringDecoder::Utf32BE : QStringDecoder::Utf32LE;
   QStringDecoder decode(array.kind == Kind::Unicode ? wide : QStringDecoder::Utf8, QStringDecoder::Flag::Stateless);
   std::vector<std::string> strings;

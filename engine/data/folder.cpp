@@ -17,18 +17,21 @@ bool is_litter(const std::string& name) {
 }
 
 /// `open` holds the real paths of the folders that lead here, so that a link back to one is not followed.
-void walk(const Path& folder, const std::string& prefix, std::vector<Path> open, std::vector<Listed>& files) {
+void walk(const Path& folder, const std::string& prefix, std::vector<Path> open, std::map<Path, int>& visits,
+          std::vector<Listed>& files) {
   const Path real = canonical(folder);
   if (std::ranges::find(open, real) != open.end()) return;
   open.push_back(real);
-  require(open.size() <= kMaxFolderDepth, "{} is past the limit of {} nested folders", folder.string(),
-          kMaxFolderDepth);
+  require(open.size() <= kMaxFolderDepth, "{} is past the limit of {} nested folders. Move its files up",
+          folder.string(), kMaxFolderDepth);
+  require(++visits[real] <= kMaxPathsToFolder, "links lead to {} by more than the limit of {} paths. Remove some",
+          real.string(), kMaxPathsToFolder);
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     std::error_code broken_link;
     if (is_litter(name)) continue;
     if (entry.is_directory(broken_link)) {
-      walk(entry.path(), prefix + name + "/", open, files);
+      walk(entry.path(), prefix + name + "/", open, visits, files);
     } else {
       files.push_back({entry.path(), prefix + name, std::string(trimmed(prefix.substr(0, prefix.find('/'))))});
     }
@@ -66,7 +69,8 @@ void require_class_folders(const Path& folder, const std::vector<Listed>& files)
 std::vector<Listed> list_folder(const Path& folder) {
   std::vector<Listed> files;
   try {
-    walk(folder, "", {}, files);
+    std::map<Path, int> visits;
+    walk(folder, "", {}, visits, files);
   } catch (const std::filesystem::filesystem_error& error) {
     fail("cannot read the folder {}: {}", error.path1().string(), error.code().message());
   }

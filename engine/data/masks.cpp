@@ -1,13 +1,13 @@
 #include "engine/data/masks.h"
 
-#include <QImageReader>
+#include <QImage>
 #include <algorithm>
 #include <bitset>
 #include <map>
 
 #include "engine/data/photo.h"
 #include "engine/data/photo_dataset.h"
-#include "engine/model/error.h"
+#include "engine/data/reading.h"
 
 namespace hone {
 namespace {
@@ -20,10 +20,7 @@ bool lies_in(const Listed& file, const char* folder) {
 
 /// The class of the mask's pixel under the centre of each of `height` x `width` cells.
 std::vector<uint8_t> read_mask(const Path& path, int height, int width) {
-  QImageReader reader(QString::fromStdString(path.string()));
-  reader.setAutoTransform(true);
-  const QImage image = reader.read();
-  require(!image.isNull(), "cannot read the mask {}: {}", path.string(), reader.errorString().toStdString());
+  const QImage image = naming_file("cannot read the mask " + path.string(), [&] { return read_picture(path); });
   std::vector<uint8_t> classes;
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x) {

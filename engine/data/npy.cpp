@@ -48,7 +48,8 @@ Array parse_header(const QString& header) {
   for (const QString& digits : shape.captured(1).split(QRegularExpression(R"(\D+)"), Qt::SkipEmptyParts)) {
     bool fits = false;
     array.shape.push_back(digits.toInt(&fits));
-    require(fits, "one of its dimensions is past the limit of {}", std::numeric_limits<int>::max());
+    require(fits, "one of its dimensions is past the limit of {}. Use a part of it",
+            std::numeric_limits<int>::max());
   }
   return array;
 }

@@ -43,7 +43,12 @@ std::optional<std::vector<NamedBytes>> stored_files(Bytes rest) {
 
 std::vector<NamedBytes> read_npz(const Bytes& archive) {
   const auto stored = stored_files(archive);
-  std::vector<NamedBytes> files = stored ? *stored : read_zip(archive, kMaxUnpackedBytes);
+  std::vector<NamedBytes> files;
+  try {
+    files = stored ? *stored : read_zip(archive, kMaxUnpackedBytes);
+  } catch (const Error& error) {
+    fail("{}. Save it again with numpy.savez, which does not compress", error.what());
+  }
   std::erase_if(files, [](const NamedBytes& file) { return extension_of(file.name) != ".npy"; });
   for (NamedBytes& file : files) file.name = folded(Path(file.name).stem().string());
   return files;

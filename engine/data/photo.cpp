@@ -40,7 +40,7 @@ QSize reduced_size(QSize size, const PictureLayout& layout) {
   return {};
 }
 
-QImage decode(const Bytes& file, const PictureLayout& layout) {
+QImage decode(const Bytes& file, const PictureLayout* layout) {
   static const std::set<QByteArray> kFormats{"jpeg", "png", "bmp", "webp", "tiff", "gif", "pgm", "ppm"};
   static std::once_flag configured;
   std::call_once(configured, configure_readers);
@@ -58,7 +58,7 @@ QImage decode(const Bytes& file, const PictureLayout& layout) {
   require(!is_cut_short(file.text()), "it is cut short");
   require(!is_grey_alpha_tiff(file.text()),
           "it is a TIFF of grey and alpha, which cannot be decoded. Convert it to PNG");
-  if (format == "jpeg") reader.setScaledSize(reduced_size(size, layout));
+  if (layout && format == "jpeg") reader.setScaledSize(reduced_size(size, *layout));
   const QImage image = upright(reader.read(), exif_orientation(file.text()));
   require(!image.isNull(), "it is damaged or cut short, or a kind of {} that cannot be decoded",
           format.toUpper().toStdString());
@@ -119,12 +119,16 @@ bool is_photo(const Path& path) {
   return kExtensions.contains(extension_of(path));
 }
 
-void load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
+QImage read_picture(const Path& path, const PictureLayout* layout) {
   std::error_code ignored;
   require(is_regular_file(path, ignored), "there is no such file");
   const Bytes file = read_file(path, kMaxPhotoBytes);
   require(!file.empty(), "it is empty");
-  const QImage image = decode(file, format.layout);
+  return decode(file, layout);
+}
+
+void load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
+  const QImage image = read_picture(path, &format.layout);
   const std::vector<uint32_t> converted =
       image.format() == QImage::Format_RGB32 ? std::vector<uint32_t>() : flattened(image);
   const uint32_t* first =

@@ -4,6 +4,8 @@
 #include "engine/data/augment.h"
 #include "engine/data/open.h"
 
+class QImage;
+
 namespace hone {
 
 struct PhotoFormat {
@@ -19,6 +21,10 @@ PhotoFormat photo_format(const DataRequest& request, const DataShapes& shapes);
 
 /// By its extension.
 bool is_photo(const Path& path);
+
+/// The upright picture in a file. With `layout`, perhaps smaller, yet large enough for that. Throws as
+/// load_photo().
+QImage read_picture(const Path& path, const PictureLayout* layout = nullptr);
 
 /// Fills `pixels` with the photo as a viewer shows it: upright, and over white where it is transparent. Uses only
 /// the calling thread. Throws the reason, without the file's name, if it cannot be read.

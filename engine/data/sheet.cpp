@@ -53,7 +53,8 @@ Sheet split_cells(std::string_view text, char separator, std::optional<int> line
     const size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
     if (builder.row.line == 0) builder.row.line = line;
     require(csv_parse(&parser, text.data(), length, add_cell, end_row, &builder) == length, "out of memory");
-    require(lines || !builder.too_wide, "line {} is past the limit of {} columns", line, kMaxTableColumns);
+    require(lines || !builder.too_wide, "line {} is past the limit of {} columns. Save wide data as .npy", line,
+            kMaxTableColumns);
     text.remove_prefix(length);
   }
   // Stray quotes inside a cell are kept as text, but one that is never closed would swallow the rest of the file.
@@ -109,6 +110,9 @@ std::vector<std::string> Sheet::cells(const Row& row) const {
 }
 
 Sheet parse_sheet(const Bytes& file, std::optional<char> decimal) {
+  const auto lines = std::max(std::ranges::count(file.text(), '\n'), std::ranges::count(file.text(), '\r'));
+  require(lines <= kMaxTableLines, "it has {} lines, past the limit of {}. Use a part of them", lines,
+          kMaxTableLines);
   std::string text = decode_text(file);
   require(text.find('\0') == text.npos, "it is not a text file. Save it as CSV in UTF-8");
   // Excel's way to name the separator. The line stays, empty, so that the others keep their numbers.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/data/cells.h"
+#include "engine/data/limits.h"
 #include "engine/data/text.h"
 #include "engine/model/error.h"
 
@@ -117,6 +118,9 @@ Table parse_table(const Bytes& file, const std::vector<std::string>& expected, s
   table.rows.erase(table.rows.begin(), table.rows.begin() + static_cast<ptrdiff_t>(first));
 
   const size_t width = table.rows.front().width;
+  require(table.rows.size() * width <= kMaxTableCells,
+          "its {} rows of {} columns are past the limit of {} cells. Use a part of them", table.rows.size(), width,
+          kMaxTableCells);
   for (size_t column = 1; column <= width; ++column) table.names.push_back(std::to_string(column));
   const int first_line = table.rows.front().line;
   if (named || starts_with_header(table)) take_header(table);

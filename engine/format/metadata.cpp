@@ -1,11 +1,13 @@
 #include "engine/format/metadata.h"
 
+#include <metadata_bfbs_generated.h>
 #include <metadata_generated.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "engine/model/error.h"
+#include "engine/model/unpacked.h"
 
 namespace hone {
 namespace {
@@ -16,7 +18,10 @@ using Units = std::vector<std::unique_ptr<ProcessUnitT>>;
 
 constexpr std::string_view kEntry = "TFLITE_METADATA";
 constexpr flatbuffers::uoffset_t kMaxDepth = 16;
-constexpr flatbuffers::uoffset_t kMaxTables = 10'000;
+constexpr size_t kMaxTables = 10'000;
+constexpr size_t kMaxBytes = size_t{16} << 20;
+/// Each table may list as many strings as the entry has room for, and the verifier looks at all of them.
+constexpr size_t kMaxTablesTimesBytes = size_t{1} << 29;
 
 Bytes find_named(const std::vector<NamedBytes>& list, std::string_view name) {
   const auto found = std::ranges::find(list, name, &NamedBytes::name);
@@ -48,13 +53,17 @@ void drop_empty_unions(SubGraphMetadataT& graph) {
   });
 }
 
-/// Null if there is none, or it is damaged.
+/// Null if there is none, or it is damaged or too large.
 std::unique_ptr<ModelMetadataT> unpack(const Model& model) {
   const Bytes entry = find_named(model.metadata, kEntry);
+  if (entry.empty() || entry.size() > kMaxBytes) return nullptr;
   // A copy, since the model's buffer need not be aligned.
   const std::vector<uint8_t> bytes(entry.span().begin(), entry.span().end());
-  flatbuffers::Verifier verifier(bytes.data(), bytes.size(), kMaxDepth, kMaxTables);
-  if (bytes.empty() || !VerifyModelMetadataBuffer(verifier)) return nullptr;
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size(), kMaxDepth,
+                                 std::min(kMaxTables, kMaxTablesTimesBytes / bytes.size()));
+  if (!VerifyModelMetadataBuffer(verifier) ||
+      !unpacks_within(ModelMetadataBinarySchema::data(), bytes.data(), kMaxBytes))
+    return nullptr;
   auto metadata = UnPackModelMetadata(bytes.data());
   for (const auto& graph : metadata->subgraph_metadata) drop_empty_unions(*graph);
   return metadata;
@@ -75,6 +84,15 @@ bool is_usable(const std::vector<float>& mean, const std::vector<float>& deviati
 
 bool is_labels(const std::unique_ptr<AssociatedFileT>& file) {
   return file->type == AssociatedFileType::TENSOR_AXIS_LABELS;
+}
+
+/// Whether a file of this name keeps it in an archive, and stays in the folder that this is unpacked to.
+bool is_plain_name(std::string_view name) {
+  constexpr size_t kLongest = 255;
+  return !name.empty() && name.size() <= kLongest && !name.starts_with('.') &&
+         std::ranges::none_of(name, [](unsigned char letter) {
+           return letter < ' ' || letter > '~' || letter == '/' || letter == '\\' || letter == ':';
+         });
 }
 
 bool mentions(const ModelMetadataT& metadata, const std::string& name) {
@@ -132,7 +150,7 @@ void set_labels(Model& model, const ModelMetadataT& metadata, TensorMetadataT& o
   const auto old = std::ranges::find_if(files, is_labels);
   auto file = std::make_unique<AssociatedFileT>();
   file->type = AssociatedFileType::TENSOR_AXIS_LABELS;
-  file->name = old == files.end() || (*old)->name.empty() ? "labels.txt" : (*old)->name;
+  file->name = old != files.end() && is_plain_name((*old)->name) ? (*old)->name : "labels.txt";
   file->description = "The class of each output, one a line.";
 
   std::vector<std::string> outdated;

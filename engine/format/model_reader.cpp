@@ -1,3 +1,4 @@
+#include <tflite_bfbs_generated.h>
 #include <tflite_generated.h>
 
 #include <algorithm>
@@ -10,13 +11,18 @@
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
 #include "engine/model/schema.h"
+#include "engine/model/unpacked.h"
 
 namespace hone {
 namespace {
 
 constexpr uint64_t kMaxFileBytes = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 constexpr uint64_t kMaxAttachedBytes = uint64_t{1} << 28;
+/// What sparse weights, and parts that the file uses more than once, may add to its size.
+constexpr uint64_t kMaxGrowthBytes = uint64_t{1} << 28;
 constexpr size_t kMaxOperators = 100'000;
+constexpr size_t kMaxOperands = 1'000'000;
+constexpr const char* kGrows = "unpacked, it grows by more than the limit of 256 MiB";
 
 template <class T>
 size_t count(const flatbuffers::Vector<T>* vector) {
@@ -59,13 +65,15 @@ class Reader {
   Reader(Bytes bytes, FileFormat format)
       : bytes_(std::move(bytes)), file_(*schema::GetModel(bytes_.data())), format_(format) {}
 
-  Model read() const {
+  Model read() {
     Model model{.format = format_, .description = GetString(file_.description()), .source = bytes_};
     require(count(file_.subgraphs()) > 0, "it holds no graph");
+    check_counts();
     for (const schema::SubGraph* graph : *file_.subgraphs()) model.graphs.push_back(read_graph(*graph));
     for (size_t i = 0; i < count(file_.metadata()); ++i) {
       const schema::Metadata& entry = *file_.metadata()->Get(i);
       model.metadata.push_back({GetString(entry.name()), buffer(entry.buffer())});
+      grow(model.metadata.back().bytes.size());
     }
     for (size_t i = 0; i < count(file_.signature_defs()); ++i) {
       model.signatures.push_back(read_signature(*file_.signature_defs()->Get(i), model));
@@ -75,6 +83,30 @@ class Reader {
   }
 
  private:
+  void check_counts() {
+    size_t operators = 0;
+    size_t operands = 0;
+    for (const schema::SubGraph* graph : *file_.subgraphs()) {
+      operators += count(graph->operators());
+      require(operators <= kMaxOperators, "it has more than the limit of {} operators", kMaxOperators);
+      operands += count(graph->inputs()) + count(graph->outputs());
+      for (size_t i = 0; i < count(graph->operators()); ++i) {
+        const schema::Operator& entry = *graph->operators()->Get(i);
+        operands += count(entry.inputs()) + count(entry.outputs());
+        grow(stored(nullptr, entry.large_custom_options_offset(), entry.large_custom_options_size()).size());
+      }
+    }
+    require(operands <= kMaxOperands, "its operators have more than the limit of {} inputs and outputs",
+            kMaxOperands);
+    for (size_t i = 0; i < count(file_.buffers()); ++i) {
+      const schema::Buffer& entry = *file_.buffers()->Get(i);
+      if (entry.offset() > 1) grow(std::min<uint64_t>(entry.size(), bytes_.size()));
+    }
+  }
+
+  /// Counts bytes that are made here, or that the writer would copy from outside the FlatBuffer's own vectors.
+  void grow(uint64_t bytes) { require((grown_ += bytes) <= bytes_.size() + kMaxGrowthBytes, kGrows); }
+
   /// Bytes that lie either in the FlatBuffer or, where `offset` is above 1, after it.
   Bytes stored(const flatbuffers::Vector<uint8_t>* inside, uint64_t offset, uint64_t size) const {
     if (offset <= 1) return inside ? bytes_.slice(inside->data() - bytes_.data(), inside->size()) : Bytes();
@@ -89,7 +121,7 @@ class Reader {
     return stored(entry.data(), entry.offset(), entry.size());
   }
 
-  Tensor read_tensor(const schema::Tensor& entry) const {
+  Tensor read_tensor(const schema::Tensor& entry) {
     Tensor tensor{.name = GetString(entry.name()),
                   .type = static_cast<DataType>(entry.type()),
                   .shape = copied(entry.shape()),
@@ -104,9 +136,13 @@ class Reader {
       tensor.encoded |= quantization->details_type() != schema::QuantizationDetails::NONE;
       if (!tensor.encoded) tensor.quantization = read_quantization(*quantization, tensor);
     }
+    if (elements(tensor.shape) == 0) tensor.data = {};
     if (!tensor.constant() || tensor.encoded || size == 0) return tensor;
     tensor.sparse = entry.sparsity() != nullptr;
-    if (tensor.sparse) tensor.data = densify(tensor, *entry.sparsity());
+    if (tensor.sparse) {
+      grow(size);
+      tensor.data = densify(tensor, *entry.sparsity());
+    }
     require(tensor.data.size() >= size, "it has {} bytes, but {} {} needs {}", tensor.data.size(),
             to_string(tensor.type), to_string(tensor.shape), size);
     tensor.data = tensor.data.slice(0, size);
@@ -143,10 +179,9 @@ class Reader {
             .origin = index};
   }
 
-  Graph read_graph(const schema::SubGraph& entry) const {
+  Graph read_graph(const schema::SubGraph& entry) {
     Graph graph{
         .name = GetString(entry.name()), .inputs = copied(entry.inputs()), .outputs = copied(entry.outputs())};
-    require(count(entry.operators()) <= kMaxOperators, "it has more than the limit of {} operators", kMaxOperators);
     for (size_t i = 0; i < count(entry.tensors()); ++i) {
       try {
         graph.add(read_tensor(*entry.tensors()->Get(i)));
@@ -183,6 +218,7 @@ class Reader {
   Bytes bytes_;
   const schema::Model& file_;
   FileFormat format_;
+  uint64_t grown_ = 0;
 };
 
 }  // namespace
@@ -193,6 +229,7 @@ Model parse_model(const Bytes& bytes) {
   require(bytes.size() <= kMaxFileBytes, "it is larger than the limit of 2 GiB");
   flatbuffers::Verifier verifier(bytes.data(), bytes.size());
   require(schema::VerifyModelBuffer(verifier), "it is damaged or incomplete");
+  require(unpacks_within(schema::ModelBinarySchema::data(), bytes.data(), bytes.size() + kMaxGrowthBytes), kGrows);
   return Reader(bytes, identifier == "TFL3" ? FileFormat::TfLite : FileFormat::Circle).read();
 }
 
@@ -201,8 +238,10 @@ Model read_model(const Path& path) {
   try {
     return parse_model(names_c_source(path) ? read_c_array(bytes.text()) : bytes);
   } catch (const Error& error) {
-    fail("cannot open {}: {}. Use the .tflite or .circle file as its converter wrote it", path.string(),
-         error.what());
+    const bool large = std::string_view(error.what()).find("the limit of") != std::string_view::npos;
+    fail("cannot open {}: {}. {}", path.string(), error.what(),
+         large ? "Convert a smaller model, or a part of this one"
+               : "Use the .tflite or .circle file as its converter wrote it");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/format/model_file.h"
 #include "engine/format/repack.h"
+#include "engine/model/error.h"
 
 namespace hone {
 namespace {
@@ -34,7 +35,15 @@ Bytes serialize_model(const Model& model) {
   // Reading the patched file back finds all that a patch cannot say, such as one of two tensors that share a buffer
   // having changed.
   Bytes patched = patch(model, before);
-  return says_the_same(parse_model(patched), model) ? patched : repack(model, before);
+  if (says_the_same(parse_model(patched), model)) return patched;
+  Bytes packed = repack(model, before);
+  try {
+    parse_model(packed);
+  } catch (const Error& error) {
+    // Such as the scale of weights that are not finite.
+    fail("the model cannot be stored this way, since it could not be opened again: {}", error.what());
+  }
+  return packed;
 }
 
 }  // namespace hone

@@ -20,8 +20,12 @@ Path model_file_of(const Path& path) {
   } catch (const nlohmann::json::exception& error) {
     fail("cannot open {}: {}. It needs a list \"models\" of file names", manifest.string(), error.what());
   }
-  require(*proximate(path / name, path).begin() != "..", "{} names \"{}\", which lies outside its package",
-          manifest.string(), name);
+  // The system would read the name only up to a null character.
+  std::error_code unreachable;
+  const Path inner = name.find('\0') == name.npos ? proximate(path / name, path, unreachable) : Path();
+  require(!inner.empty() && *inner.begin() != ".." && inner != ".",
+          "{} names \"{}\", which lies outside its package. Name a file in the package", manifest.string(),
+          name.c_str());
   return path / name;
 }
 

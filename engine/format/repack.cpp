@@ -24,6 +24,26 @@ uint32_t add_buffer(schema::ModelT& file, const Bytes& bytes) {
   return file.buffers.size() - 1;
 }
 
+/// A union may name a type and hold nothing, which the verifier allows but copying would follow. One of a type that
+/// the schema lacks is empty too, and keeps its type.
+void drop_empty_unions(schema::SubGraphT& graph) {
+  const auto clean = [](std::string_view kinds, auto& choice) {
+    if (!choice.value && enum_value(kinds, enum_name(kinds, static_cast<int>(choice.type)))) choice.Reset();
+  };
+  for (const auto& entry : graph.operators) {
+    clean("BuiltinOptions", entry->builtin_options);
+    clean("BuiltinOptions2", entry->builtin_options_2);
+  }
+  for (const auto& tensor : graph.tensors) {
+    if (tensor->quantization) clean("QuantizationDetails", tensor->quantization->details);
+    if (!tensor->sparsity) continue;
+    for (const auto& dimension : tensor->sparsity->dim_metadata) {
+      clean("SparseIndexVector", dimension->array_segments);
+      clean("SparseIndexVector", dimension->array_indices);
+    }
+  }
+}
+
 void write_quantization(const Quantization& quantization, schema::TensorT& entry) {
   entry.quantization = std::make_unique<schema::QuantizationParametersT>();
   entry.quantization->scale = quantization.scales;
@@ -168,6 +188,7 @@ void convert_format(const Model& model, schema::ModelT& file) {
 Bytes repack(const Model& model, const Model& before) {
   schema::ModelT file;
   if (!before.source.empty()) schema::GetModel(before.source.data())->UnPackTo(&file);
+  for (const auto& graph : file.subgraphs) drop_empty_unions(*graph);
   if (file.buffers.empty()) append(file.buffers);
   file.version = model.format == FileFormat::Circle ? 0 : 3;
   file.description = model.description;

@@ -65,13 +65,19 @@ Bytes densify(const Tensor& tensor, const schema::SparsityParameters& sparsity) 
   const int64_t count = elements(tensor.shape);
   // Where each node of the current level starts in the dense array. After the last level, the nodes are the values.
   std::vector<int64_t> starts{0};
-  for (const Level& level : levels_of(tensor, *std::unique_ptr<schema::SparsityParametersT>(sparsity.UnPack()))) {
+  const std::vector<Level> levels =
+      levels_of(tensor, *std::unique_ptr<schema::SparsityParametersT>(sparsity.UnPack()));
+  // Each node has a segment in a later level, or leads to a value.
+  size_t most_nodes = tensor.data.size();
+  for (const Level& level : levels) most_nodes = std::max(most_nodes, level.segments.size());
+  for (const Level& level : levels) {
     require_sound(!level.compressed || level.segments.size() > starts.size(), tensor);
     std::vector<int64_t> next;
     for (size_t node = 0; node < starts.size(); ++node) {
       const int first = level.compressed ? level.segments[node] : 0;
       const int last = level.compressed ? level.segments[node + 1] : level.extent;
       require_sound(first >= 0 && first <= last && last - first <= level.extent &&
+                        next.size() + (last - first) <= most_nodes &&
                         (!level.compressed || last <= std::ssize(level.indices)),
                     tensor);
       for (int entry = first; entry < last; ++entry) {

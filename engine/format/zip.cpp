@@ -53,22 +53,25 @@ bool has_zip(const Bytes& bytes) { return !bytes.empty() && open_archive(bytes) 
 std::vector<NamedBytes> read_zip(const Bytes& bytes, uint64_t limit) {
   const Archive archive = open_archive(bytes);
   require(archive != nullptr, "it is not a complete ZIP archive");
-  std::vector<NamedBytes> files;
+  std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
   uint64_t room = limit;
-  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    zip_stat_t entry;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    zip_stat_t& entry = entries[index];
     require(zip_stat_index(archive.get(), index, 0, &entry) == 0, "its ZIP directory is damaged");
-    require(entry.size <= room, "its archive unpacks to more than the limit of {} bytes", limit);
+    require(entry.size <= room, "its archive unpacks to more than the limit of {} MiB", limit >> 20);
     room -= entry.size;
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive.get(), index, 0),
+  }
+  std::vector<NamedBytes> files;
+  for (const zip_stat_t& entry : entries) {
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive.get(), entry.index, 0),
                                                                   zip_fclose);
-    // Asking for one byte more reaches the end, where libzip compares the checksum.
-    std::vector<uint8_t> content(entry.size + 1);
-    require(file && zip_fread(file.get(), content.data(), content.size()) == static_cast<zip_int64_t>(entry.size) &&
-                zip_fread(file.get(), &content.back(), 1) == 0,
+    // Asking for one byte more reaches the end, where libzip compares the checksum. The bytes are left
+    // uninitialised, so that a false size costs no time.
+    const std::shared_ptr<uint8_t[]> content(new uint8_t[entry.size + 1]);
+    require(file && zip_fread(file.get(), content.get(), entry.size + 1) == static_cast<zip_int64_t>(entry.size) &&
+                zip_fread(file.get(), content.get() + entry.size, 1) == 0,
             "\"{}\" in its archive is damaged", entry.name);
-    content.pop_back();
-    files.push_back({entry.name, Bytes(std::move(content))});
+    files.push_back({entry.name, Bytes(content, {content.get(), entry.size})});
   }
   return files;
 }

@@ -77,8 +77,9 @@ void write_scalar(flatbuffers::FlatBufferBuilder& builder, const Field& field, c
     return builder.AddElement(field.offset(), options.real(name), static_cast<float>(field.default_real()));
   }
   const auto* enumeration = enumeration_of(field);
-  const int64_t value =
-      enumeration ? member_value(*enumeration, options.text(name)).value() : options.integer(name);
+  const auto known = enumeration ? member_value(*enumeration, options.text(name)) : options.integer(name);
+  require(known.has_value(), "Hone cannot write {} with the {} {}", options.table, name, options.text(name));
+  const int64_t value = *known;
   if (value == field.default_integer()) return;
   switch (flatbuffers::GetTypeSize(field.type()->base_type())) {
     case 1: return builder.AddElement(field.offset(), static_cast<int8_t>(value));

@@ -1,5 +1,7 @@
 #include "engine/model/shape.h"
 
+#include <algorithm>
+
 #include "engine/model/error.h"
 
 namespace hone {
@@ -7,12 +9,14 @@ namespace hone {
 int64_t elements(std::span<const int> shape) {
   int64_t count = 1;
   for (const int dimension : shape) {
-    count *= dimension;
+    // An empty tensor still has strides, which must not overflow.
+    count *= std::max(dimension, 1);
     if (dimension < 0 || count > kMaxElements) {
-      fail("shape {} is not between 0 and {} values", to_string({shape.begin(), shape.end()}), kMaxElements);
+      fail("shape {} is negative or past the limit of {} values, and must be smaller",
+           to_string({shape.begin(), shape.end()}), kMaxElements);
     }
   }
-  return count;
+  return std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
 std::string to_string(const Shape& shape) {

@@ -67,6 +67,7 @@ bool is_float(DataType type) {
 std::vector<float> real_values(const Tensor& tensor) {
   require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
           tensor.name);
+  if (!tensor.constant()) return std::vector<float>(elements(tensor.shape));
   switch (tensor.type) {
     case DataType::Float32: return widen<float>(tensor);
     case DataType::Float16: return widen<Eigen::half>(tensor);

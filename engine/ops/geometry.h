@@ -9,7 +9,13 @@ namespace hone {
 /// One axis of a window. SAME padding puts the odd cell at the end.
 WindowAxis window_axis(int input, int taps, int stride, int dilation, bool same);
 
-/// The window of a convolution or pool over input 0, from its padding, stride and dilation options.
+/// Notes among the node's demands the tables that kernels/window.h builds. A convolution's have an entry for each
+/// channel, too.
+void demand_tables(const Node& node, const Window& window, int images, int input_channels = 0,
+                   int output_channels = 0);
+
+/// The window of a convolution or pool over input 0, from its padding, stride and dilation options. Demands its
+/// tables.
 Window sliding_window(const Node& node, int height, int width);
 
 /// Checks that the input in `slot` is a constant filter of this rank, and returns its shape.

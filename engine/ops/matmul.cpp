@@ -21,7 +21,8 @@ class BatchMatMul : public Kernel {
     traits_.shapes = {shape};
     traits_.weights = {0, 1};
     traits_.macs = elements(shape) * left_.columns;
-    traits_.scratch = int64_t{std::max(left_.rows, right_.rows)} * std::max(right_.columns, right_.rows);
+    // Any of the three matrices may have to be transposed.
+    traits_.scratch = std::max({start(left_, 1), start(right_, 1), int64_t{left_.rows} * right_.columns});
   }
 
  private:

@@ -17,6 +17,9 @@ class Mover : public Kernel {
     int64_t start = 0;
   };
 
+  /// What listing one box costs, in values for Node::spend().
+  static constexpr double kMoveCost = 256;
+
   explicit Mover(const Node& node) : Kernel(node) { traits_.reads = Reads::Nothing; }
 
   void move(const Shape& box, const Place& from, const Place& to);

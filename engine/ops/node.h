@@ -14,6 +14,19 @@ struct Operand {
   const std::vector<float>* folded = nullptr;
 };
 
+/// How many values the planning of one graph may compute, and keep in tables.
+inline constexpr int64_t kMaxPlanningValues = int64_t{1} << 26;
+
+/// What making a kernel has shown, beyond its Traits.
+struct Demands {
+  enum class Use { None, Shape, Values };
+  std::vector<Use> inputs;  ///< What the constructor looked at, by slot.
+  int64_t planning_left = kMaxPlanningValues;
+  double work = 0;  ///< Values visited for one sample, where that is more than the operands and multiply-adds.
+  /// About how many bytes prepare() takes for the forward step, and more for the gradients of input and filter.
+  double tables = 0, input_tables = 0, filter_tables = 0;
+};
+
 /// What an operator is made from. It points into a graph, so a kernel copies what it keeps.
 /// Every accessor throws a clause for the user, such as "input 1 is missing", if the file does not fit.
 struct Node {
@@ -21,6 +34,7 @@ struct Node {
   std::vector<Operand> inputs;
   std::vector<const Tensor*> outputs;
   Arithmetic arithmetic = Arithmetic::Float;
+  mutable Demands demands;
 
   const Options& options() const { return operation.options; }
   bool has(size_t slot) const { return slot < inputs.size() && inputs[slot].tensor; }
@@ -39,6 +53,11 @@ struct Node {
   int integer(size_t slot) const { return integers(slot, 1).front(); }
   /// An integer option that must be at least 1.
   int positive(std::string_view option) const;
+  /// To call before computing so many values while planning. Throws past kMaxPlanningValues.
+  void spend(double values) const;
+
+ private:
+  void note(size_t slot, Demands::Use use) const;
 };
 
 }  // namespace hone

@@ -120,6 +120,7 @@ class NormalizeChannels : public Kernel {
     require(!node.shape(0).empty() && node.size(0) > 0 && formula.radius >= 0,
             "its input is empty, or its radius negative");
     channels_ = node.shape(0).back();
+    if (formula.radius < channels_) node.demands.work = 2 * static_cast<double>(formula.radius * node.size(0));
     traits_.shapes = {node.shape(0)};
   }
 

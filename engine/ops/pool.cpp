@@ -15,6 +15,8 @@ class Pool : public Kernel {
         images_(node.shape(0)[0]),
         channels_(node.shape(0)[3]) {
     traits_.shapes = {{images_, window_.y.output, window_.x.output, channels_}};
+    node.demands.work += static_cast<double>(elements(traits_.shapes[0])) *
+                         std::min(window_.y.taps, window_.y.input) * std::min(window_.x.taps, window_.x.input);
   }
 
   void prepare(int samples, const std::vector<bool>& /*gradients*/) override {
@@ -55,8 +57,9 @@ struct AveragePool : Pool {
 
   /// The mean of the stored values, with halves rounded away from zero.
   void average_integers(const float* window, const std::vector<int>& shifts, float* row) const {
-    fold(window, shifts, 0, row,
-         [&](float sum, float value) { return sum + static_cast<float>(grid->steps(value) + grid->zero_point); });
+    fold(window, shifts, 0, row, [&](float sum, float value) {
+      return sum + static_cast<float>(int64_t{grid->steps(value)} + grid->zero_point);
+    });
     for (int c = 0; c < channels_; ++c)
       row[c] = grid->value(std::llround(row[c] / static_cast<double>(shifts.size())) - grid->zero_point);
   }
@@ -117,7 +120,7 @@ struct MaxPool : Pool {
 
   void largest(const float* window, const std::vector<int>& shifts, float* row) const {
     fold(window, shifts, -Bounds::kInfinity, row,
-         [](float best, float value) { return (value > best) | (value != value) ? value : best; });
+         [](float best, float value) { return ((value > best) | (value != value)) ? value : best; });
   }
 
   void forward(const Call& call) const override {

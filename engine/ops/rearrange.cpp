@@ -77,6 +77,7 @@ struct SpaceAndBatch : Mover {
     }
     elements(output);
     traits_.shapes = {output};
+    node.spend(kMoveCost * static_cast<double>(count));
     fill_ = 0;
     const Shape& space = kToBatch ? input : output;
     const Shape& batch = kToBatch ? output : input;

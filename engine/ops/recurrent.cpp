@@ -37,6 +37,9 @@ void Recurrent::set_gates(const Node& node, std::vector<Gate> gates, int state, 
   require(
       node.constant(state) && width_ > 0 && node.size(state) % sequences_ == 0 && (!diagonal_ || width_ == units_),
       "its state does not fit its input");
+  // The arrays of one gate must each be no larger than a tensor.
+  for (const int rows : {steps_ * sequences_, features_, width_}) elements(Shape{rows, units_});
+  elements(Shape{steps_, sequences_, width_});
   const int64_t recurrent = int64_t{units_} * (diagonal_ ? 1 : width_);
   for (const Gate& gate : gates_) {
     add_weights(node, gate.input, int64_t{units_} * features_);
@@ -45,7 +48,7 @@ void Recurrent::set_gates(const Node& node, std::vector<Gate> gates, int state, 
   Shape shape = node.shape(0);
   shape.back() = width_;
   traits_.shapes = {shape};
-  traits_.packed = std::ssize(gates_) * units_ * (features_ + width_);
+  traits_.packed = std::ssize(gates_) * units_ * (int64_t{features_} + width_);
   traits_.macs = traits_.packed * steps_ * sequences_;
   traits_.sample_scratch = int64_t{sequences_} * (steps_ + 1) *
                            (features_ + 2 * int64_t{width_} + (std::ssize(gates_) + extra_per_unit) * units_);

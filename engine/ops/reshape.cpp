@@ -9,7 +9,8 @@ namespace {
 
 std::unique_ptr<Kernel> reshape(const Node& node) {
   const std::vector<int64_t> option = node.options().list("new_shape");
-  Shape shape = node.has(1) && node.shape(1).size() == 1 ? node.integers(1) : Shape(option.begin(), option.end());
+  const bool given = node.has(1) && (node.shape(1).size() == 1 || !node.constant(1));
+  Shape shape = given ? node.integers(1) : Shape(option.begin(), option.end());
   // Older converters write a scalar's shape as [0].
   if (shape == Shape{0} && node.size(0) == 1) shape.clear();
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {

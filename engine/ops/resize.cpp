@@ -40,6 +40,7 @@ class Resize : public Kernel {
     traits_.shapes = {{input_[0], size[0], size[1], input_[3]}};
     require(node.size(0) > 0 && elements(traits_.shapes[0]) > 0 && std::max(size[0], size[1]) <= 1 << 20,
             "it cannot make {}", to_string(traits_.shapes[0]));
+    node.spend(8.0 * (size[0] + size[1]));
     rows_ = blends(node.options(), input_[1], size[0], kNearest);
     columns_ = blends(node.options(), input_[2], size[1], kNearest);
     traits_.reads = Reads::Nothing;

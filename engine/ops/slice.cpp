@@ -77,8 +77,8 @@ struct Slice : Mover {
     Shape box = node.integers(2, input.size());
     Place from{.strides = strides(input)};
     for (size_t axis = 0; axis < input.size(); ++axis) {
-      require(begins[axis] >= 0 && box[axis] <= input[axis] - begins[axis], "its slice lies outside {}",
-              to_string(input));
+      require(begins[axis] >= 0 && begins[axis] <= input[axis] && box[axis] <= input[axis] - begins[axis],
+              "its slice lies outside {}", to_string(input));
       if (box[axis] == -1) box[axis] = input[axis] - begins[axis];
       from.start += begins[axis] * from.strides[axis];
     }

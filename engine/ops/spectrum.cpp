@@ -15,9 +15,11 @@ using Complex = std::complex<float>;
 /// The discrete Fourier transform of a length that is a power of two.
 class Fourier {
  public:
-  explicit Fourier(int length) : length_(length) {
+  Fourier(const Node& node, int axis) : length_(node.integers(1, 2)[axis]) {
+    const int length = length_;
     require(length > 0 && length <= 1 << 20 && std::has_single_bit(static_cast<unsigned>(length)),
             "its length {} is no power of two up to 2^20", length);
+    node.spend(8.0 * length);
     for (int k = 0; k < length / 2; ++k) roots_.emplace_back(std::polar(1.0, -2 * std::numbers::pi * k / length));
   }
 
@@ -47,8 +49,7 @@ class Fourier {
 
 class RealFourier2D : public Kernel {
  public:
-  explicit RealFourier2D(const Node& node)
-      : Kernel(node), down_(node.integers(1, 2)[0]), across_(node.integers(1, 2)[1]) {
+  explicit RealFourier2D(const Node& node) : Kernel(node), down_(node, 0), across_(node, 1) {
     Shape shape = node.shape(0);
     require(shape.size() >= 2 && node.size(0) > 0 && node.outputs[0]->type == DataType::Complex64,
             "it needs a matrix, and a complex output");

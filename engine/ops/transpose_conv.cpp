@@ -37,7 +37,9 @@ class TransposedConvolution : public Kernel {
     traits_.bias = bias;
   }
 
-  void set_window(const Window& window) {
+  void set_window(const Node& node, const Window& window) {
+    demand_tables(node, window, images_, filter_[0], filter_[3]);
+    std::swap(node.demands.tables, node.demands.input_tables);
     adjoint_ = Convolution(window, filter_[0], filter_[3]);
     traits_.shapes = {{images_, window.y.input, window.x.input, filter_[0]}};
     traits_.macs = images_ * adjoint_.macs();
@@ -98,7 +100,7 @@ struct TransposeConv : TransposedConvolution {
                   window_axis(shape[2], filter_[2], node.positive("stride_w"), 1, same)};
     window.y.output = node.shape(2)[1];
     window.x.output = node.shape(2)[2];
-    set_window(window);
+    set_window(node, window);
   }
 };
 
@@ -115,7 +117,8 @@ struct TransposeConvWithBias : TransposedConvolution {
       const int cut = options[0] == 1 ? std::max(0, taps - (input - 1) % stride - 1) : 0;
       return WindowAxis{stride * (input - 1) + taps - cut, input, taps, stride, 1, cut / 2};
     };
-    set_window({axis(node.shape(0)[1], filter_[1], options[2]), axis(node.shape(0)[2], filter_[2], options[1])});
+    set_window(node,
+               {axis(node.shape(0)[1], filter_[1], options[2]), axis(node.shape(0)[2], filter_[2], options[1])});
   }
 };
 

@@ -1,13 +1,10 @@
 #include <algorithm>
 
 #include "engine/kernels/buffer.h"
-#include "engine/model/error.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
-
-constexpr int64_t kMaxFoldedValues = int64_t{1} << 26;
 
 std::vector<std::vector<float>> compute(const Plan& plan, const Operation& operation, Kernel& kernel) {
   const Kernel::Traits& traits = kernel.traits();
@@ -22,10 +19,7 @@ std::vector<std::vector<float>> compute(const Plan& plan, const Operation& opera
   for (const int tensor : operation.inputs) {
     inputs.push_back(tensor == kNone || traits.shape_only ? Port() : port(Buffer(constant_values(plan, tensor))));
   }
-  for (const Shape& shape : traits.shapes) {
-    require(elements(shape) <= kMaxFoldedValues, "it makes a constant of more than {} values", kMaxFoldedValues);
-    outputs.push_back(port(Buffer(elements(shape))));
-  }
+  for (const Shape& shape : traits.shapes) outputs.push_back(port(Buffer(elements(shape))));
   const Buffer scratch(traits.scratch + traits.sample_scratch);
   const Buffer packed(traits.packed);
   kernel.prepare(1, std::vector<bool>(inputs.size()));
@@ -40,9 +34,7 @@ std::vector<std::vector<float>> compute(const Plan& plan, const Operation& opera
 
 std::vector<float> constant_values(const Plan& plan, int tensor) {
   const Value& value = plan.values[tensor];
-  if (value.folded) return *value.folded;
-  const Tensor& stored = plan.graph.tensors[value.source];
-  return stored.constant() ? real_values(stored) : std::vector<float>(elements(stored.shape));
+  return value.folded ? *value.folded : real_values(plan.graph.tensors[value.source]);
 }
 
 bool fold_constant(Plan& plan, int index, Kernel& kernel) {

@@ -2,27 +2,15 @@
 
 #include "engine/model/error.h"
 #include "engine/ops/registry.h"
+#include "engine/plan/admission.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
 
-void check_storage(const Tensor& tensor) {
-  require(size_of(tensor.type) > 0 || (tensor.type == DataType::Complex64 && !tensor.constant()),
-          "tensor \"{}\" holds {} values", tensor.name, to_string(tensor.type));
-  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
-          tensor.name);
-}
-
 void record(Plan& plan, int index, Kernel& kernel) {
   const Operation& operation = plan.graph.operations[index];
   const Kernel::Traits& traits = kernel.traits();
-  require(traits.shapes.size() == operation.outputs.size(), "it has {} outputs, where it should have {}",
-          operation.outputs.size(), traits.shapes.size());
-  for (const Shape& shape : traits.shapes) {
-    require(elements(shape) >= 0 && shape.size() <= kMaxRank, "its output's rank is past the limit of {}",
-            kMaxRank);
-  }
   for (size_t slot = 0; slot < traits.shapes.size(); ++slot)
     plan.values[operation.outputs[slot]].shape = traits.shapes[slot];
 
@@ -65,36 +53,6 @@ void freeze_filter_banks(Plan& plan) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_kernel(const Plan& plan, int index) {
-  const Operation& operation = plan.graph.operations[index];
-  const Operator* rule = find_operator(operation.type);
-  require(rule != nullptr, "it is {}", operation.custom ? "a custom operator" : "not among Hone's operators");
-  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
-  for (const int tensor : operation.inputs) {
-    Operand& operand = node.inputs.emplace_back();
-    if (tensor == kNone) continue;
-    const Value& value = plan.values[tensor];
-    operand = {&plan.graph.tensors[tensor], value.shape,
-               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
-    check_storage(*operand.tensor);
-  }
-  for (const int tensor : operation.outputs) {
-    node.outputs.push_back(&plan.graph.tensors[tensor]);
-    check_storage(*node.outputs.back());
-  }
-  std::unique_ptr<Kernel> kernel = rule->make(node);
-  const auto complex = [&](int tensor) {
-    return tensor != kNone && plan.graph.tensors[tensor].type == DataType::Complex64;
-  };
-  const auto count =
-      std::ranges::count_if(operation.inputs, complex) + std::ranges::count_if(operation.outputs, complex);
-  const bool passes =
-      kernel->traits().view && count == 2 && complex(operation.inputs[0]) && complex(operation.outputs[0]);
-  require(count == 0 || (!node.constant(0) && (passes || (kernel->traits().complex && count == 1))),
-          "it works on complex values");
-  return kernel;
-}
-
 Kernels infer_shapes(Plan& plan) {
   const Graph& graph = plan.graph;
   std::vector<bool> ready(graph.tensors.size());
@@ -110,6 +68,7 @@ Kernels infer_shapes(Plan& plan) {
     ready[index] = ready[index] || constant;
   }
 
+  Admission admission(plan);
   Kernels kernels(graph.operations.size());
   plan.steps.resize(graph.operations.size());
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
@@ -131,7 +90,7 @@ Kernels infer_shapes(Plan& plan) {
         ready[tensor] = true;
       }
       require(!dynamic || !rule, "the shape of its input is known only while the model runs");
-      kernels[index] = make_kernel(plan, index);
+      kernels[index] = admission.admit(index);
       record(plan, index, *kernels[index]);
       step.support = rule->support;
     } catch (const Error& error) {
@@ -145,6 +104,9 @@ Kernels infer_shapes(Plan& plan) {
     }
   }
   freeze_filter_banks(plan);
+  for (Step& step : plan.steps)
+    std::erase_if(step.weights, [&](int tensor) { return admission.is_fixed(plan.values[tensor].source); });
+  plan.memory_bytes = admission.table_bytes();
   return kernels;
 }
 

@@ -66,10 +66,10 @@ void add_resolver(const Model& model, Source& source) {
   std::set<std::string> calls;
   for (const Graph& graph : model.graphs) {
     for (const Operation& operation : graph.operations) {
-      const bool unknown = operation.custom && operation.type != "TFLite_Detection_PostProcess";
-      calls.insert(unknown
-                       ? fmt::format("  // Register the custom operator {} yourself.\n", c_string(operation.type))
-                       : fmt::format("  resolver.{}();\n", resolver_method(operation.type)));
+      const bool unknown = operation.custom ? operation.type != "TFLite_Detection_PostProcess"
+                                            : operation.type.starts_with("UNKNOWN_");
+      calls.insert(unknown ? fmt::format("  // Register the operator {} yourself.\n", c_string(operation.type))
+                           : fmt::format("  resolver.{}();\n", resolver_method(operation.type)));
     }
   }
   source.comment("Registers the operators in use with a tflite::MicroMutableOpResolver of this size.");
@@ -128,9 +128,7 @@ void add_description(const Model& model, const Task* task, Source& source) {
     pixels.scale.push_back(1 / description.deviation[i]);
     pixels.offset.push_back(-description.mean[i] / description.deviation[i]);
   }
-  const SampleKind kind = task && task->train.dataset ? task->train.dataset->kind : SampleKind::Values;
-  if (kind == SampleKind::Photos || kind == SampleKind::Pixels ||
-      (task && !task->train.dataset && task->settings.has("input-range")))
+  if (task && (task->train.dataset ? task->train.dataset->holds_pixels() : task->settings.has("input-range")))
     pixels = task->train.normalization;
   if (pixels.scale.empty()) return;
   source.comment(
@@ -145,7 +143,8 @@ void add_self_test(const Plan& plan, const Task* task, Source& source) {
   Executor executor(plan);
   Batch batch(plan, true);
   const Tensor& port = plan.graph.tensors[plan.graph.inputs[0]];
-  if (!port.quantized() && port.type != DataType::Float32) return;
+  if (port.quantized() ? port.quantization.scales.size() > 1 : port.type != DataType::Float32) return;
+  if (batch.input_floats == 0 || batch.output_floats == 0) return;
   batch.size = batch.input_floats * size_of(port.type) > 16384 ? 1 : plan.request.batch;
   Random random(0);
   for (int sample = 0; sample < batch.size; ++sample) {
@@ -174,7 +173,8 @@ void add_self_test(const Plan& plan, const Task* task, Source& source) {
 
 std::vector<Path> write_firmware(const Model& model, const Path& output, const Task* task) {
   const Path header = Path(output).replace_extension(".h");
-  require(header.filename().string().find_first_of("\"\n\r\\") == std::string::npos,
+  const std::string name = header.filename().string();
+  require(name.find_first_of("\"\n\r\\") == name.npos && name.find("??") == name.npos,
           "{} cannot be named in an #include. Choose a plainer name", header.string());
   const Bytes bytes = serialize_model(model);
   const Graph& graph = model.graph();
@@ -184,7 +184,7 @@ std::vector<Path> write_firmware(const Model& model, const Path& output, const T
                       .arithmetic = Arithmetic::Integer});
   Source source{c_identifier(output.stem().string()),
                 "// A model for TFLite Micro, written by Hone.\n#pragma once\n",
-                fmt::format("// Written by Hone.\n#include \"{}\"\n", header.filename().string())};
+                fmt::format("// Written by Hone.\n#include \"{}\"\n", name)};
   source.comment("The model file.");
   source.array("unsigned char", "data", bytes.size(), c_bytes(bytes));
   source.constant("unsigned int", "data_size", bytes.size());

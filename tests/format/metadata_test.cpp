@@ -107,6 +107,37 @@ class MetadataTest : public QObject {
     QCOMPARE(graph_of(model).name()->str(), "kept");
   }
 
+  void new_labels_never_take_a_name_that_leaves_its_folder() {
+    for (const char* name : {"../up.txt", "/root.txt", "a\\b.txt", "C:b.txt", "..", "\xff.txt"}) {
+      Model model = bare_model();
+      write_description(model, kFlowers);
+      edit(model,
+           [&](SubGraphMetadataT& graph) { graph.output_tensor_metadata[0]->associated_files[0]->name = name; });
+      model.attachments.clear();
+      write_description(model, kFlowers);
+      QCOMPARE(model.attachments.size(), 1U);
+      QCOMPARE(model.attachments[0].name, "labels.txt");
+    }
+  }
+
+  void metadata_that_unpacks_past_the_limit_counts_as_none() {
+    for (const int copies : {2, 2000}) {
+      flatbuffers::FlatBufferBuilder builder;
+      const auto names = builder.CreateVector(std::vector(copies, builder.CreateString(std::string(10'000, 'n'))));
+      const std::vector<float> one{1};
+      const auto options = CreateNormalizationOptionsDirect(builder, &one, &one).Union();
+      const auto units =
+          builder.CreateVector({CreateProcessUnit(builder, ProcessUnitOptions::NormalizationOptions, options)});
+      const auto inputs = builder.CreateVector({CreateTensorMetadata(builder, 0, 0, names, 0, units)});
+      const auto graphs = builder.CreateVector({CreateSubGraphMetadata(builder, 0, 0, inputs)});
+      FinishModelMetadataBuffer(builder, CreateModelMetadata(builder, 0, 0, 0, graphs));
+      Model model = bare_model();
+      model.metadata = {{"TFLITE_METADATA", Bytes(std::vector(builder.GetBufferPointer(),
+                                                              builder.GetBufferPointer() + builder.GetSize()))}};
+      QCOMPARE(read_description(model).mean.empty(), copies == 2000);
+    }
+  }
+
   void the_same_description_changes_no_byte() {
     const Model before = described_model();
     Model after = before;

@@ -17,7 +17,7 @@ class ValuesTest : public QObject {
   }
 
   void huge_and_negative_shapes_are_refused() {
-    HONE_REFUSES(elements(Shape{1 << 30, 1 << 30, 1 << 30}), "is not between");
+    HONE_REFUSES(elements(Shape{1 << 30, 1 << 30, 1 << 30}), "past the limit");
     HONE_REFUSES(elements(Shape{2, -1}), "2x-1");
   }
 

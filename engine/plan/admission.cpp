@@ -1,0 +1,155 @@
+#include "engine/plan/admission.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/model/error.h"
+#include "engine/ops/registry.h"
+
+namespace hone {
+namespace {
+
+/// Multiply-adds of one operator for one sample. Those of all operators then fit 64 bits.
+constexpr int64_t kMaxMacs = int64_t{1} << 40;
+
+void check_storage(const Tensor& tensor) {
+  require(size_of(tensor.type) > 0 || (tensor.type == DataType::Complex64 && !tensor.constant()),
+          "tensor \"{}\" holds {} values", tensor.name, to_string(tensor.type));
+  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
+          tensor.name);
+  // The integer kernels count in steps from 0.
+  const auto range = real_range(tensor);
+  require(!range || (range->first <= 0 && range->second >= 0 && std::isfinite(range->second - range->first)),
+          "tensor \"{}\" has a scale or zero point that its type cannot have", tensor.name);
+}
+
+Node node_of(const Plan& plan, int index) {
+  const Operation& operation = plan.graph.operations[index];
+  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
+  for (const int tensor : operation.inputs) {
+    Operand& operand = node.inputs.emplace_back();
+    if (tensor == kNone) continue;
+    const Value& value = plan.values[tensor];
+    operand = {&plan.graph.tensors[tensor], value.shape,
+               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
+  }
+  for (const int tensor : operation.outputs) node.outputs.push_back(&plan.graph.tensors[tensor]);
+  node.demands.inputs.resize(node.inputs.size());
+  return node;
+}
+
+void check_complex(const Node& node, const Kernel::Traits& traits) {
+  const auto complex = [](const Tensor* tensor) { return tensor && tensor->type == DataType::Complex64; };
+  const auto count =
+      std::ranges::count_if(node.inputs, complex, &Operand::tensor) + std::ranges::count_if(node.outputs, complex);
+  const bool passes = traits.view && count == 2 && complex(node.inputs[0].tensor) && complex(node.outputs[0]);
+  require(count == 0 || (!node.constant(0) && (passes || (traits.complex && count == 1))),
+          "it works on complex values");
+}
+
+void check_sizes(const Node& node, const Kernel::Traits& traits) {
+  require(traits.shapes.size() == node.outputs.size(), "it has {} outputs, where it should have {}",
+          node.outputs.size(), traits.shapes.size());
+  for (const Shape& shape : traits.shapes) {
+    require(shape.size() <= kMaxRank, "its output's rank is past the limit of {}", kMaxRank);
+    elements(shape);
+  }
+  require(
+      traits.macs <= kMaxMacs && std::max({traits.sample_scratch, traits.scratch, traits.packed}) <= kMaxElements,
+      "it is past the limit of 2^40 multiply-adds or 2^30 working values. Use a model with a smaller input");
+}
+
+std::string_view why_unknown(const Operation& operation) {
+  const std::string& type = operation.type;
+  if (operation.custom) return "it is a custom operator";
+  if (type == "IF" || type == "WHILE" || type == "CALL_ONCE") return "it is control flow";
+  if (type == "VAR_HANDLE" || type.ends_with("_VARIABLE")) return "it keeps streaming state between calls";
+  return "it is not among Hone's operators";
+}
+
+std::unique_ptr<Kernel> make_checked(const Node& node) {
+  const Operator* rule = find_operator(node.operation.type);
+  require(rule != nullptr, "{}", why_unknown(node.operation));
+  require(!node.outputs.empty(), "it has no output");
+  for (const Operand& operand : node.inputs) {
+    if (operand.tensor) check_storage(*operand.tensor);
+  }
+  for (const Tensor* tensor : node.outputs) check_storage(*tensor);
+  std::unique_ptr<Kernel> kernel = rule->make(node);
+  // Kernels take it that the inputs which they know of are the ones that vary, and that are owed a gradient.
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+    require(!node.has(slot) || node.constant(slot) || node.demands.inputs[slot] != Demands::Use::None,
+            "it has no use for input {}", slot);
+  }
+  check_complex(node, kernel->traits());
+  check_sizes(node, kernel->traits());
+  return kernel;
+}
+
+/// A loop over an empty tensor still goes through its other dimensions.
+double volume(Shape shape) {
+  std::ranges::replace(shape, 0, 1);
+  return static_cast<double>(elements(shape));
+}
+
+/// In values for Node::spend().
+double folding_cost(const Node& node, const Kernel::Traits& traits) {
+  constexpr double kMacsPerValue = 16;
+  if (traits.shape_only || (traits.widens && node.inputs[0].stored)) return 0;
+  double cost = node.demands.work + node.demands.tables + static_cast<double>(traits.macs) / kMacsPerValue +
+                static_cast<double>(traits.scratch + traits.sample_scratch + traits.packed);
+  for (const Operand& operand : node.inputs) cost += volume(operand.shape);
+  // A result is computed, and then copied.
+  for (const Shape& shape : traits.shapes) cost += 2 * volume(shape);
+  return cost;
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_kernel(const Plan& plan, int operation) {
+  return make_checked(node_of(plan, operation));
+}
+
+Admission::Admission(const Plan& plan) : plan_(plan) {
+  if (plan.request.objective) trainable_.insert(plan.request.trainable.begin(), plan.request.trainable.end());
+}
+
+std::unique_ptr<Kernel> Admission::admit(int operation) {
+  const Node node = node_of(plan_, operation);
+  node.demands.planning_left = planning_left_;
+  try {
+    std::unique_ptr<Kernel> kernel = make_checked(node);
+    const auto known = [](const Operand& input) { return !input.tensor || input.stored || input.folded; };
+    if (kernel->traits().shape_only || std::ranges::all_of(node.inputs, known)) {
+      node.spend(folding_cost(node, kernel->traits()));
+    } else {
+      charge_running(operation, node, kernel->traits());
+    }
+    planning_left_ = node.demands.planning_left;
+    return kernel;
+  } catch (const Error&) {
+    // What a refused operator has spent is spent too.
+    planning_left_ = node.demands.planning_left;
+    throw;
+  }
+}
+
+void Admission::charge_running(int operation, const Node& node, const Kernel::Traits& traits) {
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+    const Tensor* stored = node.inputs[slot].stored;
+    if (!stored) continue;
+    if (node.demands.inputs[slot] != Demands::Use::Shape)
+      fixed_.insert(plan_.values[node.operation.inputs[slot]].source);
+    // State that starts from zero takes no room in the file, and nor does a filter's second use.
+    if (!stored->constant()) node.spend(volume(stored->shape));
+    if (traits.integer && slot == 1 && !copied_.insert(stored->data.data()).second)
+      node.spend(volume(stored->shape) / 4);
+  }
+  table_bytes_ += node.demands.tables;
+  if (!trainable_.empty() && *trainable_.begin() < operation) table_bytes_ += node.demands.input_tables;
+  if (trainable_.contains(operation)) table_bytes_ += node.demands.filter_tables;
+}
+
+int64_t Admission::table_bytes() const { return static_cast<int64_t>(std::min(table_bytes_, 0x1p60)); }
+
+}  // namespace hone

@@ -76,7 +76,7 @@ size_t agreement(const Sheet& sheet) {
 /// Whether undivided lines with decimal commas are one column. Throws if only a header of one name says so.
 bool is_one_column(const Sheet& lines, std::optional<char> decimal) {
   const auto number = [&](const Sheet::Row& row) { return parse_number(lines.cell(row, 0), ',').has_value(); };
-  if (!std::all_of(lines.rows.begin() + 1, lines.rows.end(), number)) return false;
+  if (lines.rows.empty() || !std::all_of(lines.rows.begin() + 1, lines.rows.end(), number)) return false;
   if (decimal) return decimal == ',';
   require(lines.cell(lines.rows.front(), 0).find(',') != std::string_view::npos,
           "its commas could be decimal marks or separators. Give --decimal comma or --decimal point");

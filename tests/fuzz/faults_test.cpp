@@ -1,4 +1,5 @@
-// Models that once led planning or a kernel astray, each for a whole kind.
+// Input that could lead a reader, planning or a kernel astray, each for a whole kind.
+#include "engine/data/sheet.h"
 #include "engine/edit/head.h"
 #include "engine/format/model_file.h"
 #include "engine/ops/registry.h"
@@ -110,6 +111,10 @@ class Faults : public QObject {
   void a_layer_with_computed_weights_is_no_head() {
     Net net({1, 4});
     QVERIFY(!find_head(net.then("FULLY_CONNECTED", {net.last}).graph()));
+  }
+
+  void a_quote_that_is_open_under_one_separator_leaves_the_others() {
+    QCOMPARE(parse_sheet(to_bytes("a\t\"b,c\n1,2\n"), {}).separator, ',');
   }
 
   void work_past_the_limit_is_refused() {

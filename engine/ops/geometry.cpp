@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/kernels/buffer.h"
 #include "engine/model/error.h"
 
 namespace hone {
@@ -32,7 +33,10 @@ void demand_tables(const Node& node, const Window& window, int images, int input
   demands.tables = kEntryBytes * (outputs + forward(window.y) * forward(window.x) * (1 + input_channels));
   demands.input_tables = kEntryBytes * (1.0 * images * window.y.input * window.x.input +
                                         backward(window.y) * backward(window.x) * (1 + output_channels));
-  if (input_channels > 0) demands.filter_tables = taps * (kEntryBytes * outputs + sizeof(Region));
+  // A filter's gradient lists the pixels for each tap, unless it has few inputs and goes like the forward step.
+  const bool narrow = input_channels < 2 * kLine && input_channels < output_channels;
+  if (input_channels > 0)
+    demands.filter_tables = narrow ? demands.tables : taps * (kEntryBytes * outputs + sizeof(Region));
   // Finding the lists tries every tap at every place.
   demands.work = 1.0 * std::max(window.y.input, window.y.output) * window.y.taps +
                  1.0 * std::max(window.x.input, window.x.output) * window.x.taps;

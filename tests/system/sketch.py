@@ -18,7 +18,9 @@ class Sketch:
 
     def __init__(self, *shape, name="input"):
         self.graph = record("SubGraph", tensors=[], operators=[], inputs=[0], name=name)
-        self.model = record("Model", version=3, subgraphs=[self.graph], buffers=[record("Buffer")], operatorCodes=[])
+        self.model = record(
+            "Model", version=3, subgraphs=[self.graph], buffers=[record("Buffer")], operatorCodes=[]
+        )
         self.last = self.tensor(shape, name=name)
 
     def tensor(self, shape=(1,), **fields):

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "app/studio/usage.h"
+#include "engine/format/printable.h"
 #include "ui/graph/layout.h"
 #include "ui/graph/paint.h"
 #include "ui/session/storage.h"
@@ -17,7 +18,7 @@ using namespace hone::ui;
 namespace {
 
 int complain(const QString& message, int status) {
-  fmt::print(stderr, "hone-studio: {}\n", message.toStdString());
+  fmt::print(stderr, "hone-studio: {}\n", printable(message.toStdString()));
   return status;
 }
 

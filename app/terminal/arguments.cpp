@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "engine/format/printable.h"
 #include "engine/model/error.h"
 
 namespace hone::terminal {
@@ -22,6 +23,9 @@ class Parser {
   Parser() {
     app_.set_version_flag("--version", "hone " HONE_VERSION);
     app_.require_subcommand(1);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return printable(error.what()) + "\nRun with --help for more information.\n";
+    });
     command("inspect", "Show a model's operators, with their shapes and gradient shapes", inspect);
     model().settings({"batch", "train", "loss", "threads"}).json();
     command("train", "Fine-tune a model on data", train);

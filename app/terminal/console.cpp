@@ -2,23 +2,22 @@
 
 #include <unistd.h>
 
-#include <QRegularExpression>
+#include <QString>
 #include <chrono>
 #include <nlohmann/json.hpp>
+
+#include "engine/format/printable.h"
 
 namespace hone::terminal {
 namespace {
 
 bool bar_shown = false;
 
-QString printable(std::string_view text) {
-  static const QRegularExpression controls(R"([\p{Cc}\x{202A}-\x{202E}\x{2066}-\x{2069}])");
-  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())).replace(controls, "?");
-}
+QString shown(std::string_view text) { return QString::fromStdString(printable(text)); }
 
 void write_line(FILE* stream, std::string_view text) {
   if (std::exchange(bar_shown, false)) std::fputs("\r\033[K", stderr);
-  std::fprintf(stream, "%s\n", qUtf8Printable(printable(text)));
+  std::fprintf(stream, "%s\n", printable(text).c_str());
   std::fflush(stream);
 }
 
@@ -43,12 +42,12 @@ void print_table(const Arguments& arguments, const std::vector<std::vector<std::
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], printable(row[column]).size());
+      widths[column] = std::max(widths[column], shown(row[column]).size());
   }
   for (const auto& row : rows) {
     QString line;
     for (size_t column = 0; column < row.size(); ++column)
-      line += printable(row[column]).leftJustified(widths[column] + 2);
+      line += shown(row[column]).leftJustified(widths[column] + 2);
     while (line.endsWith(' ')) line.chop(1);
     print_line(arguments, line.toStdString());
   }

@@ -28,7 +28,9 @@ std::vector<std::vector<int>> sharing_groups(const Graph& graph, const std::vect
            (types[tensor] == DataType::Int8 || types[tensor] == DataType::UInt8);
   };
   for (const Operation& operation : graph.operations) {
-    if (rule_of(operation) != OutputScale::SameAsInput || !narrow(operation.outputs[0])) continue;
+    if (rule_of(operation) != OutputScale::SameAsInput || operation.outputs.empty() ||
+        !narrow(operation.outputs[0]))
+      continue;
     for (const auto* tensors : {&operation.inputs, &operation.outputs}) {
       for (const int tensor : *tensors) {
         if (narrow(tensor)) leader[find(tensor)] = find(operation.outputs[0]);
@@ -52,7 +54,7 @@ std::optional<Bounds> fixed_range(const Graph& graph, const std::vector<int>& pr
   if (rule_of(operation) == OutputScale::Signed) return Bounds{-1, 127.0F / 128};
   if (rule_of(operation) == OutputScale::Logarithm) return Bounds{-255.0F / 16, 0};
   const bool passes = operation.type == "QUANTIZE" || operation.type == "RESHAPE" || operation.type == "SQUEEZE";
-  return passes && producer[operation.inputs[0]] < producer[tensor]
+  return passes && operation.input(0) != kNone && producer[operation.inputs[0]] < producer[tensor]
              ? fixed_range(graph, producer, operation.inputs[0])
              : std::nullopt;
 }

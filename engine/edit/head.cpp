@@ -69,6 +69,8 @@ std::optional<Head> find_head(const Graph& graph) {
     }
     const Operation& operation = graph.operations[index];
     if (operation.type == "FULLY_CONNECTED" || operation.type == "CONV_2D") {
+      const auto computed = [&](int input) { return input != kNone && !plan.values[input].constant; };
+      if (computed(operation.input(1)) || computed(operation.input(2))) return std::nullopt;
       // A rectified layer gives features, unless probabilities are made of them.
       const std::string activation = operation.options.text("fused_activation_function");
       head.operation = index;

@@ -24,7 +24,7 @@ void store_halves(Tensor& tensor) {
 
 /// The activation that a layer with a filter in slot 1 convolves.
 const Tensor& layer_input(const Graph& graph, const Operation& operation) {
-  return graph.tensors[operation.inputs[graph.tensors[operation.inputs[0]].real() ? 0 : 2]];
+  return graph.tensors[operation.inputs[operation.type == "TRANSPOSE_CONV" ? 2 : 0]];
 }
 
 /// For each scale of a filter, the least at which its bias fits an int32 with room for the sums.
@@ -106,7 +106,8 @@ void drop_densify(Model& model, const Graph& original) {
   Graph& graph = model.graph();
   for (size_t index = graph.operations.size(); index-- > 0;) {
     const Operation operation = graph.operations[index];
-    if (operation.type != "DENSIFY" ||
+    if (operation.type != "DENSIFY" || operation.input(0) == kNone || operation.outputs.empty() ||
+        operation.inputs[0] >= std::ssize(original.tensors) ||
         graph.tensors[operation.inputs[0]].data == original.tensors[operation.inputs[0]].data)
       continue;
     graph.tensors[operation.inputs[0]].sparse = false;

@@ -19,9 +19,10 @@ int operator_version(const Graph& graph, const Operation& operation, DataType ty
   since(5, options.flag("keep_num_dims"));
   since(6, options.table == "FullyConnectedOptions" && operation.inputs.size() == 2);
   since(3, options.table == "TransposeConvOptions" && operation.input(3) != kNone);
-  if (options.table == "Conv2DOptions") {
+  if (operation.type == "CONV_2D") {
     const Shape& input = graph.tensors[operation.inputs[0]].shape;
-    since(6, !input.empty() && input.back() != graph.tensors[operation.inputs[1]].shape.back());
+    const Shape& filter = graph.tensors[operation.inputs[1]].shape;
+    since(6, !input.empty() && !filter.empty() && input.back() != filter.back());
   }
   return version;
 }

@@ -25,8 +25,8 @@ std::shared_ptr<QFile> open_file(const Path& path) {
 Bytes read_file(const Path& path, uint64_t limit) {
   const auto file = open_file(path);
   const qint64 size = file->size();
-  require(static_cast<uint64_t>(size) <= limit, "{} has {} bytes, past the limit of {} for such a file",
-          path.string(), size, limit);
+  require(static_cast<uint64_t>(size) <= limit,
+          "{} has {} bytes, past the limit of {} for such a file. Use a smaller one", path.string(), size, limit);
   std::vector<char> bytes(size);
   if (file->read(bytes.data(), size) != size) {
     fail("cannot read {}: {}", path.string(), file->errorString().toStdString());

@@ -85,7 +85,8 @@ void Filtered::forward(const Call& call) const {
   float* sums = call.outputs[0].values;
   for (const float* end = sums + call.samples * call.outputs[0].size; sums != end; sums += channels_) {
     for (int c = 0; c < channels_; ++c) {
-      const int64_t sum = std::llrint(sums[c]) + integers_->biases[c];
+      // A sample may hold NaN, which has no integer.
+      const int64_t sum = (std::abs(sums[c]) < 0x1p40F ? std::llrint(sums[c]) : 0) + integers_->biases[c];
       sums[c] =
           grid.value(integers_->factors.empty() ? integers_->multipliers[c](sum)
                                                 : std::llround(static_cast<double>(sum) * integers_->factors[c]));

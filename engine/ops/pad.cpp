@@ -43,6 +43,7 @@ struct Pad : Padding {
 struct MirrorPad : Padding {
   explicit MirrorPad(const Node& node)
       : Padding(node), skipped(node.options().text("mode") == "SYMMETRIC" ? 0 : 1) {
+    node.spend(kMoveCost * std::pow(3, input_.size()));
     add_boxes(0, input_, {.strides = strides(input_)}, middle_);
   }
 

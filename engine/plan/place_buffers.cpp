@@ -123,7 +123,7 @@ void place_buffers(Plan& plan, const Kernels& kernels) {
   for (const Objective* objective : objectives(plan.request)) sample += stored_floats(plan, objective->tensor);
   for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
   constexpr int kMoments = 2;
-  plan.memory_bytes =
+  plan.memory_bytes +=
       int64_t{sizeof(float)} * (constants + packed + (plan.lanes + kMoments) * plan.parameter_floats +
                                 plan.lanes * plan.arena + plan.request.batch * sample);
 }

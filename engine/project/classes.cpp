@@ -112,7 +112,8 @@ class ClassFitter {
     if (numbered_) outputs_ = as_numbers(names_);
     if (task_.settings.has("class-map")) outputs_ = from_class_map(task_.settings, names_);
     unknown_ = labels_.empty() && !numbered_ && !task_.settings.has("class-map");
-    require(highest() < kMostClasses, "class number {} is past the limit of {} classes", highest(), kMostClasses);
+    require(highest() < kMostClasses, "class number {} is past the limit of {} classes. Number them from 0",
+            highest(), kMostClasses);
   }
 
   int missing() const { return static_cast<int>(std::ranges::count(outputs_, kNone)); }

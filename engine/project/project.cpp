@@ -42,7 +42,7 @@ Run read_run(const Path& folder, int number) {
                      : was_in_use || in_use(folder) ? Run::State::Running
                                                     : Run::State::Interrupted,
             .settings = load_settings(stored, folder),
-            .kept_epoch = stored.value("kept_epoch", 0),
+            .kept_epoch = stored["kept_epoch"].is_number_integer() ? stored["kept_epoch"].get<int>() : 0,
             .score = {measured("loss"), measured("accuracy")}};
     stored["settings"] = Json(stored.at("chosen"));
     run.chosen = load_settings(stored, folder);

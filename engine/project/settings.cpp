@@ -24,7 +24,14 @@ QString qt(std::string_view text) { return QString::fromUtf8(text.data(), static
 
 std::string quoted(const std::string& word) {
   static const QRegularExpression plain("\\A[A-Za-z0-9_./:,=+-]+\\z");
-  return plain.match(qt(word)).hasMatch() ? word : "'" + qt(word).replace("'", "'\\''").toStdString() + "'";
+  if (plain.match(qt(word)).hasMatch()) return word;
+  std::string text = "'";
+  for (const char letter : word) {
+    // When it is pasted, a terminal obeys a control character even between quotes.
+    const bool control = (letter & 0xe0) == 0 || letter == 0x7f;
+    text += letter == '\'' ? "'\\''" : control ? fmt::format("'$'\\{:03o}''", int{letter}) : std::string(1, letter);
+  }
+  return text + "'";
 }
 
 void check(const Setting& setting, std::string& value) {

@@ -21,8 +21,14 @@ Path resolved(const Path& folder) { return weakly_canonical(absolute(folder)); }
 
 Json read_json(const Path& file) {
   constexpr uint64_t kMostBytes = 1 << 28;
-  Json content = Json::parse(read_file(file, kMostBytes).text());
-  require(content.at("version").get<int>() <= kVersion, "a newer version of Hone wrote it");
+  // Copying and writing JSON recurse, and would run out of stack.
+  const auto shallow = [](int depth, Json::parse_event_t, const Json&) {
+    constexpr int kMostDepth = 32;
+    require(depth <= kMostDepth, "it is nested deeper than the limit of {}", kMostDepth);
+    return true;
+  };
+  Json content = Json::parse(read_file(file, kMostBytes).text(), shallow);
+  require(content.at("version").get<double>() <= kVersion, "a newer version of Hone wrote it");
   return content;
 }
 

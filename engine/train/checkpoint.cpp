@@ -3,6 +3,8 @@
 #include <checkpoint_generated.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/model/error.h"
 
 namespace hone {
@@ -81,6 +83,18 @@ Curves load_curves(const stored::CheckpointT& file) {
   }
   for (const auto& mark : file.marks) curves.marks.push_back({mark->step, mark->text});
   return curves;
+}
+
+/// The hash finds accidents. This keeps a file that was made up from overflowing a count or an index.
+bool counts_are_sound(const stored::CheckpointT& file, const Graph& graph) {
+  const auto below = [](int64_t end, std::initializer_list<int64_t> counts) {
+    return std::ranges::all_of(counts, [&](int64_t count) { return count >= 0 && count < end; });
+  };
+  const auto is_operator = [&](int index) { return below(std::ssize(graph.operations), {index}); };
+  return below(1 << 30, {file.stage, file.stage_epoch, file.epoch_step, file.epoch, file.kept_epoch,
+                         file.stale_epochs, file.tally_samples}) &&
+         below(int64_t{1} << 50, {file.step, file.optimizer_steps, file.epoch_sum_steps}) &&
+         std::ranges::all_of(file.steered_trainable, is_operator);
 }
 
 }  // namespace
@@ -162,8 +176,7 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
   const std::unique_ptr<stored::CheckpointT> file = stored::UnPackCheckpoint(body.data());
   require(file->version <= kVersion, "a newer version of Hone wrote it");
   require(file->model_hash == graph_hash(graph), "it belongs to another model");
-  require(file->stage >= 0 && file->stage_epoch >= 0 && file->epoch_step >= 0 && file->optimizer_steps >= 0,
-          "it is damaged");
+  require(counts_are_sound(*file, graph), "it is damaged");
   return {{.stage = file->stage,
            .stage_epoch = file->stage_epoch,
            .epoch_step = file->epoch_step,

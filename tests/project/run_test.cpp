@@ -269,6 +269,8 @@ class RunTest : public QObject {
     settings.set("input-range", "-1,1");
     QCOMPARE(as_command(settings, "out.tflite"),
              "hone train 'it'\\''s $HOME.tflite' --input-range=-1,1 -o out.tflite");
+    settings.edits["a\x03\n"] = "";
+    HONE_CONTAINS(as_command(settings, "out.tflite"), R"(--exclude='a'$'\003'''$'\012''' -o)");
     HONE_REFUSES(settings.set("epochs", "2.5"), "--epochs takes a whole number");
   }
 };

@@ -7,6 +7,7 @@
 #include <QPalette>
 #include <QSvgRenderer>
 #include <array>
+#include <atomic>
 #include <map>
 
 namespace hone::ui {
@@ -16,7 +17,8 @@ const Theme kLight{false,    0xf6f7f9, 0xffffff, 0xe2e5ea, 0xcdd2da, 0x1c2330,
                    0x5d6675, 0x9aa2af, 0x2563c9, 0xc2570a, 0xc22f3e};
 const Theme kDark{true,     0x1e2127, 0x16181d, 0x2f343d, 0x424955, 0xe4e7ec,
                   0x9ba4b2, 0x6a7280, 0x6ea8fe, 0xf5a04a, 0xf2727f};
-const Theme* current = &kLight;
+/// Workers colour their pictures by it.
+std::atomic<const Theme*> current = &kLight;
 
 QByteArray resource(const QString& path) {
   QFile file(path);

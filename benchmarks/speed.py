@@ -47,7 +47,9 @@ def hone(*arguments: object) -> Any:
 
 
 def bench(model: str, batch: int, threads: int = 2, layers: str = "all") -> Any:
-    return hone("bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", SECONDS)
+    return hone(
+        "bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", SECONDS
+    )
 
 
 def step_ms(model: str, batch: int, threads: int = 2, layers: str = "all") -> float:

@@ -97,7 +97,8 @@ class EveryModel(PeerTest):
         port = shown["loss_tensors"][0]
         answers = self.answers(model, port)
         flags = ["--data", self.data, "--loss-at", port["tensor"], "--train", "all", "--val-split", 0]
-        flags += ["--quantization-aware", "no", "--optimizer", "adam", "--schedule", "cosine", "-o", tuned, "--json"]
+        flags += ["--quantization-aware", "no", "--optimizer", "adam", "--schedule", "cosine"]
+        flags += ["-o", tuned, "--json"]
         np.savez(self.data, **self.inputs, y=np.abs(answers))
         targets, alike = contrary_targets(answers, hone("train", model, *flags, "--epochs", 0)["settings"]["loss"])
         np.savez(self.data, **self.inputs, y=targets)

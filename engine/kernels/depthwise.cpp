@@ -91,7 +91,8 @@ void gather(const Gathering& job, const Region& region, const Share& pixels) {
 }  // namespace
 
 void Gather(const Gathering& job, const Region& region, const Share& pixels) {
-  (job.channels <= kLanes<Narrow> ? gather<Narrow> : gather<Full>)(job, region, pixels);
+  if (job.channels <= kLanes<Narrow>) return gather<Narrow>(job, region, pixels);
+  gather<Full>(job, region, pixels);
 }
 
 }  // namespace hone::HWY_NAMESPACE

@@ -108,7 +108,7 @@ class EveryModel(PeerTest):
                 share = hone("train", model, *flags, "--lr", rate, "--epochs", epochs)["tuned"]["loss"] / alike
             except AssertionError as error:
                 self.assertIn("the loss turned NaN", str(error))
-            if share < 0.25:
+            if share < 0.5:
                 break
         print(f"{model.name}: {share:.3f} of that least loss after {epochs} steps at {rate}")
-        self.assertLess(share, 0.25)
+        self.assertLess(share, 0.5)

@@ -38,7 +38,8 @@ def contrary_targets(answers, loss):
         targets[0, ..., 0] = targets[1, ..., 1] = 1
         return targets, np.log(2) * (answers[0, ..., 0].size if loss == "cce" else 2 / answers.shape[-1])
     # Channels move in opposite ways, since a final normalization would undo a common shift.
-    shift = 0.2 * max(answers.std(), 0.1) * (-1) ** np.arange(answers.shape[-1])
+    channels_first = answers.ndim == 4 and answers.shape[2] == answers.shape[3]
+    shift = 0.2 * max(answers.std(), 0.1) * (-1) ** np.arange(1 if channels_first else answers.shape[-1])
     targets = answers + np.stack([shift * (answers[0] != 0), -shift * (answers[1] != 0)])
     if answers.min() == 0:  # After a ReLU.
         targets = targets.clip(0, answers.max())

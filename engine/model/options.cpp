@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/model/error.h"
 #include "engine/model/schema.h"
@@ -18,6 +19,13 @@ T field_or_zero(const Options& options, std::string_view name) {
 }
 
 }  // namespace
+
+bool Option::operator==(const Option& other) const {
+  const auto nan = [](const Value& one) {
+    return std::holds_alternative<double>(one) && std::isnan(std::get<double>(one));
+  };
+  return name == other.name && (value == other.value || (nan(value) && nan(other.value)));
+}
 
 int64_t Options::integer(std::string_view name) const { return field_or_zero<int64_t>(*this, name); }
 

@@ -14,7 +14,8 @@ struct Option {
   std::string name;
   Value value;
 
-  bool operator==(const Option&) const = default;
+  /// A NaN equals a NaN, so that every model equals itself.
+  bool operator==(const Option& other) const;
 };
 
 /// An operator's options: every field of one table of tflite.fbs, under the schema's names.

@@ -46,6 +46,13 @@ class Faults : public QObject {
     QCOMPARE(plan.parameters[0].tensor, filter);
   }
 
+  void a_model_with_a_nan_option_equals_itself() {
+    Net net({1, 4});
+    force(net, "SOFTMAX", {net.last}, make_options("SoftmaxOptions", {{"beta", double{NAN}}}));
+    const Model model = parse_model(serialize_model(net.model()));
+    QVERIFY(model.graphs == parse_model(model.source).graphs);
+  }
+
   void state_that_stores_nothing_is_read_as_zeros() {
     Net net({2, 3});
     const int axis = net.graph().add({.type = DataType::Int32, .shape = {1}, .variable = true});

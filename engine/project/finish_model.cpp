@@ -4,6 +4,7 @@
 
 #include "engine/data/labels.h"
 #include "engine/edit/biases.h"
+#include "engine/edit/clamps.h"
 #include "engine/edit/new_model.h"
 #include "engine/edit/quantize.h"
 #include "engine/edit/scaling.h"
@@ -30,7 +31,9 @@ void store_at_precision(Model& model, const Task& task, const Graph& original, s
   };
   if (precision == "same" || (precision == "int8" && has_int8_activations(original)))
     return store_like(model, original, calibrate);
+  const Graph trained = model.graph();
   widen_to_float(model);
+  if (precision != "int8" && task.train.dataset) clamp_to_ranges(model.graph(), trained, calibrate);
   if (precision == "float16") store_as_float16(model.graph());
   if (precision == "int8") store_as_int8(model, calibrate);
 }

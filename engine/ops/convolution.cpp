@@ -44,7 +44,7 @@ class Convolving : public Filtered {
 struct Conv2D : Convolving {
   explicit Conv2D(const Node& node) : Convolving(node) {
     const Shape& input = node.shape(0, 4);
-    const Shape& filter = weights_shape(node, 4);
+    const Shape& filter = filter_shape(node, 1, 4);
     const int groups = input[3] / filter[3];
     require(groups > 0 && input[3] % filter[3] == 0 && filter[0] % groups == 0,
             "its filter {} does not fit its input {}", to_string(filter), to_string(input));
@@ -57,7 +57,7 @@ struct Conv2D : Convolving {
 struct FullyConnected : Convolving {
   explicit FullyConnected(const Node& node) : Convolving(node) {
     const Shape& input = node.shape(0);
-    const Shape& weights = weights_shape(node, 2);
+    const Shape& weights = filter_shape(node, 1, 2);
     const bool keep = node.options().flag("keep_num_dims");
     require(!node.options().text("weights_format").starts_with("SHUFFLED"), "its weights are stored shuffled");
     require(node.size(0) % weights[1] == 0 && (!keep || (!input.empty() && input.back() == weights[1])),

@@ -17,7 +17,7 @@ class DepthwiseConv2D : public Filtered {
  public:
   explicit DepthwiseConv2D(const Node& node) : Filtered(node) {
     const Shape& input = node.shape(0, 4);
-    const Shape& filter = weights_shape(node, 4);
+    const Shape& filter = filter_shape(node, 1, 4);
     // The option of this name is often left at 0, so runtimes go by the shapes.
     require(filter[0] == 1 && input[3] > 0 && filter[3] % input[3] == 0, "its filter {} does not fit its input {}",
             to_string(filter), to_string(input));

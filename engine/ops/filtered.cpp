@@ -7,6 +7,7 @@
 
 #include "engine/kernels/rows.h"
 #include "engine/model/error.h"
+#include "engine/ops/geometry.h"
 
 namespace hone {
 
@@ -18,17 +19,10 @@ Filtered::Filtered(const Node& node)
   traits_.fused = true;
 }
 
-const Shape& Filtered::weights_shape(const Node& node, size_t rank) {
-  require(node.size(1) > 0, "its weights are empty");
-  return node.shape(1, rank);
-}
-
 void Filtered::set_output(const Node& node, Shape shape, int images) {
   channels_ = shape.back();
   images_ = images;
-  if (node.has(2))
-    require(node.size(2) == channels_, "its bias of {} does not fit {} channels", to_string(node.shape(2)),
-            channels_);
+  check_bias(node, 2, channels_);
   traits_.shapes = {std::move(shape)};
   const std::optional<Grid> grid = computed_ ? std::nullopt : compute_in_integers(node, 2);
   if (!grid) return;

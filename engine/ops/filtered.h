@@ -13,7 +13,6 @@ class Filtered : public Kernel {
  protected:
   explicit Filtered(const Node& node);
 
-  static const Shape& weights_shape(const Node& node, size_t rank);
   /// For the constructor: the channels of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
 

@@ -60,14 +60,12 @@ Window sliding_window(const Node& node, int height, int width) {
 
 const Shape& filter_shape(const Node& node, size_t slot, size_t rank) {
   const Shape& shape = node.shape(slot, rank);
-  require(node.constant(slot), "its weights are computed while the model runs");
   require(elements(shape) > 0, "its weights are empty");
   return shape;
 }
 
 void check_bias(const Node& node, size_t slot, int channels) {
   if (!node.has(slot)) return;
-  require(node.constant(slot), "its bias is computed while the model runs");
   require(node.size(slot) == channels, "its bias of {} does not fit {} channels", to_string(node.shape(slot)),
           channels);
 }

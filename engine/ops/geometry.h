@@ -18,9 +18,9 @@ void demand_tables(const Node& node, const Window& window, int images, int input
 /// tables.
 Window sliding_window(const Node& node, int height, int width);
 
-/// Checks that the input in `slot` is a constant filter of this rank, and returns its shape.
+/// Checks that the input in `slot` is a filter of this rank, and returns its shape.
 const Shape& filter_shape(const Node& node, size_t slot, size_t rank);
-/// Checks that the input in `slot` is absent, or a constant with one value for each channel.
+/// Checks that the input in `slot` is absent, or has one value for each channel.
 void check_bias(const Node& node, size_t slot, int channels);
 
 /// The shape to which both broadcast.

@@ -31,6 +31,8 @@ class TransposedConvolution : public Kernel {
       : Kernel(node), input_(input), filter_(filter_shape(node, 1, 4)) {
     require(node.shape(input, 4)[3] == filter_[3], "its filter {} does not fit its input {}", to_string(filter_),
             to_string(node.shape(input)));
+    require(node.constant(1) && (!node.has(bias) || node.constant(bias)),
+            "its weights are computed while the model runs");
     check_bias(node, bias, filter_[0]);
     images_ = node.shape(input)[0];
     traits_.weights = {1, bias};

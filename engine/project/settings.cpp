@@ -47,12 +47,12 @@ void check(const Setting& setting, std::string& value) {
         "--{} takes a {} from {} to {}, not \"{}\"", setting.name, whole ? "whole number" : "number", setting.low,
         setting.high, value);
   } else if (!setting.pattern.empty()) {
-    const QRegularExpression pattern(QRegularExpression::anchoredPattern(qt(setting.pattern)),
-                                     QRegularExpression::CaseInsensitiveOption);
-    require(pattern.match(qt(value).remove(' ')).hasMatch(), "--{} cannot be \"{}\". {}", setting.name, value,
-            setting.help);
-    // Only the class map holds names of the user's own.
-    if (setting.name != "class-map") value = qt(value).toLower().toStdString();
+    const QRegularExpression pattern(QRegularExpression::anchoredPattern(qt(setting.pattern)));
+    const auto fits = [&](QString text) { return pattern.match(text.remove(' ')).hasMatch(); };
+    // Names of the user's own fit as they are typed. Hone's words may be typed in any case.
+    if (fits(qt(value))) return;
+    require(fits(qt(value).toLower()), "--{} cannot be \"{}\". {}", setting.name, value, setting.help);
+    value = qt(value).toLower().toStdString();
   }
 }
 

@@ -9,7 +9,7 @@
 #include "engine/format/package.h"
 #include "engine/format/sparse.h"
 #include "engine/format/zip.h"
-#include "engine/model/error.h"
+#include "engine/model/past_limit.h"
 #include "engine/model/schema.h"
 #include "engine/model/unpacked.h"
 
@@ -88,7 +88,7 @@ class Reader {
     size_t operands = 0;
     for (const schema::SubGraph* graph : *file_.subgraphs()) {
       operators += count(graph->operators());
-      require(operators <= kMaxOperators, "it has more than the limit of {} operators", kMaxOperators);
+      require_within(operators <= kMaxOperators, "it has more than the limit of {} operators", kMaxOperators);
       operands += count(graph->inputs()) + count(graph->outputs());
       for (size_t i = 0; i < count(graph->operators()); ++i) {
         const schema::Operator& entry = *graph->operators()->Get(i);
@@ -96,8 +96,8 @@ class Reader {
         grow(stored(nullptr, entry.large_custom_options_offset(), entry.large_custom_options_size()).size());
       }
     }
-    require(operands <= kMaxOperands, "its operators have more than the limit of {} inputs and outputs",
-            kMaxOperands);
+    require_within(operands <= kMaxOperands, "its operators have more than the limit of {} inputs and outputs",
+                   kMaxOperands);
     for (size_t i = 0; i < count(file_.buffers()); ++i) {
       const schema::Buffer& entry = *file_.buffers()->Get(i);
       if (entry.offset() > 1) grow(std::min<uint64_t>(entry.size(), bytes_.size()));
@@ -105,7 +105,7 @@ class Reader {
   }
 
   /// Counts bytes that are made here, or that the writer would copy from outside the FlatBuffer's own vectors.
-  void grow(uint64_t bytes) { require((grown_ += bytes) <= bytes_.size() + kMaxGrowthBytes, kGrows); }
+  void grow(uint64_t bytes) { require_within((grown_ += bytes) <= bytes_.size() + kMaxGrowthBytes, kGrows); }
 
   /// Bytes that lie either in the FlatBuffer or, where `offset` is above 1, after it.
   Bytes stored(const flatbuffers::Vector<uint8_t>* inside, uint64_t offset, uint64_t size) const {
@@ -129,7 +129,8 @@ class Reader {
                   .data = buffer(entry.buffer()),
                   .variable = entry.is_variable(),
                   .encoded = entry.external_buffer() != 0};
-    require(tensor.shape.size() <= kMaxRank, "its rank {} is past the limit of {}", tensor.shape.size(), kMaxRank);
+    require_within(tensor.shape.size() <= kMaxRank, "its rank {} is past the limit of {}", tensor.shape.size(),
+                   kMaxRank);
     std::ranges::replace(tensor.shape, -1, 1);
     const auto size = static_cast<size_t>(elements(tensor.shape) * size_of(tensor.type));
     if (const auto* quantization = entry.quantization()) {
@@ -183,11 +184,17 @@ class Reader {
     Graph graph{
         .name = GetString(entry.name()), .inputs = copied(entry.inputs()), .outputs = copied(entry.outputs())};
     for (size_t i = 0; i < count(entry.tensors()); ++i) {
+      const schema::Tensor& tensor = *entry.tensors()->Get(i);
+      const auto named = [&](const Error& error) {
+        return fmt::format("tensor {} \"{}\": {}", i, GetString(tensor.name()), error.what());
+      };
       try {
-        graph.add(read_tensor(*entry.tensors()->Get(i)));
+        graph.add(read_tensor(tensor));
         graph.tensors.back().origin = static_cast<int>(i);
+      } catch (const PastLimit& error) {
+        throw PastLimit(named(error));
       } catch (const Error& error) {
-        fail("tensor {} \"{}\": {}", i, GetString(entry.tensors()->Get(i)->name()), error.what());
+        throw Error(named(error));
       }
     }
     for (int i = 0; i < static_cast<int>(count(entry.operators())); ++i) {
@@ -226,10 +233,11 @@ class Reader {
 Model parse_model(const Bytes& bytes) {
   const std::string_view identifier = bytes.size() >= 8 ? bytes.text().substr(4, 4) : "";
   require(identifier == "TFL3" || identifier == "CIR0", "it is not a TFLite or Circle file");
-  require(bytes.size() <= kMaxFileBytes, "it is larger than the limit of 2 GiB");
+  require_within(bytes.size() <= kMaxFileBytes, "it is larger than the limit of 2 GiB");
   flatbuffers::Verifier verifier(bytes.data(), bytes.size());
   require(schema::VerifyModelBuffer(verifier), "it is damaged or incomplete");
-  require(unpacks_within(schema::ModelBinarySchema::data(), bytes.data(), bytes.size() + kMaxGrowthBytes), kGrows);
+  require_within(unpacks_within(schema::ModelBinarySchema::data(), bytes.data(), bytes.size() + kMaxGrowthBytes),
+                 kGrows);
   return Reader(bytes, identifier == "TFL3" ? FileFormat::TfLite : FileFormat::Circle).read();
 }
 
@@ -237,11 +245,11 @@ Model read_model(const Path& path) {
   const Bytes bytes = read_file(model_file_of(path), kMaxFileBytes);
   try {
     return parse_model(names_c_source(path) ? read_c_array(bytes.text()) : bytes);
+  } catch (const PastLimit& error) {
+    fail("cannot open {}: {}. Convert a smaller model, or a part of this one", path.string(), error.what());
   } catch (const Error& error) {
-    const bool large = std::string_view(error.what()).find("the limit of") != std::string_view::npos;
-    fail("cannot open {}: {}. {}", path.string(), error.what(),
-         large ? "Convert a smaller model, or a part of this one"
-               : "Use the .tflite or .circle file as its converter wrote it");
+    fail("cannot open {}: {}. Use the .tflite or .circle file as its converter wrote it", path.string(),
+         error.what());
   }
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/model/error.h"
+#include "engine/model/past_limit.h"
 
 namespace hone {
 namespace {
@@ -58,7 +58,7 @@ std::vector<NamedBytes> read_zip(const Bytes& bytes, uint64_t limit) {
   for (size_t index = 0; index < entries.size(); ++index) {
     zip_stat_t& entry = entries[index];
     require(zip_stat_index(archive.get(), index, 0, &entry) == 0, "its ZIP directory is damaged");
-    require(entry.size <= room, "its archive unpacks to more than the limit of {} MiB", limit >> 20);
+    require_within(entry.size <= room, "its archive unpacks to more than the limit of {} MiB", limit >> 20);
     room -= entry.size;
   }
   std::vector<NamedBytes> files;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/model/error.h"
+#include "engine/model/past_limit.h"
 
 namespace hone {
 
@@ -12,8 +12,8 @@ int64_t elements(std::span<const int> shape) {
     // An empty tensor still has strides, which must not overflow.
     count *= std::max(dimension, 1);
     if (dimension < 0 || count > kMaxElements) {
-      fail("shape {} is negative or past the limit of {} values, and must be smaller",
-           to_string({shape.begin(), shape.end()}), kMaxElements);
+      throw PastLimit(fmt::format("shape {} is negative or past the limit of {} values, and must be smaller",
+                                  to_string({shape.begin(), shape.end()}), kMaxElements));
     }
   }
   return std::ranges::count(shape, 0) > 0 ? 0 : count;

@@ -6,9 +6,9 @@
 
 #include "app/terminal/console.h"
 
+#include "engine/format/model_file.h"
 #include "engine/kernels/cpu.h"
-#include "engine/kernels/threads.h"
-#include "engine/plan/selection.h"
+#include "engine/project/focus.h"
 
 namespace hone::terminal {
 
@@ -16,10 +16,8 @@ void bench(const Arguments& arguments) {
   const Settings& settings = arguments.settings;
   require(arguments.instruction_set.empty() || use_instruction_set(arguments.instruction_set),
           "--isa takes {} on this processor", fmt::join(instruction_sets(), ", "));
-  const int batch = settings.integer("batch").value_or(32);
-  const Plan plan =
-      plan_training(open_task(settings).model.graph(), settings.has("train") ? settings.text("train") : "all",
-                    batch, settings.integer("threads").value_or(default_threads()));
+  const Plan plan = plan_without_data(read_model(settings.model), settings, Recipe().batch);
+  const int batch = plan.request.batch;
   require(plan.obstacle.empty(), "{}: {}", settings.model.string(), plan.obstacle);
   const Benchmark result = benchmark(plan, arguments.seconds, 3);
   Json operators = Json::array();

@@ -2,9 +2,7 @@
 
 #include "app/terminal/console.h"
 
-#include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
-#include "engine/project/fitting.h"
 #include "engine/project/focus.h"
 
 namespace hone::terminal {
@@ -78,13 +76,11 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
 }  // namespace
 
 void inspect(const Arguments& arguments) {
-  const Settings& settings = arguments.settings;
-  Model model = open_task(settings).model;
-  if (settings.has("loss-at")) attach_losses(model.graph(), settings);
-  const int batch = settings.integer("batch").value_or(1);
-  const Plan plan = plan_training(model.graph(), settings.has("train") ? settings.text("train") : "all", batch,
-                                  settings.integer("threads").value_or(default_threads()), loss_setting(settings));
-  const std::string obstacle = why_untrainable(model.graph());
+  const Task task = open_task(arguments.settings);
+  const Model& model = task.model;
+  const Plan plan = plan_without_data(task.file, task.settings, 1);
+  const int batch = plan.request.batch;
+  const std::string obstacle = why_untrainable(plan.graph);
   if (arguments.json) {
     Json others = Json::array();
     for (const Graph& graph : std::span(model.graphs).subspan(1))

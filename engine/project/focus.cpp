@@ -6,8 +6,10 @@
 #include <QStringList>
 #include <algorithm>
 
+#include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/project/fitting.h"
 
 namespace hone {
 namespace {
@@ -86,6 +88,14 @@ std::string attach_losses(Graph& graph, const Settings& settings) {
       "The loss attaches to tensor {}, and what follows stays as it is.{}", fmt::join(inner, " and "),
       settings.has("loss-at") ? ""
                               : " No gradient passes from the model's outputs; --loss-at chooses another tensor.");
+}
+
+Plan plan_without_data(const Model& model, const Settings& settings, int default_batch) {
+  Graph graph = choose_graph(model, settings).graph();
+  if (settings.has("loss-at")) attach_losses(graph, settings);
+  return plan_training(graph, settings.has("train") ? settings.text("train") : "all",
+                       settings.integer("batch").value_or(default_batch),
+                       settings.integer("threads").value_or(default_threads()), loss_setting(settings));
 }
 
 }  // namespace hone

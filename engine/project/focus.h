@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/model/model.h"
+#include "engine/plan/plan.h"
 #include "engine/project/settings.h"
 
 namespace hone {
@@ -16,5 +17,8 @@ void restore_graph(Model& model, const Model& file, const Settings& settings);
 /// Makes the outputs those of the setting "loss-at", or else those that Hone proposes. Returns a note if they are
 /// not the model's own.
 std::string attach_losses(Graph& graph, const Settings& settings);
+
+/// The plan for training a model as the settings say, where there is no data to decide more.
+Plan plan_without_data(const Model& model, const Settings& settings, int default_batch);
 
 }  // namespace hone

@@ -2,14 +2,11 @@
 
 #include <malloc.h>
 
-#include <QThread>
-
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/project/diagnosis.h"
-#include "engine/project/fitting.h"
 #include "engine/project/focus.h"
 #include "ui/session/storage.h"
 #include "ui/style/text.h"
@@ -42,19 +39,13 @@ Opened open_path(const Path& path, const Settings& overrides) {
 
 Plan plan_to_show(const Model& model, const Settings& settings, const Task* task,
                   const std::optional<std::vector<int>>& trainable) {
-  const std::string which = settings.text("train");
-  if (!task) {
-    Graph graph = choose_graph(model, settings).graph();
-    if (settings.has("loss-at")) attach_losses(graph, settings);
-    return plan_training(graph, which.empty() ? "all" : which, settings.integer("batch").value_or(Recipe().batch),
-                         settings.integer("threads").value_or(QThread::idealThreadCount()), loss_setting(settings));
-  }
+  if (!task) return plan_without_data(model, settings, Recipe().batch);
   const Graph& graph = task->model.graph();
   PlanRequest request{.batch = task->recipe.batch, .threads = task->recipe.threads, .objective = task->objective};
   if (trainable) {
     request.trainable = *trainable;
-  } else if (!which.empty()) {
-    request.trainable = select_operators(compile(graph, {}), which);
+  } else if (settings.has("train")) {
+    request.trainable = select_operators(compile(graph, {}), settings.text("train"));
   } else if (!task->recipe.stages.empty()) {
     request.trainable = task->recipe.stages.back().trainable;
   }

@@ -3,7 +3,6 @@
 #include "engine/kernels/threads.h"
 #include "engine/project/fitting.h"
 #include "engine/project/run_folder.h"
-#include "engine/project/stored_json.h"
 #include "engine/train/evaluation.h"
 #include "engine/train/inspection.h"
 #include "engine/train/trainer.h"
@@ -26,29 +25,6 @@ Outcome train(const Task& task, Controls& controls, const Observer& observer, co
     }
   });
   return outcome;
-}
-
-Graph load_weights(const Task& task, const Path& run) {
-  require(exists(run / "run.json"), "{} is not the folder of a run, such as runs/1 in a project", run.string());
-  // A checkpoint holds only what its own run changed.
-  std::vector<Path> chain{run};
-  while (true) {
-    const Path earlier = read_stored(chain.back() / "run.json", [&](const Json& stored) {
-                           return load_settings(stored, chain.back());
-                         }).text("start-from");
-    if (earlier.empty()) break;
-    require(chain.size() < 1000, "the runs before {} start from one another in a circle", run.string());
-    chain.push_back(earlier);
-  }
-  check_meaning(run, task);
-  Graph graph = task.untrained;
-  for (auto folder = chain.rbegin(); folder != chain.rend(); ++folder) {
-    std::optional<Checkpoint> checkpoint = read_checkpoint(*folder, graph);
-    require(checkpoint.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
-            folder->string());
-    graph = std::move(checkpoint->state.kept);
-  }
-  return graph;
 }
 
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress) {

@@ -14,9 +14,6 @@ namespace hone {
 Outcome train(const Task& task, Controls& controls, const Observer& observer, const Path& run = {},
               bool resume = false);
 
-/// The task's model with the best weights of a stored run.
-Graph load_weights(const Task& task, const Path& run);
-
 /// Scores a graph of the task, its own or a trained one, on its training or validation examples.
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress = {});
 

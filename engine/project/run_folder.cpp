@@ -36,6 +36,22 @@ bool same_data(const Path& run, uint64_t hash) {
   return read_stored(run / "run.json", [&](const Json& stored) { return stored.at("data_hash") == hex(hash); });
 }
 
+/// Names that are not UTF-8 are stored with replacement characters.
+std::string as_stored(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// Throws unless the run's weights mean the same for this task.
+void check_meaning(const Path& run, const Task& task) {
+  Json stored = read_stored(run / "run.json", std::identity());
+  require(
+      stored["classes"].is_null() || !task.named_classes || as_stored(stored["classes"]) == as_stored(task.classes),
+      "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
+      as_stored(stored["classes"]));
+  require(stored["standardization"] == standardization_json(task),
+          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
+          "again",
+          run.string());
+}
+
 }  // namespace
 
 std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph) {
@@ -67,17 +83,27 @@ void discard_checkpoint(const Path& run) {
   rename(files.back(), Path(files.back()).replace_extension(".discarded"));
 }
 
-void check_meaning(const Path& run, const Task& task) {
-  Json stored = read_stored(run / "run.json", std::identity());
-  // Names that are not UTF-8 were stored with replacement characters.
-  const auto text = [](const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); };
-  require(stored["classes"].is_null() || !task.named_classes || text(stored["classes"]) == text(task.classes),
-          "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
-          text(stored["classes"]));
-  require(stored["standardization"] == standardization_json(task),
-          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
-          "again",
-          run.string());
+Graph load_weights(const Task& task, const Path& run) {
+  require(exists(run / "run.json"), "{} is not the folder of a run, such as runs/1 in a project", run.string());
+  // A checkpoint holds only what its own run changed.
+  std::vector<Path> chain{run};
+  while (true) {
+    const Path earlier = read_stored(chain.back() / "run.json", [&](const Json& stored) {
+                           return load_settings(stored, chain.back());
+                         }).text("start-from");
+    if (earlier.empty()) break;
+    require(chain.size() < 1000, "the runs before {} start from one another in a circle", run.string());
+    chain.push_back(earlier);
+  }
+  check_meaning(run, task);
+  Graph graph = task.untrained;
+  for (auto folder = chain.rbegin(); folder != chain.rend(); ++folder) {
+    std::optional<Checkpoint> checkpoint = read_checkpoint(*folder, graph);
+    require(checkpoint.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
+            folder->string());
+    graph = std::move(checkpoint->state.kept);
+  }
+  return graph;
 }
 
 std::string describe_changed_data(const Path& run, const Task& task) {

@@ -1,4 +1,4 @@
-// The files of one run, while it trains.
+// The files of one run: written while it trains, and read afterwards.
 #pragma once
 
 #include "engine/model/error.h"
@@ -22,8 +22,8 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph);
 /// Sets the newest checkpoint aside, under another name, so that the one before it is used.
 void discard_checkpoint(const Path& run);
 
-/// Throws unless the run's weights mean the same for this task: the same classes in order, and standardization.
-void check_meaning(const Path& run, const Task& task);
+/// The task's model with the best weights of a stored run. Throws if they had other classes or standardization.
+Graph load_weights(const Task& task, const Path& run);
 
 /// A warning if the task's samples are no longer those that the run had, and otherwise nothing.
 std::string describe_changed_data(const Path& run, const Task& task);

@@ -5,7 +5,7 @@
 #include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
 #include "engine/project/focus.h"
-#include "engine/project/jobs.h"
+#include "engine/project/run_folder.h"
 
 namespace hone {
 namespace {

@@ -273,4 +273,5 @@ class FittingTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(FittingTest)
+#include "engine/project/run_folder.h"
 #include "fitting_test.moc"

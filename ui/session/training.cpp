@@ -17,6 +17,21 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
+/// The document's task if it has these settings, or else a new one. Null if the run is stopped meanwhile.
+std::shared_ptr<const Task> task_for(const Settings& settings, const std::shared_ptr<const Task>& ready,
+                                     const Controls& controls, const Progress& progress) {
+  if (ready && ready->settings == settings) return ready;
+  const Progress stoppable = [&](std::string_view activity, size_t done, size_t total) {
+    if (controls.stopped()) throw Cancelled();
+    progress(activity, done, total);
+  };
+  try {
+    return std::make_shared<const Task>(prepare_task(settings, stoppable, ready.get()));
+  } catch (const Cancelled&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 Training::Training(Document& document) : document_(document) {
@@ -57,18 +72,8 @@ void Training::start_next() {
   set_state(State::Starting);
   const auto work = [this, request, controls = controls_, task = document_.task(),
                      project = document_.project().folder](const Progress& progress) {
-    std::shared_ptr<const Task> own = task;
-    try {
-      const Progress stoppable = [&](std::string_view activity, size_t done, size_t total) {
-        if (controls->stopped()) throw Cancelled();
-        progress(activity, done, total);
-      };
-      if (!own || own->settings != request.settings) {
-        own = std::make_shared<const Task>(prepare_task(request.settings, stoppable, task.get()));
-      }
-    } catch (const Cancelled&) {
-      return Outcome{.ending = Ending::Stopped};
-    }
+    const std::shared_ptr<const Task> own = task_for(request.settings, task, *controls, progress);
+    if (!own) return Outcome{.ending = Ending::Stopped};
     const bool resume = !request.resumed.empty();
     const Path folder = resume ? request.resumed : add_run(project);
     const Observer observer = [&](Snapshot snapshot) {
@@ -98,10 +103,12 @@ void Training::receive(const std::shared_ptr<const Task>& task, const Path& fold
   if (snapshot.trainable != snapshot_.trainable) trainable_ = snapshot.trainable;
   snapshot_ = std::move(snapshot);
   const bool first = !task_;
-  task_ = task;
-  folder_ = folder;
-  if (first) document_.reload_runs();
-  if (first) Q_EMIT started();
+  if (first) {
+    task_ = task;
+    folder_ = folder;
+    document_.reload_runs();
+    Q_EMIT started();
+  }
   // Until it has planned its first stage, a run names no layers.
   if (!snapshot_.trainable.empty() || snapshot_.paused) document_.follow_run(task_, snapshot_.trainable);
   const State reported = snapshot_.paused ? State::Paused : State::Running;

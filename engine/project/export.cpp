@@ -21,6 +21,10 @@
 namespace hone {
 namespace {
 
+FileFormat format_of(const Path& output) {
+  return extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
+}
+
 bool same_file(const Path& one, const Path& other) {
   std::error_code ignored;
   return equivalent(one, other, ignored);
@@ -92,13 +96,13 @@ void check_export(Task task, const Path& output) {
   task.train.indices.resize(1);
   Model model = finish_model(task, task.model.graph(),
                              task.settings.has("precision") ? task.settings.text("precision") : "same", {});
-  model.format = extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
+  model.format = format_of(output);
   if (task.settings.text("circle-plus") == "yes") stored_settings(task, model.graph());
   serialize_model(model);
 }
 
 std::vector<Path> write_model(Model model, const Path& output, const Task* task) {
-  const FileFormat format = extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
+  const FileFormat format = format_of(output);
   if (format == FileFormat::Circle && model.format != format) add_missing_biases(model.graph());
   model.format = format;
   if (task && task->settings.text("circle-plus") == "yes") {

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "engine/data/reading.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
@@ -43,11 +44,6 @@ class OneHot : public Samples {
   std::shared_ptr<const Samples> numbers_;
   ClassLayout layout_;
 };
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 void set_objective(Task& task, bool classes) {
   const Settings& settings = task.settings;
@@ -112,8 +108,9 @@ void fit_one_class_each(Task& task, const std::vector<Examples*>& sets, const st
   set_objective(task, true);
   task.objective.scores_classes = true;
   const ClassLayout layout = layout_of(task);
-  require(layout.positions() == 1, "the data has one class for each sample, but the model's output is {}",
-          to_string(data_shapes(task.model, task.settings).output));
+  if (layout.positions() != 1)
+    fail("the data has one class for each sample, but the model's output is {}",
+         to_string(data_shapes(task.model, task.settings).output));
   for (size_t set = 0; set < sets.size(); ++set) {
     std::vector<int>& classes = sets[set]->classes;
     for (const std::string& name : samples[set]) classes.push_back(outputs[known[name]]);
@@ -121,12 +118,11 @@ void fit_one_class_each(Task& task, const std::vector<Examples*>& sets, const st
   }
 }
 
-void fit_values(Task& task, Examples& examples) {
-  const Shape output = data_shapes(task.model, task.settings).output;
+void fit_values(Task& task, Examples& examples, const Shape& output) {
   const Shape shape = examples.dataset->targets->shape();
-  const bool flat = without_ones(shape).size() <= 1;
+  const bool flat = squeezed(shape).size() <= 1;
   examples.targets = examples.dataset->targets;
-  if (elements(shape) == elements(output) && (flat || without_ones(shape) == without_ones(output))) {
+  if (elements(shape) == elements(output) && (flat || squeezed(shape) == squeezed(output))) {
     const ClassLayout layout = layout_of(task);
     if (task.objective.loss != Loss::CrossEntropy || layout.positions() != 1) return;
     std::vector<float> target(layout.size());
@@ -166,8 +162,9 @@ void fit_masks(Task& task, const std::vector<Examples*>& sets, const std::vector
   } else {
     fit_classes(task, numbers, labels, may_edit);
     set_objective(task, true);
-    require(layout_of(task).positions() == pixels, "the model's output {} has no class for each pixel",
-            to_string(data_shapes(task.model, task.settings).output));
+    if (layout_of(task).positions() != pixels)
+      fail("the model's output {} has no class for each pixel",
+           to_string(data_shapes(task.model, task.settings).output));
     if (task.objective.loss == Loss::CrossEntropy) task.objective.weight = 1 / static_cast<float>(pixels);
   }
   task.objective.scores_classes = true;
@@ -242,7 +239,7 @@ void fit_targets(Task& task, const std::vector<std::string>& labels, bool may_ed
     set_objective(task, true);
     fit_one_class_each(task, sets, labels, may_edit);
   } else {
-    for (Examples* examples : sets) fit_values(task, *examples);
+    for (Examples* examples : sets) fit_values(task, *examples, shapes.output);
   }
   if (task.classes.empty() && task.objective.loss == Loss::CrossEntropy) {
     const int classes = layout_of(task).classes;

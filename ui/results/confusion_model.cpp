@@ -8,14 +8,11 @@ namespace hone::ui {
 void ConfusionModel::show_result(std::shared_ptr<const RunResult> result) {
   beginResetModel();
   result_ = result && !result->after.confusion.empty() ? std::move(result) : nullptr;
-  std::set<int> seen;
-  if (result_) {
-    for (int index = 0; index < std::ssize(result_->after.classes); ++index) {
-      const ClassResult& one = result_->after.classes[index];
-      if (one.count > 0 || !std::isnan(one.precision)) seen.insert(index);
-    }
+  outputs_.clear();
+  for (int index = 0; result_ && index < std::ssize(result_->after.classes); ++index) {
+    const ClassResult& one = result_->after.classes[index];
+    if (one.count > 0 || !std::isnan(one.precision)) outputs_.push_back(index);
   }
-  outputs_.assign(seen.lower_bound(0), seen.end());
   endResetModel();
 }
 

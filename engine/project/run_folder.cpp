@@ -26,6 +26,15 @@ Json standardization_json(const Task& task) {
              : Json();
 }
 
+/// The names or numbers of the samples that were split off for validation.
+Json set_aside_json(const Task& task) {
+  Json samples = Json::array();
+  const Dataset& dataset = *task.train.dataset;
+  for (const int sample : task.validation_data ? std::vector<int>() : task.validation.indices)
+    samples.push_back(dataset.names.empty() ? Json(sample) : Json(dataset.name(sample)));
+  return samples;
+}
+
 std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 uint64_t data_hash(const Task& task) {
@@ -112,6 +121,18 @@ std::string describe_changed_data(const Path& run, const Task& task) {
          "validate it, and its scores may be too high.";
 }
 
+std::string describe_changed_split(const Path& run, const Task& task) {
+  const Json set_aside = set_aside_json(task);
+  if (set_aside.empty()) return {};
+  const Json before = read_stored(run / "run.json", [](Json stored) { return stored["split"]["validation"]; });
+  const bool same = same_data(run, data_hash(task));
+  if (same && as_stored(before) == as_stored(set_aside)) return {};
+  return fmt::format(
+      "The {} not that of the run in {}. Samples that it trained on may now validate this one, whose scores would "
+      "then be too high. Give samples that neither has seen with --val.",
+      same ? "split is" : "data is split anew, as it is", run.string());
+}
+
 RunFolder::RunFolder(Path folder, const Task& task)
     : folder_(std::move(folder)),
       lock_(folder_, FolderLock::Purpose::Training),
@@ -134,14 +155,9 @@ std::optional<TrainState> RunFolder::resume() const {
 }
 
 void RunFolder::start() {
-  Json validation = Json::array();
-  for (const int sample : task_.validation_data ? std::vector<int>() : task_.validation.indices) {
-    validation.push_back(task_.train.dataset->names.empty() ? Json(sample)
-                                                            : Json(task_.train.dataset->name(sample)));
-  }
   const Json facts{{"model_hash", hex(content_hash(task_.original.source.span()))},
                    {"data_hash", hex(data_hash_)},
-                   {"split", {{"train_samples", task_.train.size()}, {"validation", validation}}}};
+                   {"split", {{"train_samples", task_.train.size()}, {"validation", set_aside_json(task_)}}}};
   const Path file = folder_ / "run.json";
   Json run{{"state", "running"}};
   if (!exists(file)) run["name"] = "Run " + folder_.filename().string();

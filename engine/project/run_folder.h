@@ -28,6 +28,9 @@ Graph load_weights(const Task& task, const Path& run);
 /// A warning if the task's samples are no longer those that the run had, and otherwise nothing.
 std::string describe_changed_data(const Path& run, const Task& task);
 
+/// For a task that starts from the run's weights: a warning if it sets other samples aside, and otherwise nothing.
+std::string describe_changed_split(const Path& run, const Task& task);
+
 /// Holds a run's folder against other programs, and writes to it.
 class RunFolder {
  public:

@@ -43,7 +43,11 @@ Task prepare_task(const Settings& settings, const Progress& progress, const Task
     choose_recipe(task);
   });
   task.untrained = task.model.graph();
-  if (settings.has("start-from")) task.model.graph() = load_weights(task, settings.text("start-from"));
+  if (const Path run = settings.text("start-from"); !run.empty()) {
+    task.model.graph() = load_weights(task, run);
+    if (std::string warning = describe_changed_split(run, task); !warning.empty())
+      task.warnings.push_back(std::move(warning));
+  }
   return task;
 }
 

@@ -171,6 +171,21 @@ class RunTest : public QObject {
     QVERIFY(load_weights(prepare_task(project.runs[1].settings), project.runs[1].folder) == trained);
   }
 
+  void starting_from_a_run_with_another_split_comes_with_a_warning() {
+    const Workshop shop;
+    const Task first = blob_task(shop, {{"epochs", "1"}});
+    const Path folder = new_run(shop, first);
+    run(first, folder);
+    const auto warnings = [&](const Path& data, Flags flags) {
+      flags["start-from"] = folder;
+      return joined(prepare_task(shop.settings(first.settings.model, data, flags)).warnings);
+    };
+    QCOMPARE(warnings(shop.blobs(), {}), "");
+    HONE_CONTAINS(warnings(shop.blobs(), {{"seed", "1"}}), "The split is not that of the run");
+    HONE_CONTAINS(warnings(shop.blobs({60, 60, 61}), {}), "The data is split anew");
+    QCOMPARE(warnings(shop.blobs({60, 60, 61}), {{"val-split", "0"}}), "");
+  }
+
   void two_programs_cannot_train_one_run() {
     const Workshop shop;
     const Task task = blob_task(shop);

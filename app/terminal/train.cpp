@@ -1,3 +1,5 @@
+#include <QDir>
+#include <QTemporaryDir>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
@@ -48,6 +50,28 @@ void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot
   draw_bar(static_cast<double>(snapshot.step) / static_cast<double>(std::max<int64_t>(1, snapshot.steps)),
            fmt::format("epoch {}/{}, {:.0f} samples/s, {} left", snapshot.epoch, snapshot.epochs,
                        snapshot.samples_per_second, describe_duration(snapshot.seconds_left)));
+}
+
+/// Keeps weights that are nowhere else in a temporary project, and says how to get them.
+std::string rescue(const Task& task, const Outcome& outcome) {
+  QTemporaryDir folder(QDir::temp().filePath("hone-XXXXXX"));
+  try {
+    require(folder.isValid(), "cannot write in {}", QDir::tempPath().toStdString());
+    save_outcome(folder.path().toStdString(), task, outcome);
+  } catch (const std::exception& error) {
+    return fmt::format("The training could not be kept either: {}", error.what());
+  }
+  folder.setAutoRemove(false);
+  return fmt::format("The training is kept. Write it with: hone export {} -o FILE", folder.path().toStdString());
+}
+
+ExportReport export_outcome(const Arguments& arguments, const Task& task, const Outcome& outcome) {
+  try {
+    return export_trained(task, outcome.graph, arguments.output, arguments.precision(), progress_bar(), &outcome);
+  } catch (const std::exception& error) {
+    if (!arguments.run.empty() || outcome.kept_epoch == 0) throw;
+    fail("{}. {}", error.what(), rescue(task, outcome));
+  }
 }
 
 Json outcome_json(const Task& task, const Outcome& outcome, const ExportReport& report) {
@@ -104,8 +128,7 @@ void train(const Arguments& arguments) {
     print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
   }
   print_line(arguments, fmt::format("Keeping {}.", kept));
-  const ExportReport report =
-      export_trained(task, outcome.graph, arguments.output, arguments.precision(), progress_bar(), &outcome);
+  const ExportReport report = export_outcome(arguments, task, outcome);
   print_export(arguments, report);
   if (arguments.json) print_json(outcome_json(task, outcome, report));
   require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, arguments.output.string(), kept);

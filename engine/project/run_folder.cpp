@@ -133,6 +133,19 @@ std::string describe_changed_split(const Path& run, const Task& task) {
       same ? "split is" : "data is split anew, as it is", run.string());
 }
 
+void save_outcome(const Path& project, const Task& task, const Outcome& outcome) {
+  save_project(project, task.settings);
+  RunFolder folder(add_run(project), task);
+  folder.start();
+  folder.save({.stage = static_cast<int>(task.recipe.stages.size()),
+               .step = std::ssize(outcome.curves.steps),
+               .current = outcome.graph,
+               .kept = outcome.graph,
+               .kept_epoch = outcome.kept_epoch,
+               .curves = outcome.curves});
+  folder.finish(outcome);
+}
+
 RunFolder::RunFolder(Path folder, const Task& task)
     : folder_(std::move(folder)),
       lock_(folder_, FolderLock::Purpose::Training),

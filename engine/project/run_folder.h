@@ -31,6 +31,9 @@ std::string describe_changed_data(const Path& run, const Task& task);
 /// For a task that starts from the run's weights: a warning if it sets other samples aside, and otherwise nothing.
 std::string describe_changed_split(const Path& run, const Task& task);
 
+/// Makes a project of a run that was trained without one. It can be exported and started from, but not carried on.
+void save_outcome(const Path& project, const Task& task, const Outcome& outcome);
+
 /// Holds a run's folder against other programs, and writes to it.
 class RunFolder {
  public:

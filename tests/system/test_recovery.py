@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -50,6 +51,7 @@ class Recovery(SystemTest):
         self.train += ["--epochs", epochs, "--batch", 8, "--keep", "last", "--threads", 1, *flags]
         self.printed = run(*self.train, "--run", "unbroken", "-o", "unbroken.tflite")
         Path("out.tflite").write_bytes(OLD)
+        self.enterContext(mock.patch.dict(os.environ, TMPDIR=str(self.folder)))
 
     def start(self, project="project", output="out.tflite", prefix=()):
         command = map(str, [*prefix, *self.train, "--run", project, "-o", output])
@@ -153,6 +155,16 @@ class Recovery(SystemTest):
         cut = attempt("prlimit", "--fsize=8000", *self.train, "-o", "set/array.cc")
         self.assertIn("cannot write set/array.cc", cut.stderr)
         self.assertEqual(contents("set"), before)
+
+    def test_a_failed_export_keeps_a_run_that_has_no_project(self):
+        self.prepare(3)
+        Path("out.labels.txt").mkdir()
+        done = attempt(*self.train, "-o", "out.tflite")
+        self.assertEqual((done.returncode, Path("out.tflite").read_bytes()), (1, OLD))
+        run(HONE, "export", re.search(r"cannot write.*hone export (\S+) -o", done.stderr)[1], "-o", "kept.tflite")
+        self.assert_whole("kept.tflite")
+        lost = attempt("env", "TMPDIR=absent", *self.train, "-o", "out.tflite")
+        self.assertRegex(lost.stderr, "cannot write out.labels.txt.*could not be kept either")
 
     def test_a_read_only_folder(self):
         self.prepare(100)

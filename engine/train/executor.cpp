@@ -1,8 +1,5 @@
 #include "engine/train/executor.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -12,15 +9,13 @@
 #include "engine/kernels/share.h"
 #include "engine/model/error.h"
 #include "engine/plan/passes.h"
+#include "engine/train/memory.h"
 
 namespace hone {
 namespace {
 
 void check_memory(const Plan& plan) {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  const auto installed = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  const uint64_t available = std::min<uint64_t>(installed, limit.rlim_cur);
+  static const uint64_t available = memory_limit();
   require(static_cast<uint64_t>(plan.memory_bytes) <= available,
           "this needs {} MiB of memory, and there are {}. Use a smaller --batch, fewer --threads, or --train fewer "
           "layers",

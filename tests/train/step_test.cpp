@@ -168,6 +168,21 @@ class StepTest : public QObject {
       QVERIFY(distance(wide.gradient(parameter), narrow.gradient(parameter)) < 1e-5);
   }
 
+  void the_tightest_control_group_limits_the_memory() {
+    const Scratch root;
+    const uint64_t machine = memory_limit(root / "");
+    root.write("proc/self/cgroup", "0::/outer/inner\n");
+    root.write("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+    QCOMPARE(memory_limit(root / ""), machine);
+    root.write("sys/fs/cgroup/outer/memory.max", "3000000\n");
+    QCOMPARE(memory_limit(root / ""), 3'000'000);
+
+    // A container under version 1 sees its own group at the top, and the host's name for it.
+    root.write("proc/self/cgroup", "5:cpu:/\n4:memory:/docker/abc\n0::/\n");
+    root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "2000000\n");
+    QCOMPARE(memory_limit(root / ""), 2'000'000);
+  }
+
   void a_step_allocates_nothing() {
     const int at_start = allocations;
     Executor executor(plan_training(small_network(), "all", 8, 2));
@@ -187,4 +202,5 @@ class StepTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(StepTest)
+#include "engine/train/memory.h"
 #include "step_test.moc"

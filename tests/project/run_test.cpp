@@ -151,6 +151,46 @@ class RunTest : public QObject {
     QVERIFY(run(task, folder, true).graph == unbroken);
   }
 
+  void a_checkpoint_with_impossible_counts_is_refused() {
+    const Workshop shop;
+    const Graph graph = blob_task(shop).model.graph();
+    const auto reopen = [&](TrainState state) {
+      state.current = state.kept = graph;
+      return decode_checkpoint(encode_checkpoint(state, graph, identify({graph}, 0)), graph).state;
+    };
+    for (const auto count : {&TrainState::stage, &TrainState::stage_epoch, &TrainState::epoch,
+                             &TrainState::kept_epoch, &TrainState::stale_epochs}) {
+      TrainState state;
+      state.*count = 7;
+      QCOMPARE(reopen(state).*count, 7);
+      for (const int value : {-1, INT_MAX}) {
+        state.*count = value;
+        HONE_REFUSES(reopen(state), "it is damaged");
+      }
+    }
+    for (const int64_t value : {int64_t{-1}, INT64_MAX}) {
+      for (const TrainState& state : std::vector<TrainState>{{.epoch_step = value},
+                                                             {.step = value},
+                                                             {.tally = {value}},
+                                                             {.moments = {value}},
+                                                             {.moments = {.epoch_steps = value}}})
+        HONE_REFUSES(reopen(state), "it is damaged");
+    }
+    HONE_REFUSES(reopen({.steered_trainable = std::vector{3}}), "it is damaged");
+  }
+
+  void a_project_file_may_be_nested_to_its_limit() {
+    const Workshop shop;
+    const auto open_nested = [&](size_t depth) {
+      shop.write("project.json", R"({"version": 1, "model": "m.tflite", "settings": {}, "notes": )" +
+                                     std::string(depth, '[') + std::string(depth, ']') + "}");
+      return open_project(shop / "");
+    };
+    QCOMPARE(open_nested(32).settings.model.filename(), "m.tflite");
+    for (const size_t depth : {33, 1'000'000})
+      HONE_REFUSES(open_nested(depth), "nested deeper than the limit of 32");
+  }
+
   void a_project_moves_with_its_files() {
     const Workshop shop;
     const Task task = blob_task(shop, {{"epochs", "2"}});
@@ -276,6 +316,15 @@ class RunTest : public QObject {
     QVERIFY(run(blob_task(shop, {{"train", "all"}, {"epochs", "8"}, {"lr", std::to_string(rate)}}))
                 .curves.epochs.back()
                 .validation.accuracy > 0.9);
+  }
+
+  void only_the_users_own_names_keep_their_letter_case() {
+    Settings settings;
+    settings.set("augment", "Flip, CROP");
+    settings.set("class-map", "Cat=0,DOG=1");
+    QCOMPARE(settings.text("augment"), "flip, crop");
+    QCOMPARE(settings.text("class-map"), "Cat=0,DOG=1");
+    HONE_REFUSES(settings.set("train", "Tail"), "--train cannot be \"Tail\"");
   }
 
   void a_command_is_quoted_for_the_shell() {

@@ -48,19 +48,6 @@ bool same_data(const Path& run, uint64_t hash) {
 /// Names that are not UTF-8 are stored with replacement characters.
 std::string as_stored(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// Throws unless the run's weights mean the same for this task.
-void check_meaning(const Path& run, const Task& task) {
-  Json stored = read_stored(run / "run.json", std::identity());
-  require(
-      stored["classes"].is_null() || !task.named_classes || as_stored(stored["classes"]) == as_stored(task.classes),
-      "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
-      as_stored(stored["classes"]));
-  require(stored["standardization"] == standardization_json(task),
-          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
-          "again",
-          run.string());
-}
-
 }  // namespace
 
 std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph) {
@@ -90,6 +77,18 @@ void discard_checkpoint(const Path& run) {
   const std::vector<Path> files = checkpoints(run);
   require(files.size() > 1, "{} has no checkpoint before its last", run.string());
   rename(files.back(), Path(files.back()).replace_extension(".discarded"));
+}
+
+void check_meaning(const Path& run, const Task& task) {
+  Json stored = read_stored(run / "run.json", std::identity());
+  require(
+      stored["classes"].is_null() || !task.named_classes || as_stored(stored["classes"]) == as_stored(task.classes),
+      "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
+      as_stored(stored["classes"]));
+  require(stored["standardization"] == standardization_json(task),
+          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
+          "again",
+          run.string());
 }
 
 Graph load_weights(const Task& task, const Path& run) {

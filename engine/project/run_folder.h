@@ -22,7 +22,10 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph);
 /// Sets the newest checkpoint aside, under another name, so that the one before it is used.
 void discard_checkpoint(const Path& run);
 
-/// The task's model with the best weights of a stored run. Throws if they had other classes or standardization.
+/// Throws unless the run's weights mean the same for this task: the same classes in order, and standardization.
+void check_meaning(const Path& run, const Task& task);
+
+/// The task's model with the best weights of a stored run.
 Graph load_weights(const Task& task, const Path& run);
 
 /// A warning if the task's samples are no longer those that the run had, and otherwise nothing.

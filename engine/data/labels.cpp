@@ -5,6 +5,7 @@
 #include "engine/data/limits.h"
 #include "engine/data/reading.h"
 #include "engine/data/text.h"
+#include "engine/format/text_file.h"
 
 namespace hone {
 

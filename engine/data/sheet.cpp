@@ -9,6 +9,7 @@
 #include "engine/data/cells.h"
 #include "engine/data/limits.h"
 #include "engine/data/text.h"
+#include "engine/format/text_file.h"
 #include "engine/model/error.h"
 
 namespace hone {

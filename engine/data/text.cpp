@@ -1,7 +1,6 @@
 #include "engine/data/text.h"
 
 #include <QString>
-#include <QTextStream>
 #include <algorithm>
 
 #include "engine/model/error.h"
@@ -30,11 +29,6 @@ int take_letter(std::string_view& text) {
 }
 
 }  // namespace
-
-std::string decode_text(const Bytes& file) {
-  QString text = QTextStream(QByteArray::fromRawData(file.text().data(), std::ssize(file))).readAll();
-  return text.replace("\r\n", "\n").replace('\r', '\n').toStdString();
-}
 
 void require_decoded(std::string_view name) {
   if (name.find("\uFFFD") != name.npos) fail("{} is not UTF-8 text. Save the file as UTF-8", in_quotes(name));

@@ -7,8 +7,6 @@
 
 namespace hone {
 
-/// A text file as UTF-8 with "\n" line ends. It is read as UTF-8 unless a byte order mark says otherwise.
-std::string decode_text(const Bytes& file);
 /// Throws if a name holds bytes that decode_text() could not read, since two such names may have become one.
 void require_decoded(std::string_view name);
 

@@ -8,6 +8,7 @@
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
 #include "engine/format/sparse.h"
+#include "engine/format/text_file.h"
 #include "engine/format/zip.h"
 #include "engine/model/past_limit.h"
 #include "engine/model/schema.h"
@@ -244,7 +245,7 @@ Model parse_model(const Bytes& bytes) {
 Model read_model(const Path& path) {
   const Bytes bytes = read_file(model_file_of(path), kMaxFileBytes);
   try {
-    return parse_model(names_c_source(path) ? read_c_array(bytes.text()) : bytes);
+    return parse_model(names_c_source(path) ? read_c_array(decode_text(bytes)) : bytes);
   } catch (const PastLimit& error) {
     fail("cannot open {}: {}. Convert a smaller model, or a part of this one", path.string(), error.what());
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/format/text_file.h"
 #include "engine/model/error.h"
 
 namespace hone {
@@ -16,7 +17,7 @@ Path model_file_of(const Path& path) {
   const Path manifest = path / "metadata/MANIFEST";
   std::string name;
   try {
-    name = nlohmann::json::parse(read_file(manifest, 1 << 20).text()).at("models").at(0);
+    name = nlohmann::json::parse(decode_text(read_file(manifest, 1 << 20))).at("models").at(0);
   } catch (const nlohmann::json::exception& error) {
     fail("cannot open {}: {}. It needs a list \"models\" of file names", manifest.string(), error.what());
   }

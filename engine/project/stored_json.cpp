@@ -1,5 +1,6 @@
 #include "engine/project/stored_json.h"
 
+#include "engine/format/text_file.h"
 #include "engine/project/folder_lock.h"
 
 namespace hone {
@@ -27,7 +28,8 @@ Json read_json(const Path& file) {
     require(depth <= kMostDepth, "it is nested deeper than the limit of {}", kMostDepth);
     return true;
   };
-  Json content = Json::parse(read_file(file, kMostBytes).text(), shallow);
+  Json content = Json::parse(decode_text(read_file(file, kMostBytes)), shallow);
+  require(content.at("version").is_number(), "its \"version\" is not a number");
   require(content.at("version").get<double>() <= kVersion, "a newer version of Hone wrote it");
   return content;
 }
@@ -68,6 +70,7 @@ Settings load_settings(const Json& stored, const Path& folder) {
   settings.model = loaded_path(stored.at("model"));
   settings.edits = stored.value("edits", settings.edits);
   for (const auto& item : stored.at("settings").items()) {
+    if (item.value().is_null()) continue;
     settings.set(item.key(), item.value().is_string() ? item.value().get<std::string>() : item.value().dump());
   }
   for (const Setting& setting : all_settings()) {

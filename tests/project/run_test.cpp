@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include <QStringEncoder>
 #include <algorithm>
 #include <csignal>
 #include <thread>
@@ -179,6 +180,29 @@ class RunTest : public QObject {
     HONE_REFUSES(reopen({.steered_trainable = std::vector{3}}), "it is damaged");
   }
 
+  void files_that_people_edit_open_however_they_were_saved() {
+    const Workshop shop;
+    const Bytes model = read_file(Net({1, 4}).dense(2).save(shop / "model.tflite"));
+    const auto utf16 = [](QString text) {
+      return QByteArray(QStringEncoder(QStringEncoder::Utf16LE,
+                                       QStringEncoder::Flag::WriteBom)(text.replace('\n', "\r\n")))
+          .toStdString();
+    };
+    const auto returns = [](QString text) { return text.replace('\n', '\r').toStdString(); };
+    for (const auto saved : {+utf16, +returns}) {
+      const std::string source = "// The model.\nconst char model[] = {" + c_bytes(model) + "};\n";
+      QVERIFY(read_model(shop.write("model.cc", saved(source.c_str()))).source == model);
+      shop.write("metadata/MANIFEST", saved("{\n\"models\": [\"model.tflite\"]}"));
+      QVERIFY(read_model(shop / "").source == model);
+      shop.write("project.json",
+                 saved(R"({"version": 1, "model": "m", "settings": {"group": "Größe", "targets": null}})"));
+      const Settings settings = open_project(shop / "").settings;
+      QVERIFY(settings.text("group") == "Größe" && !settings.has("targets"));
+    }
+    shop.write("project.json", R"({"version": "1"})");
+    HONE_REFUSES(open_project(shop / ""), "its \"version\" is not a number");
+  }
+
   void a_project_file_may_be_nested_to_its_limit() {
     const Workshop shop;
     const auto open_nested = [&](size_t depth) {
@@ -340,4 +364,5 @@ class RunTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(RunTest)
+#include "engine/format/c_array.h"
 #include "run_test.moc"

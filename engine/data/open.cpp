@@ -58,9 +58,12 @@ Dataset open_file(DataRequest request, const DataShapes& shapes, const Progress&
                                                            request, shapes, {}, progress)
                                              : open_arrays(request, shapes, progress);
   if (targets_file) {
-    require(dataset.skipped.empty(),
-            "{} has rows that are left out, so {} cannot be matched to it. Put the targets in a column",
-            request.path.string(), original.targets);
+    if (!dataset.skipped.empty()) {
+      fail(
+          "{} has rows that are left out, so {} cannot be matched to it. One is {}: {}. Mend them, or put the "
+          "targets in a column",
+          request.path.string(), original.targets, dataset.skipped.front().name, dataset.skipped.front().reason);
+    }
     dataset.class_names.clear();
     is_text(original.targets) ? read_text_targets(original, dataset)
                               : read_array_targets(original.targets, shapes, dataset);

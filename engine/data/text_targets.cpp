@@ -57,6 +57,16 @@ void read_text_targets(const DataRequest& request, Dataset& dataset) {
     require(!columns.empty(), "it has no targets below its header");
     if (columns.size() == 1 && !is_numeric(table, columns.front()))
       return read_names(table, columns.front(), dataset);
+    std::vector<std::string> names;
+    for (const size_t column : columns) {
+      require(is_numeric(table, column),
+              "it has {} columns, and column {} holds text. Keep only the column of class names, or only those of "
+              "numbers",
+              columns.size(), column + 1);
+      names.push_back(table.names[column]);
+    }
+    if (table.has_header && names.size() > 1)
+      dataset.notes.push_back(fmt::format("The targets are {}, in this order.", list_of(names)));
     read_values(table, columns, request.decimal, dataset);
   });
 }

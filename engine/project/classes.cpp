@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/data/text.h"
 #include "engine/edit/head.h"
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
@@ -135,6 +136,10 @@ class ClassFitter {
   void keep(bool extend) {
     require(describes_model() || (extend && std::ssize(labels_) > count_),
             "--labels has {} names, but the model has {} outputs. Give a name for each", labels_.size(), count_);
+
+    require(!unknown_ || extend || std::ssize(names_) <= count_,
+            "the model has {} outputs, but the data has {} classes: {}. {}", count_, names_.size(), list_of(names_),
+            may_edit_ ? "Use --classes extend or replace" : "Correct any that is misspelt");
     // With no more classes than the model has, extending means that all of them are new.
     if (unknown_ && (!extend || std::ssize(names_) > count_)) propose();
     task_.classes = labels_;

@@ -131,6 +131,8 @@ class ArraysTest : public QObject {
     QCOMPARE(with_targets("c10\nC3\nc2\n").class_names, (Names{"c2", "C3", "c10"}));
     HONE_REFUSES(with_targets("a\nb\na\nb\n"), "has 4 targets");
     HONE_REFUSES(with_targets("1\nNA\n2\n"), "line 2, column 1 has no value");
+    HONE_REFUSES(with_targets("id,kind\n1,cat\n2,dog\n3,cat\n"), "it has 2 columns, and column 2 holds text");
+    HONE_CONTAINS(joined(with_targets("y,x\n1,2\n3,4\n5,6\n").notes), R"(The targets are "y", "x", in this order)");
   }
 
   void the_fingerprint_follows_inputs_targets_and_names() {

@@ -51,6 +51,8 @@ class TablesTest : public QObject {
     HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "k"}), R"(no column "k". Choose from "a", "b")");
     HONE_REFUSES(open("a,A,k\n1,2,x\n", {1, 1}, {.features = {"a"}}), "2 columns named");
     HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "a", .features = {"a"}}), "both a feature and a target");
+    HONE_REFUSES(open("a\n1\nNA\n", {1, 1}, {.targets = scratch_.write("y.csv", "8\n9\n")}),
+                 "One is line 3: it has no value for \"a\"");
   }
 
   void rows_with_missing_values_are_left_out_and_reported() {

@@ -119,6 +119,8 @@ class FittingTest : public QObject {
     QCOMPARE(shop.task(net, photos).classes, (Names{"green", "red", "blue"}));
     QCOMPARE(shop.task(net, photos, {{"class-map", "red=0,blue=1,green=2"}}).classes,
              (Names{"red", "blue", "green"}));
+    HONE_REFUSES(shop.task(net, shop.photos({"blue", "green", "red", "red2"}), {{"classes", "keep"}}),
+                 R"(3 outputs, but the data has 4 classes: "blue", "green", "red", "red2")");
   }
 
   void an_added_class_leaves_the_old_ones_in_place() {

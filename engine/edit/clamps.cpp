@@ -19,7 +19,7 @@ std::vector<int> ranged_activations(const Graph& graph, const Graph& quantized) 
         std::ranges::any_of(operation.inputs, [&](int input) { return input != kNone && unknown[input]; })) {
       for (const int output : operation.outputs) unknown[output] = true;
     } else if (!plan.steps[index].folded && operation.outputs.size() == 1 &&
-               find_operator(operation.type)->output_scale != OutputScale::SameAsInput &&
+               find_operator(operation.type)->scale != OutputScale::SameAsInput &&
                real_range(quantized.tensors[operation.outputs[0]])) {
       tensors.push_back(operation.outputs[0]);
     }

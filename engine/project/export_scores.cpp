@@ -87,9 +87,11 @@ void score_export(const Task& task, const Graph& graph, Graph written, const Out
                           : evaluate(task, graph, examples, progress).score;
   report.written = same ? report.tuned : score_file(task, written, examples, progress);
   if (report.written.accuracy < report.tuned.accuracy - 0.05) {
-    report.notes.emplace_back(
-        "Warning: the written file is much worse than the tuned model. 8 bits do not suffice where inputs differ "
-        "greatly in size, as a table's columns may. Use --precision float16.");
+    report.notes.push_back(std::string("Warning: the written file is much worse than the tuned model. ") +
+                           (std::ranges::any_of(written.tensors, &Tensor::quantized)
+                                ? "8 bits do not suffice where inputs differ greatly in size, as a table's columns "
+                                  "may. Use --precision float16."
+                                : "Use --precision same."));
   }
   if (const std::string note = describe_simulation(written); !note.empty()) report.notes.push_back(note);
 }

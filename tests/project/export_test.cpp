@@ -62,6 +62,24 @@ class ExportTest : public QObject {
     QCOMPARE(after.tensors[after.outputs[0]].type, DataType::Int8);
   }
 
+  void a_float_export_keeps_only_the_ranges_that_its_data_leaves() {
+    const Workshop shop;
+    const Path path = integer_model(shop);
+    const Settings settings = shop.settings(path, shop.blobs());
+    export_model(settings, shop / "wide.tflite", "float32");
+    QCOMPARE(read_model(shop / "wide.tflite").graph().operations.size(), 3);
+
+    Model model = read_model(path);
+    Tensor& hidden = model.graph().tensors[model.graph().operations[0].outputs[0]];
+    hidden.quantization.scales[0] /= 4;
+    write_model(model, path);
+    const ExportReport report = export_model(settings, shop / "wide.tflite", "float32");
+    const Graph wide = read_model(shop / "wide.tflite").graph();
+    QCOMPARE(wide.operations[1].type, "MINIMUM");
+    QCOMPARE(real_values(operand(wide, 1, 1)), std::vector{real_range(hidden)->second});
+    QVERIFY(report.layers.back().error < 1e-5);
+  }
+
   void a_nearly_dead_filter_does_not_overflow_its_bias() {
     const Workshop shop;
     Net net({1, 4});

@@ -1,5 +1,6 @@
 #include "engine/format/text_file.h"
 
+#include <QString>
 #include <QTextStream>
 
 namespace hone {

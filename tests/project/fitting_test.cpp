@@ -4,6 +4,7 @@
 #include "engine/edit/new_model.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
+#include "engine/project/run_folder.h"
 #include "tests/project/workshop.h"
 
 using namespace hone;

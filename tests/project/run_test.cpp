@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "engine/data/npy.h"
+#include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
 #include "engine/project/probe.h"
 #include "engine/project/run_folder.h"

@@ -4,6 +4,7 @@
 #include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
 #include "engine/train/evaluation.h"
+#include "engine/train/memory.h"
 #include "engine/train/optimizer.h"
 #include "tests/support/models.h"
 

@@ -159,11 +159,11 @@ class Recovery(SystemTest):
     def test_a_failed_export_keeps_a_run_that_has_no_project(self):
         self.prepare(3)
         Path("out.labels.txt").mkdir()
-        done = attempt(*self.train, "-o", "out.tflite")
+        done = attempt("env", "TMPDIR=.", *self.train, "-o", "out.tflite")
         self.assertEqual((done.returncode, Path("out.tflite").read_bytes()), (1, OLD))
         run(HONE, "export", re.search(r"cannot write.*hone export (\S+) -o", done.stderr)[1], "-o", "kept.tflite")
         self.assert_whole("kept.tflite")
-        lost = attempt("env", "TMPDIR=absent", *self.train, "-o", "out.tflite")
+        lost = attempt("env", "TMPDIR=out.tflite", *self.train, "-o", "out.tflite")
         self.assertRegex(lost.stderr, "cannot write out.labels.txt.*could not be kept either")
 
     def test_a_read_only_folder(self):

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/edit/new_model.h"
 #include "engine/edit/scaling.h"
@@ -94,6 +95,25 @@ Optimizer choose_optimizer(const Settings& settings) {
           real("momentum", 0), real("weight-decay", name == "adamw" ? 0.01 : 0), real("clip-norm", 0)};
 }
 
+/// Adam moves each weight by about the rate, whatever its size, and a deep network compounds the changes. So its
+/// rate is a hundredth of the weights' mean size in the layer at the lower quartile.
+float body_rate(const Plan& plan, const std::vector<int>& trainable) {
+  constexpr size_t kDeep = 16;
+  std::vector<double> sizes;
+  for (const int index : trainable) {
+    const Step& step = plan.steps[index];
+    if (step.weights.empty() || (step.category != Category::Convolution && step.category != Category::Dense))
+      continue;
+    const std::vector<float> filter = real_values(plan.graph.tensors[plan.values[step.weights.front()].source]);
+    double sum = 0;
+    for (const float weight : filter) sum += std::abs(weight);
+    if (sum > 0) sizes.push_back(sum / static_cast<double>(filter.size()));
+  }
+  if (sizes.size() < kDeep) return 1e-3F;
+  std::ranges::sort(sizes);
+  return static_cast<float>(std::clamp(std::round(100 * sizes[sizes.size() / 4]), 1.0, 10.0) / 1e4);
+}
+
 std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
   const Settings& settings = task.settings;
   const int64_t steps = task.training().steps_per_epoch();
@@ -117,7 +137,7 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
   Stage body{chosen == select("all") ? "All layers" : "Layers " + settings.text("train"),
              chosen,
              epochs_for(400, 3, 30),
-             1e-3F,
+             body_rate(plan, chosen),
              Schedule::Cosine,
              1,
              true};
@@ -190,8 +210,9 @@ void choose_recipe(Task& task) {
   if (settings.has("classes") && task.classes.empty())
     task.warnings.emplace_back("--classes concerns only data with classes.");
   choose_augmentation(task);
-
   choose_class_weights(task);
+  // Accuracy would undo class weights, and on a few photos it is the noisier guide.
+  recipe.by_loss = !recipe.class_weights.empty() || (task.new_outputs && classifies_photos(task));
 
   // The scaling of the targets, where there is one, comes after the layers and is not trained.
   Graph layers = task.model.graph();
@@ -216,7 +237,9 @@ void choose_recipe(Task& task) {
     task.warnings.emplace_back("The head has new outputs, but is not among the layers being trained.");
   }
   task.notes.push_back(fmt::format("Loss {}, batch {}; the {} is kept.", task.chosen.text("loss"), recipe.batch,
-                                   recipe.keep_best ? "best epoch by validation" : "last epoch"));
+                                   !recipe.keep_best ? "last epoch"
+                                   : recipe.by_loss  ? "best epoch by validation loss"
+                                                     : "best epoch by validation"));
   const auto record = [&](const char* name, const auto& value) {
     if (!settings.has(name)) task.chosen.set(name, fmt::format("{}", value));
   };

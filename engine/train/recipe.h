@@ -40,6 +40,7 @@ struct Recipe {
   int patience = 0;         ///< Epochs without a better validation score that end a stage. 0: never.
   bool keep_best = true;    ///< Whether the result is the best epoch by validation, or the last.
   bool blank_head = false;  ///< The model answers all samples alike until it is trained, so epoch 0 is never kept.
+  bool by_loss = false;     ///< Whether the best epoch has the least loss, whatever its accuracy.
   std::vector<float> class_weights;  ///< By output index. Empty: all 1.
   size_t cache_bytes = 0;            ///< The most memory for the outputs of a frozen front.
 };

@@ -8,10 +8,10 @@
 namespace hone {
 namespace {
 
-/// By accuracy where there is one, and then by loss. Accuracy would undo class weights.
+/// By accuracy where there is one that counts, and then by loss.
 bool better(const Recipe& recipe, const Score& score, const Score& best) {
   if (std::isnan(best.loss)) return true;
-  if (recipe.class_weights.empty() && !std::isnan(score.accuracy) && score.accuracy != best.accuracy)
+  if (!recipe.by_loss && !std::isnan(score.accuracy) && score.accuracy != best.accuracy)
     return score.accuracy > best.accuracy;
   return score.loss < best.loss;
 }

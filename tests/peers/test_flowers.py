@@ -38,8 +38,7 @@ class Flowers(PeerTest):
     def test_the_default_recipe_on_a_small_mobilenet(self):
         name = "imagenet_mobilenet_v1_025_128_f32"
         scores = [self.tuned_accuracy(name, 128, -1, "--input-range=-1,1", "--seed", seed) for seed in range(3)]
-        # The aim is 0.81, and these seeds give 0.800. The floor is what a head alone reaches in TensorFlow.
-        self.assertGreaterEqual(np.mean(scores), 0.79)
+        self.assertGreaterEqual(np.mean(scores), 0.81)
 
     def test_metadata_gives_the_range_and_takes_the_labels(self):
         self.assertGreaterEqual(
@@ -70,8 +69,7 @@ class Flowers(PeerTest):
         self.check_quantized("imagenet_mobilenet_v1_025_224_uint8", 224, -1, 0.82)
 
     def test_int8_mobilenet_v2(self):
-        # The aim is 0.87, and this seed gives 0.868. The floor guards what is reached.
-        self.check_quantized("imagenet_mobilenet_v2_100_224_int8", 224, -1, 0.86, "--train", "head")
+        self.check_quantized("imagenet_mobilenet_v2_100_224_int8", 224, -1, 0.87, "--train", "head")
 
     def test_int8_mobilenet_v3(self):
         self.check_quantized("imagenet_mobilenet_v3_small_224_int8", 224, 0, 0.86)

@@ -71,6 +71,33 @@ class RunTest : public QObject {
     QVERIFY(evaluate(task, outcome.graph, task.validation).score.accuracy > 0.95);
   }
 
+  void a_deep_network_of_small_weights_takes_small_steps() {
+    const Workshop shop;
+    const auto rate = [&](int layers, float size) {
+      Net net({1, 4});
+      for (int layer = 0; layer < layers; ++layer) {
+        net.then("FULLY_CONNECTED", {net.constant({4, 4}, std::vector(16, layer % 2 ? 0.5F : -size))},
+                 make_options("FullyConnectedOptions"));
+      }
+      return shop.task(net.dense(3).softmax(), shop.blobs()).recipe.stages.back().learning_rate;
+    };
+    QCOMPARE(rate(20, 0.031F), 3e-4F);
+    QCOMPARE(rate(20, 1e-5F), 1e-4F);
+    QCOMPARE(rate(20, 0.4F), 1e-3F);
+    QCOMPARE(rate(10, 0.031F), 1e-3F);
+  }
+
+  void a_new_head_on_photos_keeps_the_epoch_of_least_loss() {
+    const Workshop shop;
+    Net net({1, 8, 8, 3});
+    build_colour_classifier(net, {0, 1, 2});
+    const Task task = shop.task(net, shop.photos({"red", "green"}), {{"classes", "replace"}, {"train", "head"}});
+    const Outcome outcome = run(task);
+    QVERIFY(task.recipe.by_loss && !blob_task(shop).recipe.by_loss);
+    const auto loss = [](const EpochPoint& point) { return point.validation.loss; };
+    QCOMPARE(outcome.kept_epoch, std::ranges::min(outcome.curves.epochs, {}, loss).epoch);
+  }
+
   void a_cached_front_changes_nothing() {
     const Workshop shop;
     const Graph cached = run(blob_task(shop, {{"train", "head"}, {"epochs", "2"}})).graph;

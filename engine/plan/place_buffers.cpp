@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/kernels/buffer.h"
 #include "engine/plan/arena.h"
@@ -105,18 +106,32 @@ int choose_shard(const Plan& plan, int64_t sample_floats, int64_t weight_floats)
   return static_cast<int>((share + shards - 1) / shards);
 }
 
+/// Weights, states and every other constant that running reads or gives.
+int64_t constant_floats(const Plan& plan) {
+  std::set<int> tensors(plan.request.outputs.begin(), plan.request.outputs.end());
+  for (const int index : plan.forward) {
+    const std::vector<int>& inputs = plan.graph.operations[index].inputs;
+    tensors.insert(inputs.begin(), inputs.end());
+  }
+  int64_t floats = 0;
+  for (const int tensor : tensors) {
+    if (tensor != kNone && plan.values[tensor].constant) floats += elements(plan.values[tensor].shape);
+  }
+  return floats;
+}
+
 }  // namespace
 
 void place_buffers(Plan& plan, const Kernels& kernels) {
   int64_t packed = 0;
-  int64_t constants = 0;
+  int64_t weights = 0;
   for (const int index : plan.forward) {
     if (!kernels[index]) continue;
     packed += kernels[index]->traits().packed;
-    for (const int tensor : plan.steps[index].weights) constants += elements(plan.values[tensor].shape);
+    for (const int tensor : plan.steps[index].weights) weights += elements(plan.values[tensor].shape);
   }
   plan.lanes = std::clamp(plan.request.threads, 1, plan.request.batch);
-  plan.shard = choose_shard(plan, place_shard(plan, kernels, 1), constants);
+  plan.shard = choose_shard(plan, place_shard(plan, kernels, 1), weights);
   plan.arena = place_shard(plan, kernels, plan.shard);
 
   int64_t sample = 0;
@@ -124,7 +139,7 @@ void place_buffers(Plan& plan, const Kernels& kernels) {
   for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
   constexpr int kMoments = 2;
   plan.memory_bytes +=
-      int64_t{sizeof(float)} * (constants + packed + (plan.lanes + kMoments) * plan.parameter_floats +
+      int64_t{sizeof(float)} * (constant_floats(plan) + packed + (plan.lanes + kMoments) * plan.parameter_floats +
                                 plan.lanes * plan.arena + plan.request.batch * sample);
 }
 

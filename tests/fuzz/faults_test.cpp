@@ -46,6 +46,13 @@ class Faults : public QObject {
     QCOMPARE(plan.parameters[0].tensor, filter);
   }
 
+  void a_constant_that_is_no_weight_counts_as_memory() {
+    Net net({1, 4});
+    Graph& graph = net.dense(2).graph();
+    graph.outputs.push_back(graph.add({.name = "state", .shape = {1 << 30}, .variable = true}));
+    QVERIFY(compile(graph, {}).memory_bytes > int64_t{4} << 30);
+  }
+
   void a_model_with_a_nan_option_equals_itself() {
     Net net({1, 4});
     force(net, "SOFTMAX", {net.last}, make_options("SoftmaxOptions", {{"beta", double{NAN}}}));

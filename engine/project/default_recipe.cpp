@@ -114,6 +114,13 @@ float body_rate(const Plan& plan, const std::vector<int>& trainable) {
   return static_cast<float>(std::clamp(std::round(100 * sizes[sizes.size() / 4]), 1.0, 10.0) / 1e4);
 }
 
+bool reads_many_features(const Plan& plan, const std::vector<int>& head) {
+  return std::ranges::any_of(head, [&](int index) {
+    const Shape& input = plan.values[plan.graph.operations[index].inputs.front()].shape;
+    return !input.empty() && input.back() >= 256;
+  });
+}
+
 std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
   const Settings& settings = task.settings;
   const int64_t steps = task.training().steps_per_epoch();
@@ -144,6 +151,9 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
   body.averaged = true;
   if (chosen == head.trainable) {
     head.epochs = epochs_for(600, 2, 50);
+    // With that many steps, a faster rate overfits a wide head.
+    if (classifies_photos(task) && head.epochs * steps >= 600 && reads_many_features(plan, head.trainable))
+      head.learning_rate = 1e-3F;
     return {head};
   }
   if (settings.has("train") || settings.has("start-from")) return {body};
@@ -183,9 +193,9 @@ void add_rounding(const Task& task, const Plan& plan, std::vector<Stage>& stages
   Stage last = body;
   last.name = "Quantization-aware";
   last.rounded = true;
-  last.epochs = std::max(1, body.epochs / 5);
+  last.epochs = body.epochs / 2;
   last.warmup_epochs = 0;
-  if (last.schedule != Schedule::Constant) last.learning_rate /= 10;
+  if (last.schedule != Schedule::Constant) last.learning_rate /= 2;
   body.epochs -= last.epochs;
   stages.push_back(last);
 }

@@ -79,13 +79,16 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
 }
 
 Graph Stepper::result() const {
-  if (epoch_sum_.size() == 0 || epoch_steps_ == 0) return executor_.graph();
+  const bool averaged = epoch_sum_.size() > 0 && epoch_steps_ > 0;
   Graph graph = executor_.plan().graph;
   for (const Parameter& parameter : executor_.plan().parameters) {
-    std::vector<float> mean(epoch_sum_.data() + parameter.offset,
-                            epoch_sum_.data() + parameter.offset + parameter.size);
-    for (float& value : mean) value /= static_cast<float>(epoch_steps_);
-    set_real_values(graph.tensors[parameter.tensor], std::move(mean));
+    const float* first = (averaged ? epoch_sum_.data() : executor_.parameters().data()) + parameter.offset;
+    std::vector<float> values(first, first + parameter.size);
+    for (float& value : values) value /= static_cast<float>(averaged ? epoch_steps_ : 1);
+    // Only the rounded weights were ever tried. What lies between their steps can ruin a float model.
+    const auto stored = std::ranges::find(storage_, parameter.tensor, &WeightStorage::tensor);
+    if (stored != storage_.end()) round_as_stored(*stored, values);
+    set_real_values(graph.tensors[parameter.tensor], std::move(values));
   }
   return graph;
 }

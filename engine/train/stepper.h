@@ -28,7 +28,7 @@ class Stepper {
   /// Trains on these samples of the dataset, and returns the batch with its losses. Throws Diverged before the
   /// update.
   const Batch& step(std::span<const int> samples, const Random& random, float learning_rate);
-  /// The weights that the epoch so far has come to.
+  /// The weights that the epoch so far has come to, rounded if the stage rounds them.
   Graph result() const;
   void begin_epoch() { epoch_steps_ = 0; }
   /// Of result(), on the validation examples. Throws Diverged, also if the last update ruined the last batch's

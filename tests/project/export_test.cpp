@@ -50,6 +50,20 @@ class ExportTest : public QObject {
     QVERIFY(real_range(operand(after, 2, 0))->second > real_range(operand(before, 2, 0))->second);
   }
 
+  void a_float_export_has_the_weights_that_rounded_training_tried() {
+    const Workshop shop;
+    const Task task =
+        prepare_task(shop.settings(integer_model(shop), shop.blobs(), {{"lr", "0.02"}, {"keep", "last"}}));
+    const Graph tuned = run(task).graph;
+    export_trained(task, tuned, shop / "same.tflite");
+    export_trained(task, tuned, shop / "wide.tflite", "float32");
+    const auto filter = [&](const char* name, int layer) {
+      return real_values(operand(read_model(shop / name).graph(), layer, 1));
+    };
+    QVERIFY(distance(filter("same.tflite", 0), filter("int8.tflite", 0)) > 0.01);
+    QVERIFY(distance(filter("same.tflite", 0), filter("wide.tflite", 0)) < 1e-6);
+  }
+
   void a_new_head_is_quantized_like_the_old_one() {
     const Workshop shop;
     const Path model = integer_model(shop);

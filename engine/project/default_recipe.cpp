@@ -8,6 +8,7 @@
 #include "engine/edit/new_model.h"
 #include "engine/edit/scaling.h"
 #include "engine/model/error.h"
+#include "engine/plan/passes.h"
 #include "engine/plan/selection.h"
 #include "engine/project/fitting.h"
 
@@ -104,7 +105,7 @@ float body_rate(const Plan& plan, const std::vector<int>& trainable) {
     const Step& step = plan.steps[index];
     if (step.weights.empty() || (step.category != Category::Convolution && step.category != Category::Dense))
       continue;
-    const std::vector<float> filter = real_values(plan.graph.tensors[plan.values[step.weights.front()].source]);
+    const std::vector<float> filter = constant_values(plan, step.weights.front());
     double sum = 0;
     for (const float weight : filter) sum += std::abs(weight);
     if (sum > 0) sizes.push_back(sum / static_cast<double>(filter.size()));

@@ -81,10 +81,11 @@ void inspect(const Arguments& arguments) {
   const Plan plan = plan_without_data(task.file, task.settings, 1);
   const int batch = plan.request.batch;
   const std::string obstacle = why_untrainable(plan.graph);
+  const PlanRequest for_others{.graphs = static_cast<int>(model.graphs.size()) - 1};
   if (arguments.json) {
     Json others = Json::array();
     for (const Graph& graph : std::span(model.graphs).subspan(1))
-      others.push_back({{"name", graph.name}, {"operators", operators_json(compile(graph, {}))}});
+      others.push_back({{"name", graph.name}, {"operators", operators_json(compile(graph, for_others))}});
     return print_json({{"can_train", obstacle.empty()},
                        {"reason", obstacle.empty() ? Json() : Json(obstacle)},
                        {"loss_tensors", tensors_json(plan, loss_tensors(plan))},
@@ -100,7 +101,7 @@ void inspect(const Arguments& arguments) {
   print_operators(arguments, plan);
   for (size_t index = 1; index < model.graphs.size(); ++index) {
     print_line(arguments, fmt::format("Subgraph {} \"{}\":", index, model.graphs[index].name));
-    print_operators(arguments, compile(model.graphs[index], {}));
+    print_operators(arguments, compile(model.graphs[index], for_others));
   }
   print_line(arguments, "* has a gradient of the same shape.");
   print_line(

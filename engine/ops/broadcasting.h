@@ -23,8 +23,11 @@ class Broadcasting : public Kernel {
         Walk(full, {strides(full), broadcast_strides(node.shape(0), full), broadcast_strides(node.shape(1), full)});
     traits_.shapes = {full};
     traits_.broadcasts = true;
+    // A scalar, such as an epsilon, is part of the formula.
+    for (const int slot : {0, 1}) {
+      if (requires { Rule::by_left(0, 0); } && node.size(slot) == 1) traits_.scalars.push_back(slot);
+    }
     if constexpr (requires { Rule::kWeights; }) {
-      // A scalar, such as an epsilon, is part of the formula.
       for (const int slot : Rule::kWeights) {
         if (node.size(slot) > 1) traits_.weights.push_back(slot);
       }

@@ -49,6 +49,7 @@ class Kernel {
   struct Traits {
     std::vector<Shape> shapes;  ///< Of the outputs, for one sample.
     std::vector<int> weights;   ///< The input slots that training may change, where they are stored constants.
+    std::vector<int> scalars;   ///< Likewise, but only if the operator is chosen by itself.
     int bias = kNone;           ///< The slot of a bias, even if it was left out.
     Reads reads = Reads::Inputs;
     bool view = false;        ///< The output is input 0 under another shape: the kernel is never called.

@@ -110,7 +110,7 @@ std::unique_ptr<Kernel> make_kernel(const Plan& plan, int operation) {
   return make_checked(node_of(plan, operation));
 }
 
-Admission::Admission(const Plan& plan) : plan_(plan) {
+Admission::Admission(const Plan& plan) : plan_(plan), planning_left_(kMaxPlanningValues / plan.request.graphs) {
   if (plan.request.objective) trainable_.insert(plan.request.trainable.begin(), plan.request.trainable.end());
 }
 

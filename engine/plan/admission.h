@@ -24,7 +24,7 @@ class Admission {
 
   const Plan& plan_;
   std::set<int> trainable_;
-  int64_t planning_left_ = kMaxPlanningValues;
+  int64_t planning_left_;
   double table_bytes_ = 0;
   std::set<int> fixed_;
   std::set<const uint8_t*> copied_;  ///< The filters that integer kernels have made a copy of.

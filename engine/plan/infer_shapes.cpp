@@ -8,6 +8,18 @@
 namespace hone {
 namespace {
 
+/// The tensors in those slots that are real constants of the file.
+std::vector<int> stored_inputs(const Plan& plan, const Operation& operation, const std::vector<int>& slots) {
+  std::vector<int> tensors;
+  for (const int slot : slots) {
+    const int tensor = operation.input(slot);
+    if (tensor == kNone || plan.values[tensor].source == kNone) continue;
+    const Tensor& stored = plan.graph.tensors[plan.values[tensor].source];
+    if (stored.real() && stored.constant()) tensors.push_back(tensor);
+  }
+  return tensors;
+}
+
 void record(Plan& plan, int index, Kernel& kernel) {
   const Operation& operation = plan.graph.operations[index];
   const Kernel::Traits& traits = kernel.traits();
@@ -25,12 +37,8 @@ void record(Plan& plan, int index, Kernel& kernel) {
                    find_operator(operation.type)->scale != OutputScale::SameAsInput;
   step.view = traits.view;
   if (step.view) plan.values[operation.outputs[0]].root = plan.values[operation.inputs[0]].root;
-  for (const int slot : traits.weights) {
-    const int tensor = operation.input(slot);
-    if (tensor == kNone || plan.values[tensor].source == kNone) continue;
-    const Tensor& stored = plan.graph.tensors[plan.values[tensor].source];
-    if (stored.real() && stored.constant()) step.weights.push_back(tensor);
-  }
+  step.weights = stored_inputs(plan, operation, traits.weights);
+  step.scalars = stored_inputs(plan, operation, traits.scalars);
 }
 
 /// The layers between a spectrum and its logarithm are a filter bank. Trained, they could give that a negative
@@ -104,8 +112,11 @@ Kernels infer_shapes(Plan& plan) {
     }
   }
   freeze_filter_banks(plan);
-  for (Step& step : plan.steps)
-    std::erase_if(step.weights, [&](int tensor) { return admission.is_fixed(plan.values[tensor].source); });
+  const auto fixed = [&](int tensor) { return admission.is_fixed(plan.values[tensor].source); };
+  for (Step& step : plan.steps) {
+    std::erase_if(step.weights, fixed);
+    std::erase_if(step.scalars, fixed);
+  }
   plan.memory_bytes = admission.table_bytes();
   return kernels;
 }

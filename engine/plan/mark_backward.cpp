@@ -68,7 +68,7 @@ void list_parameters(Plan& plan, const std::vector<bool>& reached) {
   for (const int index : plan.request.trainable) {
     if (index < 0 || index >= std::ssize(chosen)) continue;
     chosen[index] = true;
-    if (plan.steps[index].weights.empty()) plan.steps[index].weights = scalars(plan, index);
+    if (plan.steps[index].weights.empty()) plan.steps[index].weights = plan.steps[index].scalars;
   }
   for (const int index : plan.forward) {
     for (const int tensor : plan.steps[index].weights) {
@@ -87,18 +87,6 @@ void list_parameters(Plan& plan, const std::vector<bool>& reached) {
 }
 
 }  // namespace
-
-std::vector<int> scalars(const Plan& plan, int operation) {
-  const Step& step = plan.steps[operation];
-  std::vector<int> found;
-  if (step.category != Category::Arithmetic || step.support != Support::Train || step.folded) return found;
-  for (const int tensor : plan.graph.operations[operation].inputs) {
-    if (tensor == kNone || plan.values[tensor].source == kNone || !plan.graph.tensors[tensor].real()) continue;
-    if (elements(plan.values[tensor].shape) != 1) return {};
-    found.push_back(tensor);
-  }
-  return found;
-}
 
 void mark_backward(Plan& plan) {
   list_forward(plan);

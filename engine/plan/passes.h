@@ -15,9 +15,6 @@ std::unique_ptr<Kernel> make_kernel(const Plan& plan, int operation);
 /// The values of a constant, stored or folded.
 std::vector<float> constant_values(const Plan& plan, int tensor);
 
-/// The stored scalars of an arithmetic operator that has no other weights. They train only if it is asked for.
-std::vector<int> scalars(const Plan& plan, int operation);
-
 /// 1. Computes an operator whose result does not depend on the data. Returns whether it did.
 bool fold_constant(Plan& plan, int operation, Kernel& kernel);
 

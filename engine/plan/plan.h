@@ -38,6 +38,7 @@ struct PlanRequest {
   std::vector<int> outputs;            ///< Tensors to keep, beside the objective's. Neither: the graph's outputs.
   Arithmetic arithmetic = Arithmetic::Float;
   bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
+  int graphs = 1;         ///< So many graphs share the limit on what planning computes, and this has one part.
 };
 
 /// The request's objective, and then its others.
@@ -74,6 +75,7 @@ struct Step {
   bool view = false;         ///< Its output is its input under another shape, and costs nothing.
   bool simulated = false;    ///< Under Arithmetic::Integer: it has 8-bit operands, yet is computed in floats.
   std::vector<int> weights;  ///< Its input tensors that training can change.
+  std::vector<int> scalars;  ///< Stored scalars, which become its weights only if the request names it.
   int bias = kNone;          ///< The input slot for a bias, even if it was left out.
   bool trainable = false;
   bool backward = false;

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "engine/model/error.h"
-#include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
@@ -31,7 +30,7 @@ std::vector<int> select_indices(const Plan& plan, std::string_view list) {
     require(*last < std::ssize(plan.steps), "--train names operator {}, but the model has only {}, from 0", *last,
             plan.steps.size());
     for (int index = *first; index <= *last; ++index) {
-      if (!plan.steps[index].weights.empty() || (*first == *last && !scalars(plan, index).empty()))
+      if (!plan.steps[index].weights.empty() || (*first == *last && !plan.steps[index].scalars.empty()))
         chosen.insert(index);
     }
   }
@@ -98,7 +97,7 @@ std::string describe_selection(const Plan& plan, std::vector<int> operators) {
   std::string named;
   std::erase_if(operators, [&](int index) {
     if (!std::ranges::binary_search(all, index)) return true;
-    if (scalars(plan, index).empty()) return false;
+    if (plan.steps[index].scalars.empty()) return false;
     named += fmt::format(",{}", index);
     return true;
   });

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import pathlib
 import resource
@@ -12,7 +13,7 @@ import zlib
 import numpy as np
 from PIL import Image
 from sketch import Sketch, record, repeated
-from system import HONE, SystemTest, attempt
+from system import HONE, SystemTest, attempt, run
 
 
 def cap_memory():
@@ -113,6 +114,14 @@ class Limits(SystemTest):
             for _ in range(count):
                 filled = sketch.apply("FILL", [sketch.constant([size]), sketch.constant(1.0)])
             self.refuses("computed while planning", "Fold", sketch.then("ADD", filled).save())
+
+    def test_subgraphs_share_one_limit(self):
+        sketch = Sketch(1, 4)
+        sketch.last = sketch.apply("FILL", [sketch.constant([1 << 22]), sketch.constant(1.0)])
+        for count, refused in (2, False), (1000, True):
+            sketch.model.subgraphs = repeated(sketch.graph, count)
+            shown = json.loads(run(HONE, "inspect", sketch.save(), "--json", preexec_fn=cap_memory))
+            self.assertEqual({"reason" in graph["operators"][0] for graph in shown["other_subgraphs"]}, {refused})
 
     def test_tables_that_planning_would_build(self):
         sketch = Sketch(1, 1, 1, 4)

@@ -1,6 +1,9 @@
 #include "engine/project/differences.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "engine/model/error.h"
@@ -28,16 +31,32 @@ void compare_ports(const Graph& before, const Graph& after, std::vector<int> Gra
 }
 
 void compare_operators(const Graph& before, const Graph& after, Lines& lines) {
-  std::map<std::string, std::pair<int, int>> counts;
-  for (const Operation& operation : before.operations)
-    ++counts[fmt::format("{} version {}", operation.type, operation.version)].first;
-  for (const Operation& operation : after.operations)
-    ++counts[fmt::format("{} version {}", operation.type, operation.version)].second;
-  for (const auto& [name, count] : counts) {
-    if (count.first != count.second)
-      lines.push_back(
-          fmt::format("Operators of {}: there were {}, and there are {}.", name, count.first, count.second));
+  struct Use {
+    int count = 0;
+    int version = 0;  ///< The highest.
+  };
+  std::map<std::string, std::array<Use, 2>> uses;
+  for (const Graph* graph : {&before, &after}) {
+    for (const Operation& operation : graph->operations) {
+      Use& use = uses[operation.type][graph == &after];
+      use = {use.count + 1, std::max(use.version, operation.version)};
+    }
   }
+  Lines added, removed, versions;
+  for (const auto& [type, use] : uses) {
+    const auto [then, now] = use;
+    if (now.count != then.count) {
+      (now.count > then.count ? added : removed)
+          .push_back(fmt::format("{} {}", std::abs(now.count - then.count), type));
+    }
+    if (now.version > std::max(1, then.version)) versions.push_back(fmt::format("{} {}", type, now.version));
+  }
+  const auto list = [&](std::string_view title, const Lines& items) {
+    if (!items.empty()) lines.push_back(fmt::format("{}: {}.", title, fmt::join(items, ", ")));
+  };
+  list("Operators added", added);
+  list("Operators removed", removed);
+  list("Operator versions that the runtime now needs", versions);
 }
 
 void compare_files(const std::vector<NamedBytes>& before, const std::vector<NamedBytes>& after,

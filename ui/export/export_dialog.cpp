@@ -122,9 +122,9 @@ void ExportDialog::show_report(const ExportReport& report) {
   const std::array scores{report.original, report.tuned, report.written};
   for (size_t index = 0; index < scores.size(); ++index) {
     const Score& score = scores[index];
-    figures_[index]->show_value(score_text(score), std::isnan(score.accuracy)
-                                                       ? tr("loss")
-                                                       : tr("accuracy; loss %1").arg(number_text(score.loss)));
+    const QString measure =
+        std::isnan(score.accuracy) ? tr("loss") : tr("accuracy; loss %1").arg(number_text(score.loss));
+    figures_[index]->show_value(score_text(score), std::isnan(score.loss) ? QString() : measure);
   }
   if (report.files.empty()) return;
   QStringList text;

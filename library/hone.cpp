@@ -1,6 +1,7 @@
 #include "library/hone/hone.h"
 
 #include "engine/model/error.h"
+#include "engine/project/export_outcome.h"
 #include "engine/project/jobs.h"
 
 namespace hone {
@@ -11,10 +12,6 @@ Settings settings_of(const Path& model, const Flags& flags) {
   settings.model = model;
   for (const auto& [name, value] : flags) settings.set(name, value);
   return settings;
-}
-
-std::string precision_of(const Settings& settings) {
-  return settings.has("precision") ? settings.text("precision") : precisions().front();
 }
 
 Quality quality_of(const Score& score) { return {score.loss, score.accuracy}; }
@@ -41,11 +38,12 @@ Report fine_tune(const Path& model, const Path& output, const Flags& flags,
       if (epoch.number > 0 && after_epoch && !after_epoch(epoch)) controls.stop();
     }
   });
-  require(outcome.ending != Ending::Diverged, "{}", outcome.message);
+  const ExportReport report = export_outcome(task, outcome, output, false);
+  require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, output.string(),
+          outcome.describe_kept());
   std::vector<std::string> notes = task.notes;
   for (const std::string& warning : task.warnings) notes.push_back("Warning: " + warning);
-  return report_of(export_trained(task, outcome.graph, output, precision_of(settings), {}, &outcome),
-                   std::move(notes));
+  return report_of(report, std::move(notes));
 }
 
 Quality score(const Path& model, const Flags& flags) {
@@ -55,7 +53,7 @@ Quality score(const Path& model, const Flags& flags) {
 
 Report convert(const Path& model, const Path& output, const Flags& flags) {
   const Settings settings = settings_of(model, flags);
-  return report_of(export_model(settings, output, precision_of(settings)), {});
+  return report_of(export_model(settings, output, settings.precision()), {});
 }
 
 }  // namespace v1

@@ -100,7 +100,7 @@ class Parser {
   }
 
   Parser& settings(std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) add(*std::ranges::find(all_settings(), name, &Setting::name));
+    for (const std::string_view name : names) add(setting_named(name));
     return *this;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/project/settings.h"
+#include "engine/project/project.h"
 
 namespace hone::terminal {
 
@@ -10,7 +10,8 @@ struct Arguments {
   Path output;
   bool json = false;
 
-  Path run;
+  Path run;                      ///< A project.
+  std::optional<Run> named_run;  ///< The run in it whose folder was given as the model.
   bool resume = false;
   bool previous = false;
   Path samples;
@@ -21,8 +22,6 @@ struct Arguments {
   int outputs = 0;
   int width = 0;
   bool regression = false;
-
-  std::string precision() const { return settings.has("precision") ? settings.text("precision") : "same"; }
 };
 
 /// Each throws Error if it fails.

@@ -3,18 +3,27 @@
 
 #include "app/terminal/arguments.h"
 #include "app/terminal/console.h"
+#include "engine/model/error.h"
 #include "engine/project/project.h"
 
 namespace {
 
-/// A project's folder stands for its model and settings. Flags overrule those.
+/// The folder of a project, or of a run in one, stands for its model and settings. Flags overrule those.
 void expand_project(hone::terminal::Arguments& arguments) {
-  const hone::Path folder = arguments.settings.model;
+  const hone::Path given = arguments.settings.model;
+  const hone::Path folder = hone::is_run(given) ? (given / "../..").lexically_normal() : given;
   if (!hone::is_project(folder)) return;
   const hone::Project project = hone::open_project(folder);
+  for (const hone::Run& run : project.runs) {
+    if (equivalent(run.folder, given)) arguments.named_run = run;
+  }
   hone::require_model(project);
-  hone::Settings settings =
-      arguments.resume && !project.runs.empty() ? project.runs.back().settings : project.settings;
+  hone::Settings settings = project.settings;
+  if (arguments.named_run || (arguments.resume && !project.runs.empty())) {
+    const hone::Run& run = arguments.named_run ? *arguments.named_run : project.runs.back();
+    hone::require(run.problem.empty(), "{}", run.problem);
+    settings = run.settings;
+  }
   for (const auto& [name, value] : arguments.settings.values()) settings.set(name, value);
   for (const auto& [sample, label] : arguments.settings.edits) settings.edits[sample] = label;
   arguments.settings = settings;

@@ -1,10 +1,9 @@
-#include <QDir>
-#include <QTemporaryDir>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "app/terminal/console.h"
 #include "engine/project/diagnosis.h"
+#include "engine/project/export_outcome.h"
 #include "engine/project/jobs.h"
 #include "engine/project/probe.h"
 #include "engine/project/run_folder.h"
@@ -34,8 +33,9 @@ Path run_folder(const Arguments& arguments) {
     save_project(arguments.run, arguments.settings);
     return add_run(arguments.run);
   }
-  if (arguments.previous) discard_checkpoint(runs.back().folder);
-  return runs.back().folder;
+  Path folder = arguments.named_run.value_or(runs.back()).folder;
+  if (arguments.previous) discard_checkpoint(folder);
+  return folder;
 }
 
 void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot) {
@@ -50,28 +50,6 @@ void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot
   draw_bar(static_cast<double>(snapshot.step) / static_cast<double>(std::max<int64_t>(1, snapshot.steps)),
            fmt::format("epoch {}/{}, {:.0f} samples/s, {} left", snapshot.epoch, snapshot.epochs,
                        snapshot.samples_per_second, describe_duration(snapshot.seconds_left)));
-}
-
-/// Keeps weights that are nowhere else in a temporary project, and says how to get them.
-std::string rescue(const Task& task, const Outcome& outcome) {
-  QTemporaryDir folder(QDir::temp().filePath("hone-XXXXXX"));
-  try {
-    require(folder.isValid(), "cannot write in {}", QDir::tempPath().toStdString());
-    save_outcome(folder.path().toStdString(), task, outcome);
-  } catch (const std::exception& error) {
-    return fmt::format("The training could not be kept either: {}", error.what());
-  }
-  folder.setAutoRemove(false);
-  return fmt::format("The training is kept. Write it with: hone export {} -o FILE", folder.path().toStdString());
-}
-
-ExportReport export_outcome(const Arguments& arguments, const Task& task, const Outcome& outcome) {
-  try {
-    return export_trained(task, outcome.graph, arguments.output, arguments.precision(), progress_bar(), &outcome);
-  } catch (const std::exception& error) {
-    if (!arguments.run.empty() || outcome.kept_epoch == 0) throw;
-    fail("{}. {}", error.what(), rescue(task, outcome));
-  }
 }
 
 Json outcome_json(const Task& task, const Outcome& outcome, const ExportReport& report) {
@@ -118,8 +96,7 @@ void train(const Arguments& arguments) {
     statistics = snapshot.statistics;
   };
   const Outcome outcome = hone::train(task, controls, observe, run_folder(arguments), arguments.resume);
-  const std::string kept = outcome.kept_epoch ? fmt::format("the weights of epoch {}", outcome.kept_epoch)
-                                              : "the weights from before training";
+  const std::string kept = outcome.describe_kept();
   const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
   require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
           "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
@@ -128,7 +105,8 @@ void train(const Arguments& arguments) {
     print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
   }
   print_line(arguments, fmt::format("Keeping {}.", kept));
-  const ExportReport report = export_outcome(arguments, task, outcome);
+  const ExportReport report =
+      export_outcome(task, outcome, arguments.output, !arguments.run.empty(), progress_bar());
   print_export(arguments, report);
   if (arguments.json) print_json(outcome_json(task, outcome, report));
   require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, arguments.output.string(), kept);

@@ -3,27 +3,27 @@
 
 #include "app/terminal/console.h"
 #include "engine/edit/new_model.h"
+#include "engine/project/best_run.h"
 #include "engine/project/jobs.h"
 #include "engine/project/run_folder.h"
 
 namespace hone::terminal {
 namespace {
 
-ExportReport export_best_run(const Arguments& arguments) {
-  std::vector<Run> runs = open_project(arguments.run).runs;
-  std::erase_if(runs, [](const Run& run) { return std::isnan(run.score.loss); });
-  require(!runs.empty(), "no run of the project {} has finished an epoch. Train first", arguments.run.string());
-  Run& best = *std::ranges::max_element(runs, {}, [](const Run& run) {
-    // A score on training data is no match for one on validation data.
-    const bool validated = run.settings.has("val") || run.settings.real("val-split") != 0;
-    return std::tuple(validated, std::isnan(run.score.accuracy) ? 0 : run.score.accuracy, -run.score.loss);
-  });
-  print_line(arguments, fmt::format("{} is the best: {}.", best.name, describe_score(best.score)));
-  follow_moved_files(best.settings, arguments.settings);
-  const Task task = prepare_task(best.settings, progress_bar());
-  if (const std::string change = describe_changed_data(best.folder, task); !change.empty())
+Run best_run(const Arguments& arguments) {
+  const BestRun best = find_best_run(open_project(arguments.run));
+  for (const std::string& note : best.notes) print_line(arguments, note);
+  print_line(arguments, fmt::format("{} is the best: {}.", best.run.name, describe_score(best.run.score)));
+  return best.run;
+}
+
+ExportReport export_run(const Arguments& arguments) {
+  Run run = arguments.named_run ? *arguments.named_run : best_run(arguments);
+  follow_moved_files(run.settings, arguments.settings);
+  const Task task = prepare_task(run.settings, progress_bar(), nullptr, run.folder);
+  if (const std::string change = describe_changed_data(run.folder, task); !change.empty())
     print_line(arguments, "Warning: " + change);
-  return export_trained(task, load_weights(task, best.folder), arguments.output, arguments.precision(),
+  return export_trained(task, load_weights(task, run.folder), arguments.output, arguments.settings.precision(),
                         progress_bar());
 }
 
@@ -31,8 +31,8 @@ ExportReport export_best_run(const Arguments& arguments) {
 
 void export_file(const Arguments& arguments) {
   const ExportReport report = arguments.run.empty() ? export_model(arguments.settings, arguments.output,
-                                                                   arguments.precision(), progress_bar())
-                                                    : export_best_run(arguments);
+                                                                   arguments.settings.precision(), progress_bar())
+                                                    : export_run(arguments);
   if (arguments.json) return print_json(export_json(report));
   print_export(arguments, report);
 }

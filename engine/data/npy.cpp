@@ -80,11 +80,4 @@ Array parse_npy(const Bytes& file) {
   return array;
 }
 
-FloatArray decode_npy(const Bytes& file) {
-  const Array array = parse_npy(file);
-  FloatArray result{array.shape, std::vector<float>(elements(array.shape))};
-  array_samples(as_one_sample(array), array.shape)->read(0, result.values);
-  return result;
-}
-
 }  // namespace hone

@@ -10,13 +10,6 @@ Bytes encode_npy(const Shape& shape, std::span<const float> values);
 /// The same for unsigned bytes.
 Bytes encode_npy(const Shape& shape, std::span<const uint8_t> values);
 
-/// A whole array, as floats in row-major order.
-struct FloatArray {
-  Shape shape;
-  std::vector<float> values;
-};
-FloatArray decode_npy(const Bytes& file);
-
 /// The array of a .npy file, which goes on sharing the file's bytes.
 Array parse_npy(const Bytes& file);
 

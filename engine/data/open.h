@@ -16,14 +16,15 @@ enum class Colour { Model, Rgb, Bgr, Grey };
 /// Where the data is, and how to read it.
 struct DataRequest {
   Path path;
-  std::string targets;                ///< A file, or a table's columns, separated by commas. May be empty.
-  std::string key = "x";              ///< In an .npz, the array of samples,
-  std::string target_key = "y";       ///< and that of targets.
-  std::vector<std::string> features;  ///< A table's input columns. Empty: the numeric ones that are not targets.
-  std::string group;                  ///< A table's column that names the recording or subject of each row.
-  int window = 0;                     ///< Rows in a sample. 0: what the model's input implies.
-  int stride = 0;                     ///< Rows between windows. 0: half a window.
-  std::optional<char> decimal;        ///< A table's decimal mark, where the file leaves it in doubt.
+  std::string targets;                 ///< A file, or a table's columns, separated by commas. May be empty.
+  std::string key = "x";               ///< In an .npz, the array of samples,
+  std::string target_key = "y";        ///< and that of targets.
+  std::vector<std::string> features;   ///< A table's input columns. Empty: the numeric ones that are not targets.
+  std::vector<std::string> preferred;  ///< Where `features` is empty, these serve if the table has them all.
+  std::string group;                   ///< A table's column that names the recording or subject of each row.
+  int window = 0;                      ///< Rows in a sample. 0: what the model's input implies.
+  int stride = 0;                      ///< Rows between windows. 0: half a window.
+  std::optional<char> decimal;         ///< A table's decimal mark, where the file leaves it in doubt.
   Resize resize = Resize::Squash;
   Colour colour = Colour::Model;
   size_t cache_bytes = size_t{512} << 20;  ///< For decoded photos.

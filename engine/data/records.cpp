@@ -50,15 +50,27 @@ class RecordReader {
   void choose_columns(const Table& table) {
     const Columns targets = find_columns(table, dataset_.target_names);
     const Columns taken = joined(targets, find_columns(table, group_name_));
-    Columns features = find_columns(table, request_.features);
+    const auto present = [&](const std::string& name) {
+      return std::ranges::count(table.names, folded(name), folded) == 1;
+    };
+    const bool preferred =
+        request_.features.empty() && table.has_header && std::ranges::all_of(request_.preferred, present);
+    Columns features = find_columns(table, preferred ? request_.preferred : request_.features);
+    const bool named_features = !features.empty();
     for (const size_t column : features) {
       require(!contains(targets, column), "{} is both a feature and a target. Take it out of --features",
               in_quotes(table.names[column]));
     }
-    for (size_t column = 0; column < table.names.size() && request_.features.empty(); ++column) {
+    for (size_t column = 0; column < table.names.size() && !named_features; ++column) {
       // A column without a name is a data frame's row numbers.
       const bool named = !table.names[column].empty() && table.names[column] != "Unnamed: 0";
-      if (named && !contains(taken, column) && is_numeric(table, column)) features.push_back(column);
+      if (!named || contains(taken, column)) continue;
+      if (is_numeric(table, column)) {
+        features.push_back(column);
+      } else if (records.text_columns.size() < 3) {
+        records.text_columns.push_back(fmt::format("{} holds {}", in_quotes(table.names[column]),
+                                                   in_quotes(table.cell(table.rows.front(), column))));
+      }
     }
     require(!features.empty(), "none of its columns is a feature with numbers in it. It has {}",
             list_of(table.names));

@@ -14,9 +14,10 @@ struct Records {
     bool continues = true;  ///< Whether it directly follows the row before, in the same recording.
   };
   std::vector<Origin> origins;
-  std::vector<float> features;      ///< Row by row.
-  std::vector<float> targets;       ///< Row by row, if they are numbers.
-  std::vector<std::string> labels;  ///< For each row, if its target is a class name.
+  std::vector<float> features;            ///< Row by row.
+  std::vector<float> targets;             ///< Row by row, if they are numbers.
+  std::vector<std::string> labels;        ///< For each row, if its target is a class name.
+  std::vector<std::string> text_columns;  ///< The first few that are no features for want of numbers, as clauses.
 };
 
 /// Reads the rows, and fills in the dataset's column names, skipped rows and notes. The first file decides which

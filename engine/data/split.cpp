@@ -35,18 +35,21 @@ bool overlap(const Dataset& dataset, int earlier, int later) {
 }
 
 /// Samples that stay together: a recording with its copies or, where there are no recordings, duplicates.
+/// A unit without any of `samples` is there too, empty, so that leaving some out does not shuffle the others.
 std::vector<Indices> find_units(const Dataset& dataset, const Indices& samples) {
+  const auto count = static_cast<int>(dataset.size());
   std::unordered_map<int, uint64_t> contents;
   if (!dataset.groups.empty()) {
-    for (const int sample : samples) contents[dataset.groups[sample]] += Random(dataset.hashes[sample]).next();
+    for (int sample = 0; sample < count; ++sample)
+      contents[dataset.groups[sample]] += Random(dataset.hashes[sample]).next();
   }
   std::unordered_map<uint64_t, size_t> places;
   std::vector<Indices> units;
-  for (const int sample : samples) {
+  for (int sample = 0; sample < count; ++sample) {
     const uint64_t key = dataset.groups.empty() ? dataset.hashes[sample] : contents[dataset.groups[sample]];
     const size_t place = places.try_emplace(key, units.size()).first->second;
     if (place == units.size()) units.emplace_back();
-    units[place].push_back(sample);
+    if (std::ranges::binary_search(samples, sample)) units[place].push_back(sample);
   }
   return units;
 }

@@ -82,11 +82,22 @@ bool starts_with_header(const Sheet& sheet) {
   return balance > 0 || (counted >= 3 && counted == numbers);
 }
 
-bool is_total(const Table& table, const Row& row) {
-  static const std::set<std::string> kWords{"total", "totals", "total:", "grand total", "sum"};
-  const std::string_view first = table.cell(row, 0);
-  const auto alike = [&](const Row& other) { return table.cell(other, 0) == first; };
-  return kWords.contains(folded(first)) && std::ranges::count_if(table.rows, alike) == 1;
+/// How many of the last rows are totals, averages and the like. A lone "Max" may well be a name.
+size_t summary_rows(const Table& table) {
+  static const std::set<std::string> kSure{"total",   "totals",   "subtotal", "grand total", "sum",
+                                           "average", "averages", "avg",      "mean",        "median"};
+  static const std::set<std::string> kLikely{"min", "max", "minimum", "maximum", "count",
+                                             "sd",  "std", "stdev",   "std dev"};
+  size_t count = 0;
+  bool sure = false;
+  for (; count + 1 < table.rows.size() && count < kSure.size() + kLikely.size(); ++count) {
+    const std::string_view first = table.cell(table.rows[table.rows.size() - 1 - count], 0);
+    const std::string word = folded(first.substr(0, first.size() - first.ends_with(':')));
+    const auto alike = [&](const Row& other) { return table.cell(other, 0) == first; };
+    if (!(kSure.contains(word) || kLikely.contains(word)) || std::ranges::count_if(table.rows, alike) > 1) break;
+    sure |= kSure.contains(word);
+  }
+  return sure || count > 1 ? count : 0;
 }
 
 }  // namespace
@@ -124,8 +135,9 @@ Table parse_table(const Bytes& file, const std::vector<std::string>& expected, s
   for (size_t column = 1; column <= width; ++column) table.names.push_back(std::to_string(column));
   const int first_line = table.rows.front().line;
   if (named || starts_with_header(table)) take_header(table);
-  if (table.rows.size() > 1 && is_total(table, table.rows.back())) {
-    table.notes.push_back(fmt::format("Line {} is left out as a row of totals.", table.rows.back().line));
+  for (size_t left = summary_rows(table); left > 0; --left) {
+    table.notes.push_back(fmt::format("Line {}, {}, is left out as a summary.", table.rows.back().line,
+                                      in_quotes(table.cell(table.rows.back(), 0))));
     table.rows.pop_back();
   }
   for (const Row& row : table.rows) {
@@ -142,7 +154,11 @@ Columns find_columns(const Table& table, const std::vector<std::string>& names) 
   Columns columns;
   for (const std::string& name : names) {
     const std::string key = folded(name);
-    if (!known.contains(key)) fail("it has no column {}. Choose from {}", in_quotes(name), list_of(table.names));
+    if (!known.contains(key)) {
+      if (std::ranges::any_of(name, [](unsigned char letter) { return letter > 127; }))
+        std::ranges::for_each(table.names, require_decoded);
+      fail("it has no column {}. Choose from {}", in_quotes(name), list_of(table.names));
+    }
     require(known.count(key) == 1, "it has {} columns named {}. Rename one", known.count(key), in_quotes(name));
     columns.push_back(known.find(key)->second);
   }

@@ -1,5 +1,7 @@
 #include "engine/data/table_dataset.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -32,7 +34,8 @@ class RowSamples : public Samples {
 };
 
 /// The rows in one sample. Throws if the features do not fit the model.
-int window_length(const DataRequest& request, const Shape& input, const std::vector<std::string>& features) {
+int window_length(const DataRequest& request, const Shape& input, const std::vector<std::string>& features,
+                  const std::vector<std::string>& text_columns) {
   const int width = static_cast<int>(features.size());
   const int64_t total = elements(input);
   const Shape shape = squeezed(input);
@@ -46,6 +49,7 @@ int window_length(const DataRequest& request, const Shape& input, const std::vec
   if (request.window == 0 && shape.size() == 1 && total % width == 0) {
     remedy += fmt::format(", or cut recordings with --window {}", total / width);
   }
+  if (!text_columns.empty()) remedy += fmt::format(". Text is no feature: {}", fmt::join(text_columns, ", "));
   fail("{}: a sample is {}, from the {} {}, but the model takes {}. {}", request.path.string(),
        length > 1 ? to_string({length, width}) : count_of(width, "value"),
        request.features.empty() ? "numeric columns" : "columns", list_of(features), to_string(input), remedy);
@@ -126,7 +130,7 @@ Dataset open_tables(const std::vector<Listed>& files, const DataRequest& request
   require(request.window >= 0 && request.stride >= 0, "--window and --stride count rows, and cannot be negative");
   Records records = read_records(files, request, dataset, progress);
   const Shape input = sample_shape(shapes.input);
-  const int length = window_length(request, input, dataset.feature_names);
+  const int length = window_length(request, input, dataset.feature_names, records.text_columns);
   if (request.features.empty())
     dataset.notes.push_back(fmt::format("The features are {}.", list_of(dataset.feature_names)));
 

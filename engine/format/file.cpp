@@ -36,7 +36,8 @@ Bytes read_file(const Path& path, uint64_t limit) {
 
 Bytes map_file(const Path& path) {
   const auto file = open_file(path);
-  if (file->size() == 0) return {};
+  constexpr qint64 kMostCopied = 128 << 20;
+  if (file->size() <= kMostCopied) return read_file(path);
   const uint8_t* data = file->map(0, file->size());
   require(data != nullptr, "cannot read {}: {}", path.string(), file->errorString().toStdString());
   return {file, {data, static_cast<size_t>(file->size())}};

@@ -12,7 +12,8 @@ using Path = std::filesystem::path;
 /// The whole file, in memory. Throws if it cannot be read, or is larger than `limit` bytes.
 Bytes read_file(const Path& path, uint64_t limit = uint64_t{1} << 31);
 
-/// The whole file, mapped: it takes no memory of its own, and must not be shortened while it is in use.
+/// The whole file. One over 128 MiB is mapped: it takes no memory of its own, and must not be rewritten while in
+/// use.
 Bytes map_file(const Path& path);
 
 /// Replaces the file in one step, once all of it is on the disk. A failure throws and leaves the old one.

@@ -1,9 +1,9 @@
 #include "engine/project/curve_files.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "engine/data/csv_writer.h"
+#include "engine/data/sheet.h"
 #include "engine/model/error.h"
 
 namespace hone {
@@ -17,36 +17,27 @@ std::string line(Numbers... numbers) {
   return text;
 }
 
-/// The cells of one line, from the left.
-class Cells {
- public:
-  explicit Cells(std::string_view text) : text_(text) {}
+/// The cells of one row, from the left.
+struct Cells {
+  const Sheet& sheet;
+  const Sheet::Row& row;
+  size_t column = 0;
 
+  std::string_view text() { return sheet.cell(row, column++); }
   template <class Number>
   Number next(Number absent) {
-    const size_t end = std::min(text_.find(','), text_.size());
-    std::from_chars(text_.data(), text_.data() + end, absent);
-    text_.remove_prefix(std::min(end + 1, text_.size()));
+    const std::string_view cell = text();
+    std::from_chars(cell.data(), cell.data() + cell.size(), absent);
     return absent;
   }
   Score score() { return {next<double>(NAN), next<double>(NAN)}; }
-  std::string rest() const {
-    return std::string(text_.starts_with('"') ? text_.substr(1, text_.size() - 2) : text_);
-  }
-
- private:
-  std::string_view text_;
 };
 
 template <class Read>
 void each_line(const Path& file, Read read) {
   if (!exists(file)) return;
-  const Bytes bytes = read_file(file);
-  const std::string_view text = bytes.text();
-  for (size_t start = text.find('\n'); start != std::string_view::npos && start + 1 < text.size();
-       start = text.find('\n', start + 1)) {
-    read(Cells(text.substr(start + 1, text.find('\n', start + 1) - start - 1)));
-  }
+  const Sheet sheet = parse_sheet(read_file(file), '.');
+  for (const Sheet::Row& row : std::span(sheet.rows).subspan(1)) read(Cells{sheet, row});
 }
 
 }  // namespace
@@ -78,7 +69,7 @@ Curves read_curves(const Path& run) {
         {cells.next(0), cells.next<int64_t>(0), cells.next(0), cells.next(0.0), cells.score(), cells.score()});
   });
   each_line(run / "marks.csv", [&](Cells cells) {
-    curves.marks.push_back({cells.next<int64_t>(0), cells.rest()});
+    curves.marks.push_back({cells.next<int64_t>(0), std::string(cells.text())});
   });
   return curves;
 }

@@ -147,7 +147,7 @@ std::vector<Stage> default_stages(const Task& task, const Plan& plan) {
              epochs_for(400, 3, 30),
              body_rate(plan, chosen),
              Schedule::Cosine,
-             1,
+             static_cast<float>(epochs_for(24, 1, 24)),
              true};
   body.averaged = true;
   if (chosen == head.trainable) {

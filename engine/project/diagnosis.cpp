@@ -48,7 +48,11 @@ std::optional<Diagnosis> overfitting(const Curves& curves) {
   }
   const bool parting =
       last.validation.loss > 1.15 * best->validation.loss && last.train.loss < 0.8 * best->train.loss;
-  if (last.epoch - best->epoch < 3 || !parting) return {};
+  // Finding its way back to what an earlier stage had is not overfitting.
+  const bool recovering = std::ranges::any_of(curves.epochs, [&](const EpochPoint& point) {
+    return point.stage < last.stage && point.train.loss < last.train.loss;
+  });
+  if (last.epoch - best->epoch < 3 || !parting || recovering) return {};
   return Diagnosis{
       Kind::Overfitting, "Overfitting",
       fmt::format("Since epoch {}, validation loss rose from {:.3g} to {:.3g} while training loss fell "

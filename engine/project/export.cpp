@@ -67,9 +67,7 @@ Task conversion_task(const Settings& settings, const Progress& progress) {
 
 }  // namespace
 
-std::vector<std::string> precisions() {
-  return std::ranges::find(all_settings(), "precision", &Setting::name)->choices;
-}
+std::vector<std::string> precisions() { return setting_named("precision").choices; }
 
 void check_output(const Settings& settings, const Path& output) {
   bool input = same_file(output, model_file_of(settings.model)) || same_file(output, labels_beside(settings.model));
@@ -87,15 +85,17 @@ void check_model_output(const Settings& settings, const Path& output) {
   require(extension == ".tflite" || extension == ".circle" || extension == ".cc",
           "the name {} must end in .tflite, .circle or .cc, which picks its format", output.string());
   check_output(settings, output);
-  if (extension == ".cc") check_output(settings, Path(output).replace_extension(".h"));
+  if (extension != ".cc") return;
+  const Path header = Path(output).replace_extension(".h");
+  check_output(settings, header);
+  check_header(header);
 }
 
 void check_export(Task task, const Path& output) {
   check_model_output(task.settings, output);
   writes_labels(task, output);
   task.train.indices.resize(1);
-  Model model = finish_model(task, task.model.graph(),
-                             task.settings.has("precision") ? task.settings.text("precision") : "same", {});
+  Model model = finish_model(task, task.model.graph(), task.settings.precision(), {});
   model.format = format_of(output);
   if (task.settings.text("circle-plus") == "yes") stored_settings(task, model.graph());
   serialize_model(model);

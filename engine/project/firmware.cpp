@@ -21,6 +21,8 @@
 namespace hone {
 namespace {
 
+constexpr std::string_view kFirstLine = "// A model for TFLite Micro, written by Hone.";
+
 /// A header and its source file, whose names all start with one prefix.
 struct Source {
   std::string prefix;
@@ -171,19 +173,25 @@ void add_self_test(const Plan& plan, const Task* task, Source& source) {
 
 }  // namespace
 
-std::vector<Path> write_firmware(const Model& model, const Path& output, const Task* task) {
-  const Path header = Path(output).replace_extension(".h");
+void check_header(const Path& header) {
   const std::string name = header.filename().string();
   require(name.find_first_of("\"\n\r\\") == name.npos && name.find("??") == name.npos,
           "{} cannot be named in an #include. Choose a plainer name", header.string());
+  require(!is_regular_file(header) || read_file(header).text().find(kFirstLine) != name.npos,
+          "the C array's header would replace {}, which Hone did not write. Move it, or choose another name",
+          header.string());
+}
+
+std::vector<Path> write_firmware(const Model& model, const Path& output, const Task* task) {
+  const Path header = Path(output).replace_extension(".h");
+  const std::string name = header.filename().string();
   const Bytes bytes = serialize_model(model);
   const Graph& graph = model.graph();
   const Plan plan =
       compile(graph, {.batch = 3,
                       .outputs = {graph.outputs.begin(), graph.outputs.begin() + !graph.outputs.empty()},
                       .arithmetic = Arithmetic::Integer});
-  Source source{c_identifier(output.stem().string()),
-                "// A model for TFLite Micro, written by Hone.\n#pragma once\n",
+  Source source{c_identifier(output.stem().string()), std::string(kFirstLine) + "\n#pragma once\n",
                 fmt::format("// Written by Hone.\n#include \"{}\"\n", name)};
   source.comment("The model file.");
   source.array("unsigned char", "data", bytes.size(), c_bytes(bytes));

@@ -33,8 +33,11 @@ std::vector<int> fit_classes(Task& task, const std::vector<std::string>& names,
 /// Chooses the loss, and turns the data's targets into the model's terms.
 void fit_targets(Task& task, const std::vector<std::string>& labels, bool may_edit);
 
-/// Sets validation samples aside, and standardizes a table for a new model.
+/// Sets validation samples aside.
 void split_data(Task& task);
+
+/// Standardizes a table for a new model: as the stored `run` did, if there is one, and else by its training rows.
+void standardize(Task& task, const Path& run);
 
 /// Where the file will be in 8 bits: says how its filters are stored, and frees the logits from their old range.
 void prepare_quantization(Task& task);

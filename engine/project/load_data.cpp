@@ -18,12 +18,12 @@ PictureLayout picture_layout(const DataShapes& shapes) {
                                : PictureLayout{shape[0], shape[1], shape[2]};
 }
 
-std::string data_key(const Settings& settings, const DataShapes& shapes) {
+std::string data_key(const Task& task, const DataShapes& shapes) {
   std::string key = fmt::format("{} {} {} {}", to_string(shapes.input), to_string(shapes.input_type),
                                 to_string(shapes.output), shapes.channels_first);
   for (const char* name : {"data", "targets", "val", "val-targets", "features", "group", "window", "stride",
                            "decimal", "resize", "colour", "cache-mb", "signature", "loss-at"}) {
-    key += '\n' + settings.text(name);
+    key += fmt::format("\n{} {}", task.settings.text(name), task.stamps.contains(name) ? task.stamps.at(name) : 0);
   }
   return key;
 }
@@ -114,10 +114,11 @@ void load_data(Task& task, const Progress& progress, const Task* earlier) {
   require(settings.has("val") || !settings.has("val-targets"), "--val-targets needs --val");
   const std::optional<ArrayKeys> keys = keep_outputs_with_targets(task);
   const DataShapes shapes = data_shapes(task.model, settings);
-  task.data_key = data_key(settings, shapes);
+  task.data_key = data_key(task, shapes);
   const bool lent = earlier && earlier->data_key == task.data_key;
   const auto open = [&](const Path& path, const std::string& targets) {
-    const DataRequest request = data_request(settings, path, targets);
+    DataRequest request = data_request(settings, path, targets);
+    if (task.train.dataset) request.preferred = task.train.dataset->feature_names;
     return std::make_shared<const Dataset>(keys ? open_named_arrays(task.model.graph(), *keys, request, progress)
                                                 : open_dataset(request, shapes, progress));
   };

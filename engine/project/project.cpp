@@ -25,7 +25,7 @@ std::vector<int> run_numbers(const Path& project) {
 
 Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
 
-Run read_run(const Path& folder, int number) {
+Run parse_run(const Path& folder, int number) {
   // Asked before and after reading, or a run that ends in between would seem interrupted.
   const bool was_in_use = in_use(folder);
   return read_stored(folder / "run.json", [&](Json stored) {
@@ -43,7 +43,11 @@ Run read_run(const Path& folder, int number) {
                                                     : Run::State::Interrupted,
             .settings = load_settings(stored, folder),
             .kept_epoch = stored["kept_epoch"].is_number_integer() ? stored["kept_epoch"].get<int>() : 0,
-            .score = {measured("loss"), measured("accuracy")}};
+            .score = {measured("loss"), measured("accuracy")},
+            .data_hash = stored.value("data_hash", "")};
+    // Its checkpoints are whole, so it outlives the run that it started from.
+    if (run.settings.has("start-from") && !is_run(run.settings.text("start-from")))
+      run.settings.set("start-from", absolute(folder).string());
     stored["settings"] = Json(stored.at("chosen"));
     run.chosen = load_settings(stored, folder);
     return run;
@@ -73,6 +77,11 @@ bool is_project(const Path& folder) {
   return fs::is_regular_file(folder / "project.json", ignored);
 }
 
+bool is_run(const Path& folder) {
+  std::error_code ignored;
+  return fs::is_regular_file(folder / "run.json", ignored);
+}
+
 void follow_moved_files(Settings& run, const Settings& current) {
   std::error_code ignored;
   const auto moved = [&](const Path& then, const Path& now) {
@@ -81,6 +90,14 @@ void follow_moved_files(Settings& run, const Settings& current) {
   if (moved(run.model, current.model)) run.model = current.model;
   for (const char* name : {"data", "targets", "val", "val-targets", "labels"}) {
     if (moved(run.text(name), current.text(name))) run.set(name, current.text(name));
+  }
+}
+
+Run read_run(const Path& folder, int number) {
+  try {
+    return parse_run(folder, number);
+  } catch (const Error& error) {
+    return {.folder = folder, .number = number, .state = Run::State::Damaged, .problem = error.what()};
   }
 }
 
@@ -120,6 +137,7 @@ void copy_project(const Project& project, const Path& folder) {
       if (entry.is_regular_file() && entry.path().filename() != "lock")
         write_file(copy / entry.path().filename(), read_file(entry.path()));
     }
+    if (run.state == Run::State::Damaged) continue;
     Json stored = store_settings(moved(run.settings, project, folder), copy);
     stored["chosen"] = store_settings(moved(run.chosen, project, folder), copy).at("settings");
     update_json(copy / "run.json", stored);
@@ -140,19 +158,14 @@ Path add_run(const Path& project) {
 }
 
 void rename_run(const Path& run, const std::string& name) {
-  require(exists(run / "run.json"), "{} is not a run", run.string());
+  require(is_run(run), "{} is not a run", run.string());
   update_json(run / "run.json", {{"name", name}});
 }
 
 void delete_run(const Path& run) {
-  require(exists(run / "run.json"), "{} is not a run", run.string());
+  require(is_run(run), "{} is not a run", run.string());
   const FolderLock lock(run, FolderLock::Purpose::Training);
-  const Path project = run.parent_path().parent_path();
   std::error_code error;
-  for (const Run& other : is_project(project) ? open_project(project).runs : std::vector<Run>()) {
-    require(!fs::equivalent(other.settings.text("start-from"), run, error),
-            "\"{}\" started from this run and needs its weights. Delete that one first", other.name);
-  }
   fs::remove_all(run, error);
   require(!error, "cannot delete {}: {}", run.string(), error.message());
 }

@@ -7,7 +7,7 @@
 namespace hone {
 
 struct Run {
-  enum class State { Running, Interrupted, Stopped, Finished, Diverged };
+  enum class State { Running, Interrupted, Stopped, Finished, Diverged, Damaged };
   Path folder;
   int number = 0;
   std::string name;
@@ -16,6 +16,8 @@ struct Run {
   Settings chosen;
   int kept_epoch = 0;
   Score score;  ///< Of the kept epoch: on validation data, or else on training data.
+  std::string data_hash;
+  std::string problem;  ///< Why it is Damaged. Only its folder and number are then known.
 };
 
 struct Project {
@@ -25,7 +27,9 @@ struct Project {
 };
 
 bool is_project(const Path& folder);
+bool is_run(const Path& folder);
 Project open_project(const Path& folder);
+Run read_run(const Path& folder, int number);
 /// Throws, with the remedy, if the project's model is not where it says.
 void require_model(const Project& project);
 /// Where a stored run's model or data is gone, takes that of `current`. open_project() does so with its own

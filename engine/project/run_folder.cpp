@@ -1,8 +1,10 @@
 #include "engine/project/run_folder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/data/open.h"
+#include "engine/data/text.h"
 #include "engine/project/curve_files.h"
 #include "engine/project/stored_json.h"
 
@@ -20,10 +22,27 @@ std::vector<Path> checkpoints(const Path& run) {
   return files;
 }
 
+/// The lists of a run's "standardization", by key.
+auto standardization_of(auto& task) {
+  return std::array{std::pair("scale", &task.train.normalization.scale),
+                    std::pair("offset", &task.train.normalization.offset),
+                    std::pair("target_scale", &task.target_scaling.scale),
+                    std::pair("target_offset", &task.target_scaling.offset)};
+}
+
 Json standardization_json(const Task& task) {
-  return task.scaled_features
-             ? Json{{"scale", task.train.normalization.scale}, {"offset", task.train.normalization.offset}}
-             : Json();
+  Json lists;
+  for (const auto& [key, values] : standardization_of(task)) {
+    if (task.scaled_features && !values->empty()) lists[key] = *values;
+  }
+  return lists;
+}
+
+/// Null for data that is no table.
+Json columns_json(const Task& task) {
+  Json names;
+  for (const std::string& name : task.train.dataset->feature_names) names.push_back(folded(name));
+  return names;
 }
 
 /// The names or numbers of the samples that were split off for validation.
@@ -85,33 +104,32 @@ void check_meaning(const Path& run, const Task& task) {
       stored["classes"].is_null() || !task.named_classes || as_stored(stored["classes"]) == as_stored(task.classes),
       "the run in {} had other classes, {}. Restore the data's names, or train again", run.string(),
       as_stored(stored["classes"]));
+  require(stored["features"].is_null() || columns_json(task).is_null() ||
+              as_stored(stored["features"]) == as_stored(columns_json(task)),
+          "the run in {} had other columns, {}. Give them with --features, or train again", run.string(),
+          as_stored(stored["features"]));
   require(stored["standardization"] == standardization_json(task),
-          "the run in {} standardised its table on other rows. Restore the table, the split and the seed, or train "
-          "again",
+          "the run in {} did not standardise its data in this way. Use data of its kind, or train again",
           run.string());
 }
 
+void adopt_standardization(const Path& run, Task& task) {
+  if (!is_run(run)) return;
+  read_stored(run / "run.json", [&](Json stored) {
+    for (const auto& [key, values] : standardization_of(task)) {
+      const Json& list = stored["standardization"][key];
+      if (list.is_array() && list.size() == values->size()) list.get_to(*values);
+    }
+  });
+}
+
 Graph load_weights(const Task& task, const Path& run) {
-  require(exists(run / "run.json"), "{} is not the folder of a run, such as runs/1 in a project", run.string());
-  // A checkpoint holds only what its own run changed.
-  std::vector<Path> chain{run};
-  while (true) {
-    const Path earlier = read_stored(chain.back() / "run.json", [&](const Json& stored) {
-                           return load_settings(stored, chain.back());
-                         }).text("start-from");
-    if (earlier.empty()) break;
-    require(chain.size() < 1000, "the runs before {} start from one another in a circle", run.string());
-    chain.push_back(earlier);
-  }
+  require(is_run(run), "{} is not the folder of a run, such as runs/1 in a project", run.string());
   check_meaning(run, task);
-  Graph graph = task.untrained;
-  for (auto folder = chain.rbegin(); folder != chain.rend(); ++folder) {
-    std::optional<Checkpoint> checkpoint = read_checkpoint(*folder, graph);
-    require(checkpoint.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
-            folder->string());
-    graph = std::move(checkpoint->state.kept);
-  }
-  return graph;
+  std::optional<Checkpoint> checkpoint = read_checkpoint(run, task.untrained);
+  require(checkpoint.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
+          run.string());
+  return std::move(checkpoint->state.kept);
 }
 
 std::string describe_changed_data(const Path& run, const Task& task) {
@@ -150,10 +168,10 @@ RunFolder::RunFolder(Path folder, const Task& task)
       lock_(folder_, FolderLock::Purpose::Training),
       task_(task),
       data_hash_(data_hash(task)),
-      identity_(identify(task.training(), data_hash_)) {}
+      identity_(identify(task.training(), task.untrained, data_hash_)) {}
 
 std::optional<TrainState> RunFolder::resume() const {
-  std::optional<Checkpoint> checkpoint = read_checkpoint(folder_, task_.model.graph());
+  std::optional<Checkpoint> checkpoint = read_checkpoint(folder_, task_.untrained);
   if (!checkpoint) return std::nullopt;
   require(
       same_data(folder_, data_hash_),
@@ -176,6 +194,7 @@ void RunFolder::start() {
   run.update(store_settings(task_.settings, folder_));
   run["chosen"] = store_settings(task_.chosen, folder_).at("settings");
   run["classes"] = task_.named_classes ? Json(task_.classes) : Json();
+  run["features"] = columns_json(task_);
   run["standardization"] = standardization_json(task_);
   run.update(facts);
   update_json(file, run);
@@ -186,7 +205,7 @@ void RunFolder::start() {
 
 void RunFolder::save(const TrainState& state) {
   write_file(folder_ / fmt::format("step-{:09}.checkpoint", state.step),
-             encode_checkpoint(state, task_.model.graph(), identity_));
+             encode_checkpoint(state, task_.untrained, identity_));
   const std::vector<Path> files = checkpoints(folder_);
   std::error_code ignored;
   for (size_t index = 0; index + 2 < files.size(); ++index) remove(files[index], ignored);

@@ -22,8 +22,11 @@ std::optional<Checkpoint> read_checkpoint(const Path& run, const Graph& graph);
 /// Sets the newest checkpoint aside, under another name, so that the one before it is used.
 void discard_checkpoint(const Path& run);
 
-/// Throws unless the run's weights mean the same for this task: the same classes in order, and standardization.
+/// Throws unless the run's weights mean the same for this task: the same classes, columns and standardization.
 void check_meaning(const Path& run, const Task& task);
+
+/// Replaces the task's scales and offsets with the run's, where they are as many.
+void adopt_standardization(const Path& run, Task& task);
 
 /// The task's model with the best weights of a stored run.
 Graph load_weights(const Task& task, const Path& run);

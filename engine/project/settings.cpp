@@ -58,12 +58,17 @@ void check(const Setting& setting, std::string& value) {
 
 }  // namespace
 
-void Settings::set(std::string_view name, std::string value) {
+const Setting& setting_named(std::string_view name) {
   const auto setting = std::ranges::find(all_settings(), name, &Setting::name);
   require(setting != all_settings().end(), "there is no setting \"{}\"", name);
-  if (setting->type != Setting::Type::Path) value = qt(value).trimmed().toStdString();
+  return *setting;
+}
+
+void Settings::set(std::string_view name, std::string value) {
+  const Setting& setting = setting_named(name);
+  if (setting.type != Setting::Type::Path) value = qt(value).trimmed().toStdString();
   if (value.empty()) return void(values_.erase(std::string(name)));
-  check(*setting, value);
+  check(setting, value);
   values_[std::string(name)] = std::move(value);
 }
 

@@ -26,6 +26,8 @@ struct Setting {
   std::string_view pattern;  ///< A regular expression that text must match, without its spaces.
 };
 std::span<const Setting> all_settings();
+/// Throws if there is none.
+const Setting& setting_named(std::string_view name);
 
 /// What the user asked for. Whatever is not set is chosen for the model and the data.
 class Settings {
@@ -45,6 +47,7 @@ class Settings {
   /// The items between commas.
   std::vector<std::string> list(std::string_view name) const;
   std::vector<float> reals(std::string_view name) const;
+  std::string precision() const { return has("precision") ? text("precision") : "same"; }
   const std::map<std::string, std::string, std::less<>>& values() const { return values_; }
 
   bool operator==(const Settings&) const = default;

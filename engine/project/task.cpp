@@ -26,8 +26,10 @@ Task open_task(const Settings& settings) {
 
 int Task::threads() const { return settings.integer("threads").value_or(default_threads()); }
 
-Task prepare_task(const Settings& settings, const Progress& progress, const Task* earlier) {
+Task prepare_task(const Settings& settings, const Progress& progress, const Task* earlier, const Path& run) {
+  const Path start = settings.text("start-from");
   Task task = open_task(settings);
+  task.stamps = stamp_files(settings);
   focus_on_losses(task);
   adopt_stored_settings(task);
   const std::string obstacle = why_untrainable(task.model.graph());
@@ -39,13 +41,14 @@ Task prepare_task(const Settings& settings, const Progress& progress, const Task
     untie_biases(task.model.graph());
     fit_targets(task, labels, true);
     split_data(task);
+    standardize(task, run.empty() ? start : run);
     prepare_quantization(task);
     choose_recipe(task);
   });
   task.untrained = task.model.graph();
-  if (const Path run = settings.text("start-from"); !run.empty()) {
-    task.model.graph() = load_weights(task, run);
-    if (std::string warning = describe_changed_split(run, task); !warning.empty())
+  if (!start.empty()) {
+    task.model.graph() = load_weights(task, start);
+    if (std::string warning = describe_changed_split(start, task); !warning.empty())
       task.warnings.push_back(std::move(warning));
   }
   return task;

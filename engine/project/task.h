@@ -3,7 +3,7 @@
 #include "engine/model/model.h"
 #include "engine/model/progress.h"
 #include "engine/plan/plan.h"
-#include "engine/project/settings.h"
+#include "engine/project/file_stamps.h"
 #include "engine/train/training.h"
 
 namespace hone {
@@ -20,6 +20,7 @@ struct Task {
   bool new_outputs = false;      ///< Whether the head was replaced, extended or added.
   bool scaled_features = false;  ///< Whether export must fold the normalization into the first layer,
   bool scaled_targets = false;   ///< and the last two operators of `model` into the layer before them.
+  Normalization target_scaling;  ///< What those two do.
   Objective objective;
   std::vector<std::string> classes;  ///< A classifier's outputs, in order. Numbers where no names are known.
   bool named_classes = false;
@@ -33,15 +34,20 @@ struct Task {
 
   /// The files that were read, and how; `earlier` in prepare_task() lends them.
   std::string data_key;
+  FileStamps stamps;                               ///< From before they were read.
   std::shared_ptr<const Dataset> validation_data;  ///< Null unless it is given apart from the training data.
 
   int threads() const;
+  /// Whether its files are still as they were. Looks at each of them.
+  bool is_current() const { return stamps == stamp_files(settings); }
   Training training() const { return {model.graph(), objective, train, validation, recipe, storage}; }
 };
 
 /// Reads the model and the data and decides the rest. Takes as long as decoding the data once. `earlier` lends its
-/// data when the settings that concern reading it are the same.
-Task prepare_task(const Settings& settings, const Progress& progress = {}, const Task* earlier = nullptr);
+/// data when the settings that concern reading it, and its files, are the same. Given the folder of a `run` that
+/// had these settings, the task suits its weights even if a table's rows have changed.
+Task prepare_task(const Settings& settings, const Progress& progress = {}, const Task* earlier = nullptr,
+                  const Path& run = {});
 
 /// Only reads the model.
 Task open_task(const Settings& settings);

@@ -99,7 +99,7 @@ bool counts_are_sound(const stored::CheckpointT& file, const Graph& graph) {
 
 }  // namespace
 
-RunIdentity identify(const Training& training, uint64_t data_hash) {
+RunIdentity identify(const Training& training, const Graph& graph, uint64_t data_hash) {
   const Recipe& recipe = training.recipe;
   const Optimizer& optimizer = recipe.optimizer;
   const Objective& objective = training.objective;
@@ -124,7 +124,7 @@ RunIdentity identify(const Training& training, uint64_t data_hash) {
         fmt::format("{} {} {} {};", fmt::join(examples->indices, ","), fmt::join(examples->classes, ","),
                     fmt::join(examples->normalization.scale, ","), fmt::join(examples->normalization.offset, ","));
   }
-  return {graph_hash(training.graph), text_hash(text), recipe.seed};
+  return {graph_hash(graph), text_hash(text), recipe.seed};
 }
 
 Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity) {

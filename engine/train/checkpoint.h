@@ -13,9 +13,10 @@ struct RunIdentity {
 };
 
 /// Ignores the number of threads: with another, a resumed run agrees to rounding.
-RunIdentity identify(const Training& training, uint64_t data_hash);
+RunIdentity identify(const Training& training, const Graph& graph, uint64_t data_hash);
 
-/// `graph` is the one before training; only the tensors that differ from it are stored.
+/// `graph` is the one before any training, also that of a run from whose weights this one starts. Only the tensors
+/// that differ from it are stored.
 Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity);
 
 struct Checkpoint {

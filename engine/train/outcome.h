@@ -17,6 +17,10 @@ struct Outcome {
   Graph graph;          ///< With the weights that were kept, as float32.
   int kept_epoch = 0;
   Curves curves;
+
+  std::string describe_kept() const {
+    return kept_epoch ? "the weights of epoch " + std::to_string(kept_epoch) : "the weights from before training";
+  }
 };
 
 }  // namespace hone

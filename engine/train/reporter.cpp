@@ -100,15 +100,21 @@ void Reporter::send(Stepper* stepper, const Controls::Orders& orders) {
   const bool exists = orders.operation >= 0 && orders.operation < std::ssize(training_.graph.operations) &&
                       orders.sample >= 0 && orders.sample < std::ssize(*training_.train.dataset);
   if (stepper && exists && (orders.paused || orders.changed || now >= next_inspection_)) {
-    snapshot.inspection = inspect_live(*stepper, orders);
+    try {
+      snapshot.inspection = inspect_live(*stepper, orders);
+    } catch (const std::exception&) {
+      // Keeping every tensor may need more memory than there is. That is no reason to end the run.
+    }
     next_inspection_ = after_rest(now);
   }
   observer_(std::move(snapshot));
 }
 
-void Reporter::report_activity(std::string_view activity, size_t done, size_t total) {
+void Reporter::report_activity(std::string_view activity, size_t done, size_t total,
+                               const Controls::Orders& orders) {
   if (!observer_ || Clock::now() < next_snapshot_) return;
   Snapshot snapshot = progress();
+  snapshot.paused = orders.paused;
   snapshot.activity = activity;
   snapshot.activity_share = static_cast<double>(done) / static_cast<double>(total);
   observer_(std::move(snapshot));

@@ -22,7 +22,7 @@ class Reporter {
   /// Sends a snapshot now.
   void send(Stepper* stepper, const Controls::Orders& orders);
   /// Tells of work other than steps, when a snapshot is due.
-  void report_activity(std::string_view activity, size_t done, size_t total);
+  void report_activity(std::string_view activity, size_t done, size_t total, const Controls::Orders& orders);
 
  private:
   Snapshot progress();

@@ -187,7 +187,7 @@ class Trainer {
   Reporter::Clock::time_point last_tick_ = Reporter::Clock::now();
   const Progress progress_ = [this](std::string_view activity, size_t done, size_t total) {
     if (controls_.stopped() && done < total) throw Cancelled();
-    reporter_.report_activity(activity, done, total);
+    reporter_.report_activity(activity, done, total, orders_);
   };
 };
 

@@ -14,6 +14,16 @@ std::string npy(std::string_view type, std::string_view shape, const std::string
   return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
+struct FloatArray {
+  Shape shape;
+  Floats values;
+};
+
+FloatArray decode_npy(const Bytes& file) {
+  const Array array = parse_npy(file);
+  return {array.shape, all_values(array_samples(as_one_sample(array), array.shape))};
+}
+
 Bytes zeros(const Shape& shape) { return encode_npy(shape, Floats(elements(shape))); }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "engine/data/split.h"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -42,6 +43,18 @@ class SplitTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void leaving_a_sample_out_hardly_changes_the_split() {
+    const Indices all = split_dataset(distinct(100), first(100), {}, 0.2, 0).validation;
+    for (const int left_out : first(100)) {
+      Indices rest = first(100);
+      std::erase(rest, left_out);
+      const Split split = split_dataset(distinct(100), rest, {}, 0.2, 0);
+      Indices common;
+      std::ranges::set_intersection(all, split.validation, std::back_inserter(common));
+      QVERIFY(common.size() >= 19 && split.train.size() + split.validation.size() == 99);
+    }
+  }
+
   void every_class_gives_its_share_and_the_seed_decides() {
     Indices classes(100, 0);
     classes.resize(120, 1);

@@ -45,7 +45,20 @@ class TablesTest : public QObject {
              (Floats{8, 9}));
   }
 
+  void summaries_below_the_rows_are_left_out_but_names_are_not() {
+    const auto values = [&](const std::string& end) {
+      return all_values(open("who,a\nAda,1\nBo,2\n" + end, {1, 1}).inputs);
+    };
+    for (const char* end : {",\nTotal,3\nAverage,1.5\n", "MEAN:,1.5\nMax,2\n", "Min,1\nMax,2\n"})
+      QCOMPARE(values(end), (Floats{1, 2}));
+    QCOMPARE(values("Max,7\n"), (Floats{1, 2, 7}));
+    QCOMPARE(values("mean,7\nmean,8\n"), (Floats{1, 2, 7, 8}));
+  }
+
   void columns_that_do_not_fit_are_listed() {
+    HONE_REFUSES(open("a,b\n63%,2\n", {1, 2}), R"(Text is no feature: "a" holds "63%")");
+    HONE_REFUSES(open("L\xe4nge,k\n1,x\n", {1, 1}, {.targets = "k", .features = {"Länge"}}),
+                 "Save the file as UTF-8");
     HONE_REFUSES(open("a,b,c,k\n1,2,3,x\n", {1, 2}, {.targets = "k"}),
                  R"(columns "a", "b", "c", but the model takes 2)");
     HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "k"}), R"(no column "k". Choose from "a", "b")");

@@ -56,7 +56,7 @@ std::vector<Bytes> checkpoint_seeds() {
   std::vector<Bytes> bodies;
   const Training training = two_stages();
   const auto keep = [&](const TrainState& state) {
-    const Bytes file = encode_checkpoint(state, training.graph, identify(training, 0));
+    const Bytes file = encode_checkpoint(state, training.graph, identify(training, training.graph, 0));
     bodies.push_back(file.slice(0, file.size() - sizeof(uint64_t)));
   };
   Controls controls;
@@ -98,6 +98,9 @@ void run_project(const Bytes& file) {
     return void(read_curves(folder.parent_path() / "curves"));
   }
   const Path run = scratch_file("project/runs/1/run.json", file).parent_path();
+  Task task = trained().fitted;
+  task.train.normalization = task.target_scaling = {{1}, {0}};
+  accepts([&] { adopt_standardization(run, task); });
   accepts([&] { check_meaning(run, trained().fitted); });
   const Settings settings = open_project(folder).settings;
   as_command(settings, "tuned.tflite");
@@ -108,7 +111,8 @@ std::vector<Bytes> project_seeds() {
   const Path run = trained() / "project/runs/1";
   return {read_file(run / "run.json"), read_file(run / "steps.csv"), read_file(run / "epochs.csv"),
           to_bytes("step,text\n3,\"Train 1,2\"\n"), to_bytes(R"({"version": 1, "model": "m", "name": "n",
-    "state": "running", "chosen": {}, "edits": {"sample 1": "", "sample 2": "0"}, "settings": {"val-split": 0.25,
+    "state": "running", "chosen": {}, "features": ["a"], "standardization": {"scale": [2], "offset": [0.5]},
+    "edits": {"sample 1": "", "sample 2": "0"}, "settings": {"val-split": 0.25,
     "train": "0-1", "seed": 1, "warmup": 1, "input-range": "0,1", "class-axis": 1, "label-smoothing": 0.1}})")};
 }
 

@@ -66,6 +66,10 @@ class DiagnosisTest : public QObject {
     HONE_CONTAINS(found[0].evidence, "Since epoch 1, validation loss rose from 0.5 to 0.8");
     curves.epochs.back().stage = 1;
     QVERIFY(diagnose(four_classes(), curves).empty());
+    for (EpochPoint& point : std::span(curves.epochs).subspan(1)) point.stage = 1;
+    QCOMPARE(kinds(diagnose(four_classes(), curves)), std::vector{Kind::Overfitting});
+    curves.epochs.front().train.loss = 0.05;
+    QVERIFY(diagnose(four_classes(), curves).empty());
   }
 
   void chance_is_the_share_of_the_commonest_class() {

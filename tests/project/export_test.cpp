@@ -119,11 +119,35 @@ class ExportTest : public QObject {
     }
   }
 
+  void changed_operators_are_listed_in_a_line_of_each_kind() {
+    const Workshop shop;
+    const Path model = Net({1, 4}).dense(8, "RELU").dense(3).softmax().save(shop / "float.tflite");
+    const std::string to_int8 =
+        joined(export_model(shop.settings(model, shop.blobs()), shop / "int8.tflite", "int8").differences);
+    HONE_CONTAINS(to_int8,
+                  "Operators added: 1 DEQUANTIZE, 1 QUANTIZE.\n"
+                  "Operator versions that the runtime now needs: DEQUANTIZE 2, FULLY_CONNECTED 4, SOFTMAX 2.\n");
+    const Settings back = shop.settings(shop / "int8.tflite", shop.blobs());
+    const std::string to_float = joined(export_model(back, shop / "wide.tflite", "float32").differences);
+    HONE_CONTAINS(to_float, "Operators removed: 1 DEQUANTIZE, 1 QUANTIZE.\nWeights");
+  }
+
   void int8_needs_data() {
     const Workshop shop;
     Settings settings;
     settings.model = Net({1, 4}).dense(2).save(shop / "float.tflite");
     HONE_REFUSES(export_model(settings, shop / "int8.tflite", "int8"), "--data");
+  }
+
+  void only_a_header_of_hones_own_is_replaced() {
+    const Workshop shop;
+    Settings settings;
+    settings.model = Net({1, 4}).dense(2).save(shop / "model.tflite");
+    export_model(settings, shop / "array.cc");
+    QCOMPARE(export_model(settings, shop / "array.cc").files.size(), 2);
+    shop.write("array.h", "int mine();");
+    HONE_REFUSES(export_model(settings, shop / "array.cc"), "which Hone did not write");
+    QCOMPARE(read_file(shop / "array.h").text(), "int mine();");
   }
 
   void firmware_source_opens_as_a_model() {

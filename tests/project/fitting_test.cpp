@@ -263,6 +263,20 @@ class FittingTest : public QObject {
     QVERIFY(evaluate(scoring, scoring.model.graph(), scoring.train).r_squared > 0.99);
   }
 
+  void validation_columns_are_found_by_name() {
+    const Workshop shop;
+    const auto read = [&](std::string_view table) {
+      Net net({1, 2});
+      const Task task = shop.task(net.dense(1), shop.write("train.csv", "a,b,y\n1,2,3\n4,5,6\n"),
+                                  {{"targets", "y"}, {"val", shop.write("val.csv", table)}});
+      std::vector<float> values(2);
+      task.validation.read(0, {}, values);
+      return values;
+    };
+    QCOMPARE(read("id,y,B,A\n0,9,8,7\n"), (std::vector<float>{7, 8}));
+    QCOMPARE(read("first,second,y\n7,8,9\n"), (std::vector<float>{7, 8}));
+  }
+
   void samples_can_be_left_out_or_relabelled() {
     const Workshop shop;
     Net net({1, 8, 8, 3});
@@ -276,5 +290,4 @@ class FittingTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(FittingTest)
-#include "engine/project/run_folder.h"
 #include "fitting_test.moc"

@@ -1,13 +1,8 @@
-#include <sys/resource.h>
-
-#include <QStringEncoder>
 #include <algorithm>
-#include <csignal>
-#include <thread>
 
 #include "engine/data/npy.h"
-#include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
+#include "engine/format/zip.h"
 #include "engine/project/probe.h"
 #include "engine/project/run_folder.h"
 #include "tests/project/workshop.h"
@@ -16,16 +11,6 @@ using namespace hone;
 using namespace hone::testing;
 
 namespace {
-
-Task blob_task(const Workshop& shop, const Flags& flags = {}, uint64_t seed = 1) {
-  Net net({1, 4}, seed);
-  return shop.task(net.dense(16, "RELU").dense(3).softmax(), shop.blobs(), flags);
-}
-
-Path new_run(const Workshop& shop, const Task& task) {
-  save_project(shop / "project", task.settings);
-  return add_run(shop / "project");
-}
 
 /// Single-steps a run, calling `at(step, controls)` once after each.
 Outcome steer(const Task& task, const Path& folder, const std::function<void(const Snapshot&, Controls&)>& at) {
@@ -92,10 +77,33 @@ class RunTest : public QObject {
     Net net({1, 8, 8, 3});
     build_colour_classifier(net, {0, 1, 2});
     const Task task = shop.task(net, shop.photos({"red", "green"}), {{"classes", "replace"}, {"train", "head"}});
-    const Outcome outcome = run(task);
     QVERIFY(task.recipe.by_loss && !blob_task(shop).recipe.by_loss);
-    const auto loss = [](const EpochPoint& point) { return point.validation.loss; };
-    QCOMPARE(outcome.kept_epoch, std::ranges::min(outcome.curves.epochs, {}, loss).epoch);
+  }
+
+  void the_least_loss_is_not_always_the_best_accuracy() {
+    // The model starts right but unsure. Blank samples teach it only that nine in ten are of class 0.
+    const Workshop shop;
+    Net net({1, 2});
+    net.then("FULLY_CONNECTED", {net.constant({2, 2}, {1e-3F, 0, 0, 1e-3F}), net.constant({2}, {0, 0})}).softmax();
+    std::vector<uint8_t> classes(20);
+    classes[0] = classes[1] = 1;
+    write_file(shop / "blank.npz", write_zip({{"x.npy", encode_npy({20, 2}, std::vector<float>(40))},
+                                              {"y.npy", encode_npy({20}, classes)}}));
+    Task task = shop.task(net, shop / "blank.npz",
+                          {{"val", write_blobs(shop / "val.npz", {18, 2}, 2).string()},
+                           {"train", "all"},
+                           {"lr", "0.1"},
+                           {"epochs", "3"},
+                           {"class-weights", "none"}});
+    QCOMPARE(run(task).kept_epoch, 0);
+    task.recipe.by_loss = true;
+    QCOMPARE(run(task).kept_epoch, 3);
+  }
+
+  void the_warm_up_is_as_many_steps_for_few_samples() {
+    const Workshop shop;
+    QCOMPARE(blob_task(shop, {{"batch", "40"}}).recipe.stages.back().warmup_epochs, 6);
+    QCOMPARE(blob_task(shop, {{"batch", "6"}}).recipe.stages.back().warmup_epochs, 1);
   }
 
   void a_cached_front_changes_nothing() {
@@ -185,7 +193,7 @@ class RunTest : public QObject {
     const Graph graph = blob_task(shop).model.graph();
     const auto reopen = [&](TrainState state) {
       state.current = state.kept = graph;
-      return decode_checkpoint(encode_checkpoint(state, graph, identify({graph}, 0)), graph).state;
+      return decode_checkpoint(encode_checkpoint(state, graph, identify({graph}, graph, 0)), graph).state;
     };
     for (const auto count : {&TrainState::stage, &TrainState::stage_epoch, &TrainState::epoch,
                              &TrainState::kept_epoch, &TrainState::stale_epochs}) {
@@ -206,160 +214,6 @@ class RunTest : public QObject {
         HONE_REFUSES(reopen(state), "it is damaged");
     }
     HONE_REFUSES(reopen({.steered_trainable = std::vector{3}}), "it is damaged");
-  }
-
-  void files_that_people_edit_open_however_they_were_saved() {
-    const Workshop shop;
-    const Bytes model = read_file(Net({1, 4}).dense(2).save(shop / "model.tflite"));
-    const auto utf16 = [](QString text) {
-      return QByteArray(QStringEncoder(QStringEncoder::Utf16LE,
-                                       QStringEncoder::Flag::WriteBom)(text.replace('\n', "\r\n")))
-          .toStdString();
-    };
-    const auto returns = [](QString text) { return text.replace('\n', '\r').toStdString(); };
-    for (const auto saved : {+utf16, +returns}) {
-      const std::string source = "// The model.\nconst char model[] = {" + c_bytes(model) + "};\n";
-      QVERIFY(read_model(shop.write("model.cc", saved(source.c_str()))).source == model);
-      shop.write("metadata/MANIFEST", saved("{\n\"models\": [\"model.tflite\"]}"));
-      QVERIFY(read_model(shop / "").source == model);
-      shop.write("project.json",
-                 saved(R"({"version": 1, "model": "m", "settings": {"group": "Größe", "targets": null}})"));
-      const Settings settings = open_project(shop / "").settings;
-      QVERIFY(settings.text("group") == "Größe" && !settings.has("targets"));
-    }
-    shop.write("project.json", R"({"version": "1"})");
-    HONE_REFUSES(open_project(shop / ""), "its \"version\" is not a number");
-  }
-
-  void a_project_file_may_be_nested_to_its_limit() {
-    const Workshop shop;
-    const auto open_nested = [&](size_t depth) {
-      shop.write("project.json", R"({"version": 1, "model": "m.tflite", "settings": {}, "notes": )" +
-                                     std::string(depth, '[') + std::string(depth, ']') + "}");
-      return open_project(shop / "");
-    };
-    QCOMPARE(open_nested(32).settings.model.filename(), "m.tflite");
-    for (const size_t depth : {33, 1'000'000})
-      HONE_REFUSES(open_nested(depth), "nested deeper than the limit of 32");
-  }
-
-  void a_project_moves_with_its_files() {
-    const Workshop shop;
-    const Task task = blob_task(shop, {{"epochs", "2"}});
-    const Path first = new_run(shop, task);
-    run(task, first);
-    rename_run(first, "First try");
-    const Task next = blob_task(shop, {{"train", "head"}, {"epochs", "1"}, {"start-from", first}});
-    const Graph trained = run(next, new_run(shop, next)).graph;
-    HONE_REFUSES(delete_run(first), "needs its weights");
-    copy_project(open_project(shop / "project"), shop / "deeper/copy");
-    remove_all(shop / "project");
-
-    const Scratch other;
-    rename(shop / "", other / "moved");
-    const Project project = open_project(other / "moved/deeper/copy");
-    QCOMPARE(project.runs[0].name, "First try");
-    QCOMPARE(project.runs[1].state, Run::State::Finished);
-    QVERIFY(load_weights(prepare_task(project.runs[1].settings), project.runs[1].folder) == trained);
-  }
-
-  void starting_from_a_run_with_another_split_comes_with_a_warning() {
-    const Workshop shop;
-    const Task first = blob_task(shop, {{"epochs", "1"}});
-    const Path folder = new_run(shop, first);
-    run(first, folder);
-    const auto warnings = [&](const Path& data, Flags flags) {
-      flags["start-from"] = folder;
-      return joined(prepare_task(shop.settings(first.settings.model, data, flags)).warnings);
-    };
-    QCOMPARE(warnings(shop.blobs(), {}), "");
-    HONE_CONTAINS(warnings(shop.blobs(), {{"seed", "1"}}), "The split is not that of the run");
-    HONE_CONTAINS(warnings(shop.blobs({60, 60, 61}), {}), "The data is split anew");
-    QCOMPARE(warnings(shop.blobs({60, 60, 61}), {{"val-split", "0"}}), "");
-  }
-
-  void two_programs_cannot_train_one_run() {
-    const Workshop shop;
-    const Task task = blob_task(shop);
-    const Path folder = new_run(shop, task);
-    RunFolder held(folder, task);
-    held.start();
-    QCOMPARE(open_project(shop / "project").runs[0].state, Run::State::Running);
-    HONE_REFUSES(run(task, folder), "another program is training");
-  }
-
-  void a_lock_that_nobody_holds_is_no_obstacle() {
-    const Workshop shop;
-    const Task task = blob_task(shop, {{"epochs", "1"}});
-    const Path folder = new_run(shop, task);
-    RunFolder(folder, task).start();
-    for (const char* left : {"", "1\nhone\nanother-machine\n"}) {
-      write_file(folder / "lock", to_bytes(left));
-      QCOMPARE(open_project(shop / "project").runs[0].state, Run::State::Interrupted);
-    }
-    QCOMPARE(run(task, folder, true).ending, Ending::Finished);
-  }
-
-  void a_name_given_in_mid_run_and_the_runs_own_record_both_last() {
-    const Workshop shop;
-    const Task task = blob_task(shop, {{"epochs", "1"}});
-    const Path folder = new_run(shop, task);
-    RunFolder held(folder, task);
-    held.start();
-    const std::jthread other([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) held.finish({.ending = Ending::Stopped});
-    });
-    for (int round = 0; round < 30; ++round) {
-      rename_run(folder, std::to_string(round));
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-      QCOMPARE(open_project(shop / "project").runs[0].name, std::to_string(round));
-    }
-  }
-
-  void a_write_that_is_cut_short_leaves_the_old_file() {
-    const Workshop shop;
-    const Path file = shop.write("file", "old");
-    std::signal(SIGXFSZ, SIG_IGN);
-    rlimit usual{};
-    getrlimit(RLIMIT_FSIZE, &usual);
-    for (const size_t size : {11, 1'000'000}) {
-      const rlimit tight{10, usual.rlim_max};
-      setrlimit(RLIMIT_FSIZE, &tight);
-      const std::string message = error_of([&] { write_file(file, to_bytes(std::string(size, 'x'))); });
-      setrlimit(RLIMIT_FSIZE, &usual);
-      QVERIFY2(message.find("File too large") != std::string::npos, message.c_str());
-      QCOMPARE(read_file(file).text(), "old");
-    }
-  }
-
-  /// Never write these files anew: they stand for the projects that users have. Add a folder for a new format.
-  void the_project_of_version_1_opens_resumes_and_exports() {
-    const Workshop shop;
-    copy("tests/project/stored/1", shop / "", std::filesystem::copy_options::recursive);
-    const Project project = open_project(shop / "project");
-    QCOMPARE(project.runs.size(), 2);
-    const Run& first = project.runs[0];
-    const Run& second = project.runs[1];
-    QVERIFY(first.name == "First try" && first.state == Run::State::Finished &&
-            second.state == Run::State::Stopped);
-    QCOMPARE(second.settings.edits.at("sample 3"), "");
-    QCOMPARE(read_curves(second.folder).marks.at(0).text, "Learning rate 0.005");
-    for (const Run& stored : project.runs) {
-      const Task task = prepare_task(stored.settings);
-      QCOMPARE(describe_changed_data(stored.folder, task), "");
-      HONE_NEAR(export_trained(task, load_weights(task, stored.folder), shop / "best.tflite").written.loss,
-                stored.score.loss, 1e-5);
-    }
-
-    const Task task = prepare_task(second.settings);
-    QCOMPARE(read_checkpoint(second.folder, task.model.graph())->state.step, 7);
-    export_trained(task, run(task, second.folder, true).graph, shop / "resumed.tflite");
-    const Graph resumed = read_model(shop / "resumed.tflite").graph();
-    const Graph wanted = read_model(shop / "resumed-by-version-1.tflite").graph();
-    for (const Operation& layer : std::span(wanted.operations).first(2)) {
-      for (const int weights : {layer.inputs[1], layer.inputs[2]})
-        HONE_NEAR(distance(real_values(resumed.tensors[weights]), real_values(wanted.tensors[weights])), 0, 1e-4);
-    }
   }
 
   void the_probe_suggests_a_rate_that_learns() {
@@ -392,5 +246,4 @@ class RunTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(RunTest)
-#include "engine/format/c_array.h"
 #include "run_test.moc"

@@ -3,6 +3,7 @@
 #include <QImage>
 
 #include "engine/format/model_file.h"
+#include "engine/project/project.h"
 
 namespace hone::testing {
 
@@ -43,6 +44,16 @@ Path Workshop::photos(const std::vector<std::string>& names) const {
 Outcome run(const Task& task, const Path& folder, bool resume) {
   Controls controls;
   return train(task, controls, {}, folder, resume);
+}
+
+Task blob_task(const Workshop& shop, const Flags& flags, uint64_t seed) {
+  Net net({1, 4}, seed);
+  return shop.task(net.dense(16, "RELU").dense(3).softmax(), shop.blobs(), flags);
+}
+
+Path new_run(const Workshop& shop, const Task& task) {
+  save_project(shop / "project", task.settings);
+  return add_run(shop / "project");
 }
 
 void build_colour_classifier(Net& net, const std::vector<int>& channels) {

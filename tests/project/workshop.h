@@ -27,6 +27,12 @@ class Workshop : public Scratch {
 
 Outcome run(const Task& task, const Path& folder = {}, bool resume = false);
 
+/// Two dense layers on three classes of blobs.
+Task blob_task(const Workshop& shop, const Flags& flags = {}, uint64_t seed = 1);
+
+/// Saves the task's settings in "project", and returns the folder for its next run.
+Path new_run(const Workshop& shop, const Task& task);
+
 /// Takes photos of 8x8 pixels from 0 to 1, and answers red, green or blue with these outputs.
 void build_colour_classifier(Net& net, const std::vector<int>& channels);
 

@@ -7,6 +7,7 @@ import re
 import shlex
 import tempfile
 
+import numpy as np
 from system import BUILD, HONE, SystemTest, attempt, blocks, follow, run
 
 
@@ -41,6 +42,12 @@ class Installed(SystemTest):
         self.assertLess(len(epochs), 4)
         data = self.share / "hone/sample/data.npz"
         self.assertIn(f"accuracy {small:.3f}", run(self.prefix / "bin/hone", "eval", "int8.tflite", "--data", data))
+
+        np.savez("wild.npz", x=np.full((40, 28, 28), 3e38, "f4"), y=np.arange(40) % 10)
+        os.remove("tuned.tflite")
+        failed = attempt("build/tune", self.share / "hone/sample/model.tflite", "wild.npz")
+        self.assertIn("tuned.tflite has the weights from before training", failed.stderr)
+        self.assertTrue(os.path.exists("tuned.tflite"))
 
         failed = attempt("build/tune", "absent.tflite", data)
         self.assertEqual(failed.returncode, 1)

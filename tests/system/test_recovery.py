@@ -148,7 +148,8 @@ class Recovery(SystemTest):
     def test_the_files_of_an_export_change_together(self):
         self.prepare(1)
         Path("set/out.labels.txt").mkdir(parents=True)
-        for name in ("out.tflite", "array.cc", "array.h", "array.labels.txt"):
+        run(HONE, "export", "model.tflite", "-o", "set/array.cc")
+        for name in ("out.tflite", "array.labels.txt"):
             Path("set", name).write_bytes(OLD)
         before = contents("set")
         self.assertIn("cannot write set/out.labels.txt", attempt(*self.train, "-o", "set/out.tflite").stderr)
@@ -203,6 +204,20 @@ class Recovery(SystemTest):
         self.assertEqual(Path("next.tflite").read_bytes(), Path("best.tflite").read_bytes())
         Path("kept.png").rename(photo)
         self.assert_recovers(printed)
+
+    def test_an_earlier_run_goes_by_its_folder(self):
+        self.prepare(100)
+        process = self.start()
+        for line in process.stdout:
+            if epochs_in(line.decode()):
+                break
+        process.kill()
+        process.wait()
+        run(HONE, "train", "project", "--epochs", 1, "-o", "second.tflite")
+        run(HONE, "train", "project/runs/1", "--resume", "-o", "out.tflite")
+        self.assert_whole()
+        run(HONE, "export", "project/runs/2/", "-o", "again.tflite")
+        self.assertEqual(Path("again.tflite").read_bytes(), Path("second.tflite").read_bytes())
 
     def test_a_moved_project(self):
         self.prepare(100)

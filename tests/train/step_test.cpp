@@ -75,7 +75,7 @@ Measured measure(const Objective& objective, const ClassLayout& layout, const st
 }  // namespace
 
 // The sanitizers bring their own allocator.
-#ifndef __SANITIZE_ADDRESS__
+#ifndef HONE_SANITIZED
 extern "C" void* __libc_malloc(size_t size);  // NOLINT
 extern "C" void* malloc(size_t size) noexcept {
   ++allocations;
@@ -203,5 +203,4 @@ class StepTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(StepTest)
-#include "engine/train/memory.h"
 #include "step_test.moc"

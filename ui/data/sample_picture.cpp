@@ -78,6 +78,7 @@ QImage sample_image(const Examples& examples, int index, bool blue_first, const 
   const Shape shape = examples.dataset->inputs->shape();
   std::vector<float> values(elements(shape));
   examples.read_plain(index, random, values);
+  if (examples.picture.height == 0) normalize(examples.normalization, values);
   QImage image = examples.picture.height > 0 ? picture(examples.picture, values, blue_first) : plot(shape, values);
   if (examples.dataset->mask_classes > 0) draw_mask(*examples.dataset->targets, index, image);
   return image;

@@ -106,7 +106,8 @@ const Run* RunsPanel::selected() const {
 void RunsPanel::list_runs() {
   const Review& review = session_.review;
   const auto& runs = session_.document.project().runs;
-  const QStringList states{tr("running"), tr("interrupted"), tr("stopped"), tr("finished"), tr("diverged")};
+  const QStringList states{tr("running"),  tr("interrupted"), tr("stopped"),
+                           tr("finished"), tr("diverged"),    tr("damaged")};
   QList<QStringList> rows;
   for (const Run& run : runs) {
     rows.append(
@@ -145,7 +146,7 @@ void RunsPanel::list_runs() {
 void RunsPanel::list_settings() {
   const Run* current = selected();
   const bool stored = current && !session_.review.is_live(*current);
-  for (QAction* action : actions_) action->setEnabled(stored);
+  for (QAction* action : actions_) action->setEnabled(stored && current->state != Run::State::Damaged);
   resume_->setEnabled(stored &&
                       (current->state == Run::State::Stopped || current->state == Run::State::Interrupted));
   delete_->setEnabled(stored || (!current && runs_->currentRow() >= 0));
@@ -196,7 +197,10 @@ void RunsPanel::remove() {
   const Run run = *selected();
   if (ask(this, tr("Delete %1?").arg(run_title(run)), tr("Its weights and curves cannot be brought back."),
           {tr("Delete")}) == 0) {
-    on_disk([&] { delete_run(run.folder); });
+    on_disk([&] {
+      delete_run(run.folder);
+      if (session_.document.settings().text("start-from") == run.folder) session_.document.set("start-from", "");
+    });
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <QRegularExpression>
+
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
 #include "engine/model/error.h"
@@ -12,10 +14,17 @@
 #include "ui/style/text.h"
 
 namespace hone::ui {
+namespace {
 
-const Setting& setting_named(std::string_view name) {
-  return *std::ranges::find(all_settings(), name, &Setting::name);
+/// The engine names a setting by its flag.
+QString with_field_names(QString message) {
+  for (const Setting& setting : all_settings())
+    message.replace(QRegularExpression("(?<=^| )--" + qt(setting.name) + "(?![\\w=-])"),
+                    "“" + qt(setting.title) + "”");
+  return message;
 }
+
+}  // namespace
 
 Opened open_path(const Path& path, const Settings& overrides) {
   Path place = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
@@ -68,8 +77,10 @@ class Document::Edit : public QUndoCommand {
 Document::Document() {
   connect(&reader_, &Worker::failed, this, &Document::failed);
   connect(&planner_, &Worker::failed, this, &Document::failed);
+  connect(&checker_, &Worker::failed, this, &Document::prepare);
   connect(&preparer_, &Worker::progressed, this, &Document::progressed);
-  connect(&preparer_, &Worker::failed, this, [this](const QString& message) { adopt(nullptr, message); });
+  connect(&preparer_, &Worker::failed, this,
+          [this](const QString& message) { adopt(nullptr, with_field_names(message)); });
 }
 
 void Document::open(const Path& path, const Settings& overrides) {
@@ -151,7 +162,23 @@ void Document::reload_runs() {
   Q_EMIT runs_changed();
 }
 
+void Document::reload_run(const Path& folder) {
+  for (Run& run : project_.runs) {
+    if (run.folder == folder) run = read_run(folder, run.number);
+  }
+  Q_EMIT runs_changed();
+}
+
+void Document::refresh() {
+  if (!is_open() || !settings().has("data") || preparing()) return;
+  checker_.run([task = task_](const Progress&) { return task && task->is_current(); },
+               [this](bool current) {
+                 if (!current) prepare();
+               });
+}
+
 void Document::prepare() {
+  checker_.cancel();
   estimator_.cancel();
   cost_.reset();
   if (!settings().has("data")) {
@@ -169,23 +196,34 @@ void Document::adopt(std::shared_ptr<const Task> task, const QString& problem) {
   task_ = std::move(task);
   task_problem_ = problem;
   if (task_) lender_ = task_;
-  // Timing beside a run would slow it, and be wrong.
-  if (task_ && !running_) {
-    estimator_.run([task = task_](const Progress&) { return estimate(*task); },
-                   [this](Estimate cost) {
-                     cost_ = cost;
-                     Q_EMIT cost_changed();
-                   });
-  }
+  estimate_cost();
   replan();
   Q_EMIT task_changed();
   Q_EMIT cost_changed();
+}
+
+void Document::hold_estimates(bool held) {
+  if (std::exchange(estimates_held_, held) != held) estimate_cost();
+}
+
+void Document::estimate_cost() {
+  if (!task_ || cost_ || estimates_held_ || preparing()) return;
+  estimator_.run([task = task_](const Progress&) { return estimate(*task); },
+                 [this](Estimate cost) {
+                   cost_ = cost;
+                   Q_EMIT cost_changed();
+                 });
 }
 
 void Document::follow_run(std::shared_ptr<const Task> task, std::vector<int> trainable) {
   if (task == running_ && trainable == running_trainable_) return;
   running_ = std::move(task);
   running_trainable_ = std::move(trainable);
+  // The run found that the files had changed.
+  if (running_ && running_->settings == settings() && task_ && task_->stamps != running_->stamps && !preparing()) {
+    cost_.reset();
+    return adopt(running_, {});
+  }
   replan();
 }
 

@@ -8,8 +8,6 @@
 
 namespace hone::ui {
 
-const Setting& setting_named(std::string_view name);
-
 /// A model or a project, as read.
 struct Opened {
   Model model;
@@ -47,6 +45,9 @@ class Document : public QObject {
   void save();
   void save_as(const Path& folder);
   void reload_runs();
+  void reload_run(const Path& folder);
+  /// Reads the data again if its files have changed, or if it did not fit.
+  void refresh();
 
   /// Null without data, or if the data does not fit. While preparing(), it is that of earlier settings.
   const std::shared_ptr<const Task>& task() const { return task_; }
@@ -56,6 +57,8 @@ class Document : public QObject {
   /// Why no weight can be trained. Empty if one can.
   const QString& untrainable() const { return untrainable_; }
   const std::optional<Estimate>& cost() const { return cost_; }
+  /// Timing beside a run would slow it, and be wrong.
+  void hold_estimates(bool held);
 
   /// Null until the model has been planned.
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
@@ -89,6 +92,7 @@ class Document : public QObject {
   void follow_settings();
   void prepare();
   void adopt(std::shared_ptr<const Task> task, const QString& problem);
+  void estimate_cost();
   void replan();
 
   std::shared_ptr<const Model> model_;
@@ -100,6 +104,7 @@ class Document : public QObject {
   std::shared_ptr<const Task> lender_;  ///< The last task that was made, for its decoded data.
   QString task_problem_;
   std::optional<Estimate> cost_;
+  bool estimates_held_ = false;
   std::shared_ptr<const Plan> plan_;
   std::vector<float> rounding_;
   std::shared_ptr<const Task> running_;
@@ -107,6 +112,7 @@ class Document : public QObject {
   int operation_ = kNone;
   int sample_ = kNone;
   Worker reader_;
+  Worker checker_;
   Worker preparer_;
   Worker planner_;
   Worker estimator_;

@@ -12,8 +12,13 @@ namespace hone::ui {
 
 Review::Review(Document& document, Training& training) : document_(document), training_(training) {
   connect(&document, &Document::opened, this, &Review::restore);
-  connect(&document, &Document::task_changed, this, [this] {
+  const auto score_if_due = [this] {
     if (!result_ && !scorer_.busy()) score();
+  };
+  connect(&document, &Document::task_changed, this, score_if_due);
+  // Scoring would only slow a queued run, which is about to become the current one.
+  connect(&training, &Training::state_changed, this, [this, score_if_due] {
+    if (!training_.active()) score_if_due();
   });
   connect(&document, &Document::runs_changed, this, [this] {
     const auto gone = [this](const auto& entry) { return !find(entry.first); };
@@ -39,8 +44,6 @@ Review::Review(Document& document, Training& training) : document_(document), tr
     curves_[number_of(folder)] = training_.curves();
     statistics_[number_of(folder)] = training_.snapshot().statistics;
     Q_EMIT curves_changed();
-    // Scoring would only slow the next run, which is about to become the current one.
-    if (!training_.active() && current_ == number_of(folder)) score();
   });
   connect(&scorer_, &Worker::progressed, this, &Review::progressed);
   connect(&scorer_, &Worker::failed, this, [this](const QString& message) {
@@ -141,8 +144,10 @@ void Review::score() {
   if (const Run* run = current(); run && !is_live(*run) && !document_.preparing()) {
     scorer_.run(
         [run = *run, lender = document_.task()](const Progress& progress) {
-          const bool same = lender && lender->settings == run.settings;
-          RunResult result{run, same ? *lender : prepare_task(run.settings, progress, lender.get())};
+          require(run.problem.empty(), "{}", run.problem);
+          const bool same =
+              lender && lender->settings == run.settings && describe_changed_data(run.folder, *lender).empty();
+          RunResult result{run, same ? *lender : prepare_task(run.settings, progress, lender.get(), run.folder)};
           const Task& task = result.task;
           const Examples& examples = result.on_validation() ? task.validation : task.train;
           result.graph = load_weights(task, run.folder);

@@ -1,7 +1,5 @@
 #include "ui/session/training.h"
 
-#include <QCoreApplication>
-
 #include "engine/project/jobs.h"
 #include "engine/project/run_folder.h"
 #include "ui/style/text.h"
@@ -17,10 +15,10 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
-/// The document's task if it has these settings, or else a new one. Null if the run is stopped meanwhile.
+/// The document's task if it has these settings and files, or else a new one. Null if the run is stopped meanwhile.
 std::shared_ptr<const Task> task_for(const Settings& settings, const std::shared_ptr<const Task>& ready,
                                      const Controls& controls, const Progress& progress) {
-  if (ready && ready->settings == settings) return ready;
+  if (ready && ready->settings == settings && ready->is_current()) return ready;
   const Progress stoppable = [&](std::string_view activity, size_t done, size_t total) {
     if (controls.stopped()) throw Cancelled();
     progress(activity, done, total);
@@ -77,10 +75,9 @@ void Training::start_next() {
     const bool resume = !request.resumed.empty();
     const Path folder = resume ? request.resumed : add_run(project);
     const Observer observer = [&](Snapshot snapshot) {
-      const auto deliver = [this, controls, own, folder, sent = std::make_shared<Snapshot>(std::move(snapshot))] {
-        if (controls == controls_) receive(own, folder, std::move(*sent));
-      };
-      QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+      const auto sent = std::make_shared<Snapshot>(std::move(snapshot));
+      QMetaObject::invokeMethod(
+          &worker_, [this, own, folder, sent] { receive(own, folder, std::move(*sent)); }, Qt::QueuedConnection);
     };
     try {
       return train(*own, *controls, observer, folder, resume);
@@ -121,7 +118,8 @@ void Training::receive(const std::shared_ptr<const Task>& task, const Path& fold
 void Training::announce() {
   pace_.stop();
   if (!task_) return;
-  if (std::exchange(announced_epochs_, curves_.epochs.size()) != curves_.epochs.size()) document_.reload_runs();
+  if (std::exchange(announced_epochs_, curves_.epochs.size()) != curves_.epochs.size())
+    document_.reload_run(folder_);
   if (std::exchange(fresh_inspection_, false)) Q_EMIT inspected();
   Q_EMIT advanced();
 }
@@ -162,16 +160,19 @@ void Training::stop() {
   set_state(controls_ ? State::Stopping : State::Idle);
 }
 
-void Training::stop_and_wait() {
-  if (!active()) return;
+bool Training::stop_and_wait() {
+  if (!active()) return true;
+  bool sound = true;
+  const QObject while_waiting;
+  connect(this, &Training::failed, &while_waiting, [&] { sound = false; });
   stop();
-  worker_.abandon();
-  QCoreApplication::sendPostedEvents(this);  // Its last snapshots.
-  finish(Ending::Stopped, {});
+  worker_.wait();
+  return sound;
 }
 
 void Training::set_state(State state) {
   state_ = state;
+  document_.hold_estimates(active());
   Q_EMIT state_changed();
 }
 

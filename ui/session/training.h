@@ -34,8 +34,8 @@ class Training : public QObject {
   void set_trainable(std::vector<int> operators);
   /// Stops the run and empties the queue.
   void stop();
-  /// The same, and returns once the checkpoint is written.
-  void stop_and_wait();
+  /// The same, and returns once the checkpoint is written. False if the run failed instead.
+  bool stop_and_wait();
 
   State state() const { return state_; }
   bool active() const { return state_ != State::Idle; }

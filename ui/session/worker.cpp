@@ -1,5 +1,6 @@
 #include "ui/session/worker.h"
 
+#include <QCoreApplication>
 #include <QDeadlineTimer>
 
 #include "ui/style/text.h"
@@ -12,9 +13,14 @@ void Worker::cancel() {
   Q_EMIT progressed({}, 0, 0);
 }
 
-void Worker::abandon() {
+Worker::~Worker() {
   if (busy()) *std::exchange(cancelled_, nullptr) = true;
   thread_.waitForDone();
+}
+
+void Worker::wait() {
+  thread_.waitForDone();
+  QCoreApplication::sendPostedEvents(this);
 }
 
 void Worker::start(std::function<Finish(const Progress&)> job) {

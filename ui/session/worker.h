@@ -15,7 +15,8 @@ class Worker : public QObject {
 
  public:
   Worker() { thread_.setMaxThreadCount(1); }
-  ~Worker() override { abandon(); }
+  /// Cancels, and waits until the job has let go.
+  ~Worker() override;
 
   /// Calls `work(progress)` on the worker's thread, so it must own all that it reads. Then calls `done(result)` on
   /// this one, or emits failed().
@@ -28,8 +29,8 @@ class Worker : public QObject {
   }
   bool busy() const { return cancelled_ != nullptr; }
   void cancel();
-  /// Cancels, and waits until the job has let go.
-  void abandon();
+  /// Waits for the job, and delivers all that it has sent to this object.
+  void wait();
 
  Q_SIGNALS:
   /// At most ten times a second. An empty activity means that the job is over.

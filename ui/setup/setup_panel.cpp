@@ -4,6 +4,7 @@
 #include <QPushButton>
 #include <QToolButton>
 
+#include "engine/data/table_dataset.h"
 #include "ui/session/document.h"
 #include "ui/setup/setting_field.h"
 #include "ui/style/dialogs.h"
@@ -51,6 +52,9 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
       weights_(named(wrapped(muted_label()), tr("Trained weights"))) {
   QFormLayout* data = new_form();
   add_field(data, setting_named("input-range"), {"0,1", "-1,1", "0,255"});
+  QFormLayout* columns = new_form();
+  for (const char* name : {"targets", "features"}) add_field(columns, setting_named(name));
+  columns_ = panel(columns);
   QFormLayout* training = new_form();
   add_field(training, setting_named("train"), {"head", "last:2", "last:4", "last:8", "all"});
   for (const auto name : std::span(kBasic).subspan(3)) add_field(training, setting_named(name));
@@ -60,7 +64,7 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
                                 {row({{button(tr("Folder…"), [this] { choose_data(true); }), 1},
                                       {button(tr("File…"), [this] { choose_data(false); }), 1}},
                                      0, 1)},
-                                {data},
+                                {column({{columns_}, {data}}, 0, 1)},
                                 {label(tr("Training"), Type::Title)},
                                 {training},
                                 {stages_},
@@ -120,6 +124,7 @@ void SetupPanel::refresh() {
   const Path data = document_.settings().text("data");
   data_->setText(data.empty() ? tr("None yet") : path_text(data.parent_path().filename() / data.filename()));
   data_->setToolTip(plain_tip(path_text(data)));
+  columns_->setVisible(task ? !task->train.dataset->feature_names.empty() : is_table(data));
   QStringList summary;
   QStringList stages;
   if (task) {

@@ -32,6 +32,7 @@ class SetupPanel : public QWidget {
   Document& document_;
   QLabel* data_;
   QLabel* summary_;
+  QWidget* columns_ = nullptr;  ///< Fields that a table cannot do without. Advanced has them too.
   QLabel* stages_;
   QLabel* notes_;
   Notice* problem_;

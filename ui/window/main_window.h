@@ -35,6 +35,7 @@ class MainWindow : public QMainWindow {
   Session& session() { return session_; }
 
  protected:
+  void changeEvent(QEvent* event) override;
   void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;

@@ -41,7 +41,7 @@ bool MainWindow::may_leave() {
             {tr("Stop Training")}) != 0) {
       return false;
     }
-    session_.training.stop_and_wait();
+    if (!session_.training.stop_and_wait()) return false;
   }
   if (session_.document.unsaved()) {
     const int answer = ask(this, tr("Keep the changed settings?"),
@@ -75,6 +75,12 @@ void MainWindow::remember_view() const {
   QSettings view = view_state(session_.document.project().folder);
   view.setValue("tab", tabs_->currentIndex());
   view.setValue("operator", session_.document.operation());
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+  // The user may have been mending the data in another program.
+  if (event->type() == QEvent::ActivationChange && isActiveWindow()) session_.document.refresh();
+  QMainWindow::changeEvent(event);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -49,7 +49,8 @@ int window_length(const DataRequest& request, const Shape& input, const std::vec
   if (request.window == 0 && shape.size() == 1 && total % width == 0) {
     remedy += fmt::format(", or cut recordings with --window {}", total / width);
   }
-  if (!text_columns.empty()) remedy += fmt::format(". Text is no feature: {}", fmt::join(text_columns, ", "));
+  if (!text_columns.empty() && int64_t{length} * width < total)
+    remedy += fmt::format(". Text is no feature: {}", fmt::join(text_columns, ", "));
   fail("{}: a sample is {}, from the {} {}, but the model takes {}. {}", request.path.string(),
        length > 1 ? to_string({length, width}) : count_of(width, "value"),
        request.features.empty() ? "numeric columns" : "columns", list_of(features), to_string(input), remedy);

@@ -122,14 +122,15 @@ class ExportTest : public QObject {
   void changed_operators_are_listed_in_a_line_of_each_kind() {
     const Workshop shop;
     const Path model = Net({1, 4}).dense(8, "RELU").dense(3).softmax().save(shop / "float.tflite");
-    const std::string to_int8 =
-        joined(export_model(shop.settings(model, shop.blobs()), shop / "int8.tflite", "int8").differences);
-    HONE_CONTAINS(to_int8,
+    const auto differences = [&](const Path& from, const std::string& precision) {
+      return joined(
+          export_model(shop.settings(from, shop.blobs()), shop / (precision + ".tflite"), precision).differences);
+    };
+    HONE_CONTAINS(differences(model, "int8"),
                   "Operators added: 1 DEQUANTIZE, 1 QUANTIZE.\n"
                   "Operator versions that the runtime now needs: DEQUANTIZE 2, FULLY_CONNECTED 4, SOFTMAX 2.\n");
-    const Settings back = shop.settings(shop / "int8.tflite", shop.blobs());
-    const std::string to_float = joined(export_model(back, shop / "wide.tflite", "float32").differences);
-    HONE_CONTAINS(to_float, "Operators removed: 1 DEQUANTIZE, 1 QUANTIZE.\nWeights");
+    HONE_CONTAINS(differences(shop / "int8.tflite", "float32"),
+                  "Operators removed: 1 DEQUANTIZE, 1 QUANTIZE.\nWeights");
   }
 
   void int8_needs_data() {

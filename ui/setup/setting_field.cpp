@@ -79,9 +79,10 @@ void SettingField::commit(const QString& text) {
 
 void SettingField::refresh() {
   const QString chosen = document_.task() ? qt(document_.task()->chosen.text(setting_.name)) : QString();
-  text_->setPlaceholderText(!chosen.isEmpty()                      ? tr("auto: %1").arg(chosen)
-                            : setting_.type == Setting::Type::Path ? tr("none")
-                                                                   : tr("automatic"));
+  const bool guessed = setting_.type != Setting::Type::Path && !setting_.name.ends_with("targets");
+  text_->setPlaceholderText(!chosen.isEmpty() ? tr("auto: %1").arg(chosen)
+                            : guessed         ? tr("automatic")
+                                              : tr("none"));
   if (text_->isModified()) return;
   const QString given = qt(document_.settings().text(setting_.name));
   if (choices_) choices_->setCurrentIndex(choices_->findText(given));

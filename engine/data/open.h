@@ -19,7 +19,7 @@ struct DataRequest {
   std::string targets;                 ///< A file, or a table's columns, separated by commas. May be empty.
   std::string key = "x";               ///< In an .npz, the array of samples,
   std::string target_key = "y";        ///< and that of targets.
-  std::vector<std::string> features;   ///< A table's input columns. Empty: the numeric ones that are not targets.
+  std::vector<std::string> features;   ///< A table's input columns. Empty: `preferred`, or the other numeric ones.
   std::vector<std::string> preferred;  ///< Where `features` is empty, these serve if the table has them all.
   std::string group;                   ///< A table's column that names the recording or subject of each row.
   int window = 0;                      ///< Rows in a sample. 0: what the model's input implies.

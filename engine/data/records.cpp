@@ -47,15 +47,22 @@ class RecordReader {
   Records records;
 
  private:
+  bool takes_preferred(const Table& table, const Columns& taken) {
+    if (!request_.features.empty() || !table.has_header) return false;
+    const auto absent = std::ranges::find_if(request_.preferred, [&](const std::string& name) {
+      return std::ranges::count(table.names, folded(name), folded) != 1 ||
+             contains(taken, find_columns(table, {name}).front());
+    });
+    if (absent == request_.preferred.end()) return true;
+    dataset_.notes.push_back(fmt::format("{} has no feature {}, which training had, so its columns go by position.",
+                                         request_.path.filename().string(), in_quotes(*absent)));
+    return false;
+  }
+
   void choose_columns(const Table& table) {
     const Columns targets = find_columns(table, dataset_.target_names);
     const Columns taken = joined(targets, find_columns(table, group_name_));
-    const auto present = [&](const std::string& name) {
-      return std::ranges::count(table.names, folded(name), folded) == 1;
-    };
-    const bool preferred =
-        request_.features.empty() && table.has_header && std::ranges::all_of(request_.preferred, present);
-    Columns features = find_columns(table, preferred ? request_.preferred : request_.features);
+    Columns features = find_columns(table, takes_preferred(table, taken) ? request_.preferred : request_.features);
     const bool named_features = !features.empty();
     for (const size_t column : features) {
       require(!contains(targets, column), "{} is both a feature and a target. Take it out of --features",

@@ -82,6 +82,13 @@ bool starts_with_header(const Sheet& sheet) {
   return balance > 0 || (counted >= 3 && counted == numbers);
 }
 
+/// The column of a row's first text.
+size_t first_text(const Table& table, const Row& row) {
+  size_t column = 0;
+  while (column < row.width && (table.cell(row, column).empty() || is_number(table.cell(row, column)))) ++column;
+  return column;
+}
+
 /// How many of the last rows are totals, averages and the like. A lone "Max" may well be a name.
 size_t summary_rows(const Table& table) {
   static const std::set<std::string> kSure{"total",   "totals",   "subtotal", "grand total", "sum",
@@ -91,9 +98,14 @@ size_t summary_rows(const Table& table) {
   size_t count = 0;
   bool sure = false;
   for (; count + 1 < table.rows.size() && count < kSure.size() + kLikely.size(); ++count) {
-    const std::string_view first = table.cell(table.rows[table.rows.size() - 1 - count], 0);
-    const std::string word = folded(first.substr(0, first.size() - first.ends_with(':')));
-    const auto alike = [&](const Row& other) { return table.cell(other, 0) == first; };
+    const Row& row = table.rows[table.rows.size() - 1 - count];
+    const size_t column = first_text(table, row);
+    const auto word_in = [&](const Row& any) {
+      const std::string_view cell = table.cell(any, column);
+      return folded(cell.substr(0, cell.size() - cell.ends_with(':')));
+    };
+    const std::string word = word_in(row);
+    const auto alike = [&](const Row& other) { return word_in(other) == word; };
     if (!(kSure.contains(word) || kLikely.contains(word)) || std::ranges::count_if(table.rows, alike) > 1) break;
     sure |= kSure.contains(word);
   }
@@ -136,8 +148,9 @@ Table parse_table(const Bytes& file, const std::vector<std::string>& expected, s
   const int first_line = table.rows.front().line;
   if (named || starts_with_header(table)) take_header(table);
   for (size_t left = summary_rows(table); left > 0; --left) {
-    table.notes.push_back(fmt::format("Line {}, {}, is left out as a summary.", table.rows.back().line,
-                                      in_quotes(table.cell(table.rows.back(), 0))));
+    const Row& row = table.rows.back();
+    table.notes.push_back(fmt::format("Line {}, {}, is left out as a summary.", row.line,
+                                      in_quotes(table.cell(row, first_text(table, row)))));
     table.rows.pop_back();
   }
   for (const Row& row : table.rows) {

@@ -45,6 +45,11 @@ Bytes map_file(const Path& path) {
 
 void write_file(const Path& path, const Bytes& bytes) { PendingFile(path, bytes).commit(); }
 
+bool same_file(const Path& one, const Path& other) {
+  std::error_code ignored;
+  return equivalent(one, other, ignored);
+}
+
 std::string extension_of(const Path& path) {
   return QString::fromStdString(path.extension().string()).toLower().toStdString();
 }

@@ -19,6 +19,9 @@ Bytes map_file(const Path& path);
 /// Replaces the file in one step, once all of it is on the disk. A failure throws and leaves the old one.
 void write_file(const Path& path, const Bytes& bytes);
 
+/// Whether both paths lead to one file that exists.
+bool same_file(const Path& one, const Path& other);
+
 /// As ".tflite", in lower case.
 std::string extension_of(const Path& path);
 

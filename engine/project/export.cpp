@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <list>
 
-#include "engine/data/labels.h"
 #include "engine/edit/biases.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
@@ -17,29 +17,13 @@
 #include "engine/project/firmware.h"
 #include "engine/project/fitting.h"
 #include "engine/project/focus.h"
+#include "engine/project/name_files.h"
 
 namespace hone {
 namespace {
 
 FileFormat format_of(const Path& output) {
   return extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
-}
-
-bool same_file(const Path& one, const Path& other) {
-  std::error_code ignored;
-  return equivalent(one, other, ignored);
-}
-
-/// Whether the labels file beside the output is to be written. Throws if it is an input that would change.
-bool writes_labels(const Task& task, const Path& output) {
-  const Path labels = labels_beside(output);
-  if (!task.named_classes || (task.recipe.stages.empty() && !task.settings.has("labels"))) return false;
-  if (!same_file(labels, task.settings.text("labels")) && !same_file(labels, labels_beside(task.settings.model)))
-    return true;
-  require(read_labels(labels) == task.classes,
-          "the new classes would overwrite {}, which is one of the inputs. Choose another name for the output",
-          labels.string());
-  return false;
 }
 
 /// The task for a model that is only converted.
@@ -70,7 +54,9 @@ Task conversion_task(const Settings& settings, const Progress& progress) {
 std::vector<std::string> precisions() { return setting_named("precision").choices; }
 
 void check_output(const Settings& settings, const Path& output) {
-  bool input = same_file(output, model_file_of(settings.model)) || same_file(output, labels_beside(settings.model));
+  bool input = same_file(output, model_file_of(settings.model)) ||
+               same_file(output, labels_beside(settings.model)) ||
+               same_file(output, features_beside(settings.model));
   for (const char* name : {"data", "targets", "val", "val-targets", "labels"})
     input |= same_file(output, settings.text(name));
   require(!input, "{} is one of the inputs, which Hone never overwrites. Choose another name", output.string());
@@ -93,7 +79,7 @@ void check_model_output(const Settings& settings, const Path& output) {
 
 void check_export(Task task, const Path& output) {
   check_model_output(task.settings, output);
-  writes_labels(task, output);
+  name_files(task, output);
   task.train.indices.resize(1);
   Model model = finish_model(task, task.model.graph(), task.settings.precision(), {});
   model.format = format_of(output);
@@ -119,13 +105,12 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
                             const Progress& progress, const Outcome* outcome) {
   check_model_output(task.settings, output);
   require(std::ranges::count(precisions(), precision) > 0, "there is no precision \"{}\"", precision);
-  std::optional<PendingFile> labels;
-  if (writes_labels(task, output)) labels.emplace(labels_beside(output), labels_text(task.classes));
+  const std::vector<NameFile> beside = name_files(task, output);
+  std::list<PendingFile> pending;
+  for (const NameFile& file : beside) pending.emplace_back(file.path, names_text(file.names));
   ExportReport report{write_model(finish_model(task, graph, precision, progress), output, &task)};
-  if (labels) {
-    labels->commit();
-    report.files.push_back(labels_beside(output));
-  }
+  for (PendingFile& file : pending) file.commit();
+  for (const NameFile& file : beside) report.files.push_back(file.path);
   const Model written = choose_graph(read_model(output), task.settings);
   report.differences = list_differences(choose_graph(task.file, task.settings), written);
   if (!task.train.dataset) return report;

@@ -35,8 +35,8 @@ void check_model_output(const Settings& settings, const Path& output);
 /// Throws now what export_trained() would throw after all the training.
 void check_export(Task task, const Path& output);
 
-/// Writes a trained graph of the task, in the format of `output`'s extension, with its labels beside it. Never
-/// writes over the model or the data. `outcome`, if the graph is its own, spares measuring again what it measured.
+/// Writes a trained graph of the task, in the format of `output`'s extension, with its name files beside it.
+/// Never writes over the model or the data. `outcome`, if the graph is its own, spares measuring it again.
 ExportReport export_trained(const Task& task, const Graph& graph, const Path& output,
                             std::string_view precision = "same", const Progress& progress = {},
                             const Outcome* outcome = nullptr);

@@ -15,6 +15,7 @@
 #include "engine/project/calibration.h"
 #include "engine/project/fitting.h"
 #include "engine/project/focus.h"
+#include "engine/project/name_files.h"
 
 namespace hone {
 namespace {
@@ -44,8 +45,8 @@ void describe(Model& model, const Task& task) {
   const bool rebuilt = (task.new_outputs || untrained(task.original)) && model.format == FileFormat::TfLite;
   Description now;
   if (task.named_classes && (rebuilt || !before.labels.empty()) && parse_labels(before.labels) != task.classes)
-    now.labels = labels_text(task.classes);
-  if (task.new_outputs && !before.labels.empty()) now.labels = labels_text(task.classes);
+    now.labels = names_text(task.classes);
+  if (task.new_outputs && !before.labels.empty()) now.labels = names_text(task.classes);
   if (!focuses_on_first_output(task)) now.labels = {};
   const bool pixels = task.train.dataset->holds_pixels();
   const Normalization& normalization = task.train.normalization;
@@ -66,16 +67,6 @@ void describe(Model& model, const Task& task) {
 }
 
 }  // namespace
-
-Bytes labels_text(const std::vector<std::string>& classes) {
-  std::string text;
-  for (std::string name : classes) {
-    std::ranges::replace_if(
-        name, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-    text += name + '\n';
-  }
-  return to_bytes(text);
-}
 
 Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& progress) {
   const Graph original = choose_graph(task.file, task.settings).graph();

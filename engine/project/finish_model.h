@@ -8,7 +8,4 @@ namespace hone {
 /// free of whatever served only training.
 Model finish_model(const Task& task, const Graph& graph, std::string_view precision, const Progress& progress);
 
-/// The text of a labels file.
-Bytes labels_text(const std::vector<std::string>& classes);
-
 }  // namespace hone

@@ -19,8 +19,6 @@ void load_data(Task& task, const Progress& progress, const Task* earlier);
 std::vector<std::string> known_labels(const Task& task);
 /// Whether the labels in a model's metadata, which are its first output's, concern the task.
 bool focuses_on_first_output(const Task& task);
-/// Where `hone train` puts the labels of a model file.
-Path labels_beside(const Path& model);
 
 /// Sets how pixels become the model's input.
 void choose_input_range(Task& task, const std::vector<std::string>& labels);

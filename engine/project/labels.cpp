@@ -6,10 +6,9 @@
 #include "engine/format/metadata.h"
 #include "engine/project/fitting.h"
 #include "engine/project/focus.h"
+#include "engine/project/name_files.h"
 
 namespace hone {
-
-Path labels_beside(const Path& model) { return Path(model).replace_extension(".labels.txt"); }
 
 bool focuses_on_first_output(const Task& task) {
   const std::vector<int> ports = choose_graph(task.file, task.settings).graph().outputs;

@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "engine/model/error.h"
 #include "engine/project/fitting.h"
+#include "engine/project/name_files.h"
 #include "engine/project/named_arrays.h"
 
 namespace hone {
@@ -114,11 +117,12 @@ void load_data(Task& task, const Progress& progress, const Task* earlier) {
   require(settings.has("val") || !settings.has("val-targets"), "--val-targets needs --val");
   const std::optional<ArrayKeys> keys = keep_outputs_with_targets(task);
   const DataShapes shapes = data_shapes(task.model, settings);
-  task.data_key = data_key(task, shapes);
+  const std::vector<std::string> features = known_features(settings.model);
+  task.data_key = fmt::format("{}\n{}", data_key(task, shapes), fmt::join(features, "\n"));
   const bool lent = earlier && earlier->data_key == task.data_key;
   const auto open = [&](const Path& path, const std::string& targets) {
     DataRequest request = data_request(settings, path, targets);
-    if (task.train.dataset) request.preferred = task.train.dataset->feature_names;
+    request.preferred = task.train.dataset ? task.train.dataset->feature_names : features;
     return std::make_shared<const Dataset>(keys ? open_named_arrays(task.model.graph(), *keys, request, progress)
                                                 : open_dataset(request, shapes, progress));
   };

@@ -53,6 +53,8 @@ class TablesTest : public QObject {
       QCOMPARE(values(end), (Floats{1, 2}));
     QCOMPARE(values("Max,7\n"), (Floats{1, 2, 7}));
     QCOMPARE(values("mean,7\nmean,8\n"), (Floats{1, 2, 7, 8}));
+    QCOMPARE(values("average,7\nAverage,8\n"), (Floats{1, 2, 7, 8}));
+    QCOMPARE(all_values(open("a,who\n1,Ada\n2,Bo\n1.5,Average\n", {1, 1}).inputs), (Floats{1, 2}));
   }
 
   void columns_that_do_not_fit_are_listed() {

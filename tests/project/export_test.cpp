@@ -50,6 +50,33 @@ class ExportTest : public QObject {
     QVERIFY(real_range(operand(after, 2, 0))->second > real_range(operand(before, 2, 0))->second);
   }
 
+  void a_tuned_model_finds_its_columns_by_name() {
+    const Workshop shop;
+    Net net({1, 2});
+    const Path table = shop.write("train.csv", "a,b,c,y\n1,2,3,4\n5,6,7,8\n");
+    shop.tune(shop.task(net.dense(1), table, {{"features", "c,a"}, {"targets", "y"}, {"epochs", "1"}}));
+    std::string notes;
+    const auto read = [&](std::string_view text, const Flags& flags = {}) {
+      const Task task = prepare_scoring(shop.settings(shop / "tuned.tflite", shop.write("new.csv", text), flags),
+                                        Targets::Ignored);
+      notes = joined(task.notes);
+      std::vector<float> values(2);
+      task.train.read(0, {}, values);
+      return values;
+    };
+    QCOMPARE(read("A,y,b,C\n1,4,2,3\n"), (std::vector<float>{3, 1}));
+    QCOMPARE(read("a,b,c\n1,2,3\n", {{"features", "b,c"}}), (std::vector<float>{2, 3}));
+    QCOMPARE(read("1,3\n"), (std::vector<float>{1, 3}));
+    QCOMPARE(read("a,b,c\n1,2,3\n", {{"targets", "c"}}), (std::vector<float>{1, 2}));
+    QCOMPARE(read("a,other\n1,3\n"), (std::vector<float>{1, 3}));
+    QVERIFY(notes.find(R"(new.csv has no feature "c")") != std::string::npos);
+
+    Settings again = shop.settings(shop / "tuned.tflite", table, {{"targets", "y"}});
+    check_export(prepare_task(again), shop / "tuned.circle");
+    again.set("features", "a,b");
+    HONE_REFUSES(check_export(prepare_task(again), shop / "tuned.circle"), "the new columns would overwrite");
+  }
+
   void a_float_export_has_the_weights_that_rounded_training_tried() {
     const Workshop shop;
     const Task task =

@@ -1,0 +1,24 @@
+// The text files beside a model that name its classes and its columns, one a line.
+#pragma once
+
+#include "engine/project/task.h"
+
+namespace hone {
+
+Path labels_beside(const Path& model);
+Path features_beside(const Path& model);
+
+/// The table columns that the model was tuned on, in its order. Empty if unknown.
+std::vector<std::string> known_features(const Path& model);
+
+/// The text of such a file.
+Bytes names_text(const std::vector<std::string>& names);
+
+struct NameFile {
+  Path path;
+  std::vector<std::string> names;
+};
+/// Those to write with `output`. Throws if one of them is an input that would change.
+std::vector<NameFile> name_files(const Task& task, const Path& output);
+
+}  // namespace hone

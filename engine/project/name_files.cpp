@@ -10,11 +10,14 @@
 namespace hone {
 namespace {
 
-std::vector<std::string> read_names(const Path& path) { return parse_labels(read_file(path, kMaxLabelsBytes)); }
+using Names = std::vector<std::string>;
+
+Names read_names(const Path& path) { return parse_labels(read_file(path, kMaxLabelsBytes)); }
 
 /// A table without a header has numbers for names, which say nothing of another table.
-bool has_named_features(const Task& task) {
-  return task.train.dataset && !std::ranges::all_of(task.train.dataset->feature_names, is_number);
+Names named_features(const Task& task) {
+  if (!task.train.dataset || std::ranges::all_of(task.train.dataset->feature_names, is_number)) return {};
+  return task.train.dataset->feature_names;
 }
 
 }  // namespace
@@ -22,15 +25,15 @@ bool has_named_features(const Task& task) {
 Path labels_beside(const Path& model) { return Path(model).replace_extension(".labels.txt"); }
 Path features_beside(const Path& model) { return Path(model).replace_extension(".features.txt"); }
 
-std::vector<std::string> known_features(const Path& model) {
+Names known_features(const Path& model) {
   const Path file = features_beside(model);
   if (!is_regular_file(file)) return {};
-  std::vector<std::string> names = read_names(file);
+  Names names = read_names(file);
   std::erase(names, "");
   return names;
 }
 
-Bytes names_text(const std::vector<std::string>& names) {
+Bytes names_text(const Names& names) {
   std::string text;
   for (std::string name : names) {
     std::ranges::replace_if(
@@ -44,16 +47,18 @@ std::vector<NameFile> name_files(const Task& task, const Path& output) {
   const Settings& settings = task.settings;
   const bool trained = !task.recipe.stages.empty();
   std::vector<NameFile> files;
-  const auto add = [&](const char* what, const Path& path, const std::vector<std::string>& names, const Path& own) {
+  const auto add = [&](const char* what, Path (*beside)(const Path&), Names names) {
+    const Path path = beside(output);
+    const Path own = beside(settings.model);
+    if (names.empty() && !trained && is_regular_file(own)) names = read_names(own);
+    if (names.empty()) return;
     if (!same_file(path, own) && !same_file(path, settings.text("labels"))) return files.push_back({path, names});
     require(read_names(path) == parse_labels(names_text(names)),
             "the new {} would overwrite {}, which is one of the inputs. Choose another name for the output", what,
             path.string());
   };
-  if (task.named_classes && (trained || settings.has("labels")))
-    add("classes", labels_beside(output), task.classes, labels_beside(settings.model));
-  if (trained && has_named_features(task))
-    add("columns", features_beside(output), task.train.dataset->feature_names, features_beside(settings.model));
+  add("classes", labels_beside, task.named_classes && (trained || settings.has("labels")) ? task.classes : Names());
+  add("columns", features_beside, trained ? named_features(task) : Names());
   return files;
 }
 

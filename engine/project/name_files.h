@@ -18,7 +18,8 @@ struct NameFile {
   Path path;
   std::vector<std::string> names;
 };
-/// Those to write with `output`. Throws if one of them is an input that would change.
+/// Those to write with `output`; a model that is only converted passes on its own. Throws if one of them is an
+/// input that would change.
 std::vector<NameFile> name_files(const Task& task, const Path& output);
 
 }  // namespace hone

@@ -1,6 +1,8 @@
+#include "engine/data/labels.h"
 #include "engine/edit/weight_storage.h"
 #include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
+#include "engine/project/name_files.h"
 #include "tests/project/workshop.h"
 
 using namespace hone;
@@ -75,6 +77,19 @@ class ExportTest : public QObject {
     check_export(prepare_task(again), shop / "tuned.circle");
     again.set("features", "a,b");
     HONE_REFUSES(check_export(prepare_task(again), shop / "tuned.circle"), "the new columns would overwrite");
+  }
+
+  void a_converted_model_keeps_its_name_files() {
+    const Workshop shop;
+    Settings settings;
+    settings.model = Net({1, 2}).dense(2).softmax().save(shop / "model.tflite");
+    QCOMPARE(export_model(settings, shop / "bare.tflite").files.size(), 1);
+    shop.write("model.labels.txt", "cat\ndog\n");
+    shop.write("model.features.txt", "c\r\n\r\na\r\n");
+    QCOMPARE(export_model(settings, shop / "half.tflite", "float16").files.size(), 3);
+    QCOMPARE(read_labels(shop / "half.labels.txt"), (std::vector<std::string>{"cat", "dog"}));
+    QCOMPARE(known_features(shop / "half.tflite"), (std::vector<std::string>{"c", "a"}));
+    QCOMPARE(export_model(settings, shop / "model.circle").files.size(), 1);
   }
 
   void a_float_export_has_the_weights_that_rounded_training_tried() {

@@ -111,6 +111,11 @@ ExportReport export_trained(const Task& task, const Graph& graph, const Path& ou
   ExportReport report{write_model(finish_model(task, graph, precision, progress), output, &task)};
   for (PendingFile& file : pending) file.commit();
   for (const NameFile& file : beside) report.files.push_back(file.path);
+  for (const Path& leftover : leftover_name_files(task.settings, output, report.files)) {
+    report.notes.push_back(fmt::format(
+        "Warning: {} was there before, and Hone will take it as this model's. Delete it if it is another's.",
+        leftover.string()));
+  }
   const Model written = choose_graph(read_model(output), task.settings);
   report.differences = list_differences(choose_graph(task.file, task.settings), written);
   if (!task.train.dataset) return report;

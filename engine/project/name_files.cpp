@@ -11,6 +11,7 @@ namespace hone {
 namespace {
 
 using Names = std::vector<std::string>;
+using Beside = Path (*)(const Path&);
 
 Names read_names(const Path& path) { return parse_labels(read_file(path, kMaxLabelsBytes)); }
 
@@ -18,6 +19,10 @@ Names read_names(const Path& path) { return parse_labels(read_file(path, kMaxLab
 Names named_features(const Task& task) {
   if (!task.train.dataset || std::ranges::all_of(task.train.dataset->feature_names, is_number)) return {};
   return task.train.dataset->feature_names;
+}
+
+bool is_input(const Settings& settings, const Path& path, Beside beside) {
+  return same_file(path, beside(settings.model)) || same_file(path, settings.text("labels"));
 }
 
 }  // namespace
@@ -47,18 +52,29 @@ std::vector<NameFile> name_files(const Task& task, const Path& output) {
   const Settings& settings = task.settings;
   const bool trained = !task.recipe.stages.empty();
   std::vector<NameFile> files;
-  const auto add = [&](const char* what, Path (*beside)(const Path&), Names names) {
+  const auto add = [&](const char* what, Beside beside, Names names) {
     const Path path = beside(output);
     const Path own = beside(settings.model);
     if (names.empty() && !trained && is_regular_file(own)) names = read_names(own);
     if (names.empty()) return;
-    if (!same_file(path, own) && !same_file(path, settings.text("labels"))) return files.push_back({path, names});
+    if (!is_input(settings, path, beside)) return files.push_back({path, names});
     require(read_names(path) == parse_labels(names_text(names)),
             "the new {} would overwrite {}, which is one of the inputs. Choose another name for the output", what,
             path.string());
   };
   add("classes", labels_beside, task.named_classes && (trained || settings.has("labels")) ? task.classes : Names());
   add("columns", features_beside, trained ? named_features(task) : Names());
+  return files;
+}
+
+std::vector<Path> leftover_name_files(const Settings& settings, const Path& output,
+                                      const std::vector<Path>& written) {
+  std::vector<Path> files;
+  for (const Beside beside : {labels_beside, features_beside}) {
+    const Path path = beside(output);
+    if (is_regular_file(path) && !is_input(settings, path, beside) && std::ranges::count(written, path) == 0)
+      files.push_back(path);
+  }
   return files;
 }
 

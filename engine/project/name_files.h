@@ -22,4 +22,8 @@ struct NameFile {
 /// input that would change.
 std::vector<NameFile> name_files(const Task& task, const Path& output);
 
+/// Those that lie beside `output` though they are neither inputs nor among the files `written` with it.
+std::vector<Path> leftover_name_files(const Settings& settings, const Path& output,
+                                      const std::vector<Path>& written);
+
 }  // namespace hone

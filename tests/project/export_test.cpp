@@ -92,6 +92,19 @@ class ExportTest : public QObject {
     QCOMPARE(export_model(settings, shop / "model.circle").files.size(), 1);
   }
 
+  void a_name_file_of_an_older_export_is_kept_and_reported() {
+    const Workshop shop;
+    Settings settings;
+    settings.model = Net({1, 2}).dense(2).softmax().save(shop / "model.tflite");
+    const auto notes = [&](const char* name) { return joined(export_model(settings, shop / name).notes); };
+    shop.write("out.labels.txt", "old\nolder\n");
+    QVERIFY(notes("out.tflite").find("out.labels.txt was there before") != std::string::npos);
+    QCOMPARE(read_file(shop / "out.labels.txt").text(), "old\nolder\n");
+    shop.write("model.labels.txt", "cat\ndog\n");
+    QCOMPARE(notes("out.tflite"), "");
+    QCOMPARE(notes("model.circle"), "");
+  }
+
   void a_float_export_has_the_weights_that_rounded_training_tried() {
     const Workshop shop;
     const Task task =

@@ -8,7 +8,6 @@
 #include "engine/edit/biases.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
-#include "engine/format/package.h"
 #include "engine/format/pending_file.h"
 #include "engine/model/error.h"
 #include "engine/project/differences.h"
@@ -54,12 +53,8 @@ Task conversion_task(const Settings& settings, const Progress& progress) {
 std::vector<std::string> precisions() { return setting_named("precision").choices; }
 
 void check_output(const Settings& settings, const Path& output) {
-  bool input = same_file(output, model_file_of(settings.model)) ||
-               same_file(output, labels_beside(settings.model)) ||
-               same_file(output, features_beside(settings.model));
-  for (const char* name : {"data", "targets", "val", "val-targets", "labels"})
-    input |= same_file(output, settings.text(name));
-  require(!input, "{} is one of the inputs, which Hone never overwrites. Choose another name", output.string());
+  require(!is_input(settings, output), "{} is one of the inputs, which Hone never overwrites. Choose another name",
+          output.string());
   const Path folder = absolute(output).parent_path();
   std::error_code ignored;
   require(is_directory(folder, ignored) && access(folder.c_str(), W_OK) == 0 && !is_directory(output, ignored),

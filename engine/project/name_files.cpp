@@ -5,13 +5,13 @@
 #include "engine/data/cells.h"
 #include "engine/data/labels.h"
 #include "engine/data/limits.h"
+#include "engine/format/package.h"
 #include "engine/model/error.h"
 
 namespace hone {
 namespace {
 
 using Names = std::vector<std::string>;
-using Beside = Path (*)(const Path&);
 
 Names read_names(const Path& path) { return parse_labels(read_file(path, kMaxLabelsBytes)); }
 
@@ -21,14 +21,18 @@ Names named_features(const Task& task) {
   return task.train.dataset->feature_names;
 }
 
-bool is_input(const Settings& settings, const Path& path, Beside beside) {
-  return same_file(path, beside(settings.model)) || same_file(path, settings.text("labels"));
-}
-
 }  // namespace
 
 Path labels_beside(const Path& model) { return Path(model).replace_extension(".labels.txt"); }
 Path features_beside(const Path& model) { return Path(model).replace_extension(".features.txt"); }
+
+bool is_input(const Settings& settings, const Path& path) {
+  bool input = same_file(path, model_file_of(settings.model)) || same_file(path, labels_beside(settings.model)) ||
+               same_file(path, features_beside(settings.model));
+  for (const char* name : {"data", "targets", "val", "val-targets", "labels"})
+    input |= same_file(path, settings.text(name));
+  return input;
+}
 
 Names known_features(const Path& model) {
   const Path file = features_beside(model);
@@ -52,12 +56,12 @@ std::vector<NameFile> name_files(const Task& task, const Path& output) {
   const Settings& settings = task.settings;
   const bool trained = !task.recipe.stages.empty();
   std::vector<NameFile> files;
-  const auto add = [&](const char* what, Beside beside, Names names) {
+  const auto add = [&](const char* what, Path (*beside)(const Path&), Names names) {
     const Path path = beside(output);
     const Path own = beside(settings.model);
     if (names.empty() && !trained && is_regular_file(own)) names = read_names(own);
     if (names.empty()) return;
-    if (!is_input(settings, path, beside)) return files.push_back({path, names});
+    if (!is_input(settings, path)) return files.push_back({path, names});
     require(read_names(path) == parse_labels(names_text(names)),
             "the new {} would overwrite {}, which is one of the inputs. Choose another name for the output", what,
             path.string());
@@ -70,9 +74,8 @@ std::vector<NameFile> name_files(const Task& task, const Path& output) {
 std::vector<Path> leftover_name_files(const Settings& settings, const Path& output,
                                       const std::vector<Path>& written) {
   std::vector<Path> files;
-  for (const Beside beside : {labels_beside, features_beside}) {
-    const Path path = beside(output);
-    if (is_regular_file(path) && !is_input(settings, path, beside) && std::ranges::count(written, path) == 0)
+  for (const Path& path : {labels_beside(output), features_beside(output)}) {
+    if (is_regular_file(path) && !is_input(settings, path) && std::ranges::count(written, path) == 0)
       files.push_back(path);
   }
   return files;

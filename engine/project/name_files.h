@@ -8,6 +8,9 @@ namespace hone {
 Path labels_beside(const Path& model);
 Path features_beside(const Path& model);
 
+/// Whether `path` is the model, one of its name files, or another file that the settings name.
+bool is_input(const Settings& settings, const Path& path);
+
 /// The table columns that the model was tuned on, in its order. Empty if unknown.
 std::vector<std::string> known_features(const Path& model);
 

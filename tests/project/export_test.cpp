@@ -79,6 +79,16 @@ class ExportTest : public QObject {
     HONE_REFUSES(check_export(prepare_task(again), shop / "tuned.circle"), "the new columns would overwrite");
   }
 
+  void a_name_file_never_replaces_the_data() {
+    const Workshop shop;
+    Net net({1, 2});
+    const std::string rows = "a,b,y\n1,2,3\n4,5,6\n";
+    const Path table = shop.write("tuned.features.txt", rows);
+    const Task task = shop.task(net.dense(1), table, {{"targets", "y"}, {"epochs", "1"}});
+    HONE_REFUSES(shop.tune(task), "tuned.features.txt, which is one of the inputs");
+    QCOMPARE(read_file(table).text(), rows);
+  }
+
   void a_converted_model_keeps_its_name_files() {
     const Workshop shop;
     Settings settings;
@@ -98,7 +108,7 @@ class ExportTest : public QObject {
     settings.model = Net({1, 2}).dense(2).softmax().save(shop / "model.tflite");
     const auto notes = [&](const char* name) { return joined(export_model(settings, shop / name).notes); };
     shop.write("out.labels.txt", "old\nolder\n");
-    QVERIFY(notes("out.tflite").find("out.labels.txt was there before") != std::string::npos);
+    HONE_CONTAINS(notes("out.tflite"), "out.labels.txt was there before");
     QCOMPARE(read_file(shop / "out.labels.txt").text(), "old\nolder\n");
     shop.write("model.labels.txt", "cat\ndog\n");
     QCOMPARE(notes("out.tflite"), "");

@@ -11,9 +11,28 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # Relative paths let every clone share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  # Relative paths let every clone share one cache. The sloppiness is what ccache needs for precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
+
+# Most of a small file's build time goes into headers and templates that its neighbours use too. So a target's files
+# are compiled several at a time, and names that are private to a file must differ within its target.
+option(CMAKE_UNITY_BUILD "Compile several source files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
+# Everything gets -O1, except the hot sources and targets: those that loop over a sample's values.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+function(hone_hot_sources)
+  if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  endif()
+endfunction()
+function(hone_hot_target target)
+  if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
+endfunction()
 
 # Designated initializers leave fields at their defaults on purpose. g++ 12 reports false overlaps in std::string.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
@@ -53,6 +72,5 @@ add_executable(studio-benchmark benchmarks/studio.cpp)
 add_executable(studio-pictures tools/pictures.cpp)
 foreach(program studio-benchmark studio-pictures)
   target_link_libraries(${program} PRIVATE ui_test_helpers)
-  target_compile_options(${program} PRIVATE -O1)
 endforeach()
 add_dependencies(studio-benchmark programs)

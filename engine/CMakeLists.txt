@@ -24,16 +24,24 @@ hone_schema(format circle_plus)
 
 hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
 
+hone_hot_sources(data/array.cpp data/augment.cpp data/photo_dataset.cpp data/resize.cpp data/warp.cpp)
+
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
+hone_hot_target(hone_kernels)
+# Highway compiles a file once for each instruction set, by including it again.
+set_source_files_properties(kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp kernels/update.cpp
+                            data/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 hone_layer(ops PUBLIC hone_model hone_kernels)
+hone_hot_target(hone_ops)
 hone_layer(plan PUBLIC hone_ops)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
 
 hone_layer(train PUBLIC hone_edit hone_data)
 hone_schema(train checkpoint)
+hone_hot_sources(train/examples.cpp train/loss.cpp)
 
 hone_layer(project PUBLIC hone_train hone_edit PRIVATE Qt6::Core nlohmann_json::nlohmann_json)

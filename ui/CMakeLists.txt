@@ -1,8 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(hone_ui STATIC ${sources})
 set_target_properties(hone_ui PROPERTIES AUTOMOC ON)
-# The window's time goes into Qt, so more optimisation would only slow the build.
-target_compile_options(hone_ui PRIVATE -O1)
 target_link_libraries(hone_ui PUBLIC hone_project Qt6::Widgets Qt6::Charts PRIVATE Qt6::Svg)
 
 set(folder ${PROJECT_SOURCE_DIR}/resources)

@@ -8,12 +8,12 @@ namespace hone {
 namespace {
 
 namespace stored = circle_plus_schema;
-constexpr std::string_view kEntry = "CIRCLE_TRAINING";
+constexpr std::string_view kSettingsEntry = "CIRCLE_TRAINING";
 
 }  // namespace
 
 std::optional<CirclePlus> read_circle_plus(const Model& model) {
-  const auto entry = std::ranges::find(model.metadata, kEntry, &NamedBytes::name);
+  const auto entry = std::ranges::find(model.metadata, kSettingsEntry, &NamedBytes::name);
   if (entry == model.metadata.end()) return std::nullopt;
   // A copy, since the entry need not be aligned.
   const std::vector<uint8_t> bytes(entry->bytes.span().begin(), entry->bytes.span().end());
@@ -48,7 +48,7 @@ NamedBytes write_circle_plus(const CirclePlus& settings) {
                    settings.cross_entropy ? 1 : 2,
                    settings.cross_entropy ? stored::LossOptions::CrossEntropy : stored::LossOptions::MeanSquared,
                    loss, settings.epochs, settings.batch, settings.sum ? 1 : 0, &settings.trainable));
-  return {std::string(kEntry),
+  return {std::string(kSettingsEntry),
           Bytes(std::vector<uint8_t>(builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()))};
 }
 

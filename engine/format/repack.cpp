@@ -16,17 +16,17 @@ T& append(std::vector<std::unique_ptr<T>>& list) {
   return *list.emplace_back(std::make_unique<T>());
 }
 
-std::vector<uint8_t> copied(const Bytes& bytes) { return {bytes.span().begin(), bytes.span().end()}; }
+std::vector<uint8_t> byte_list(const Bytes& bytes) { return {bytes.span().begin(), bytes.span().end()}; }
 
 uint32_t add_buffer(schema::ModelT& file, const Bytes& bytes) {
   if (bytes.empty()) return 0;
-  append(file.buffers).data = copied(bytes);
+  append(file.buffers).data = byte_list(bytes);
   return file.buffers.size() - 1;
 }
 
 /// A union may name a type and hold nothing, which the verifier allows but copying would follow. One of a type that
 /// the schema lacks is empty too, and keeps its type.
-void drop_empty_unions(schema::SubGraphT& graph) {
+void drop_empty_options(schema::SubGraphT& graph) {
   const auto clean = [](std::string_view kinds, auto& choice) {
     if (!choice.value && enum_value(kinds, enum_name(kinds, static_cast<int>(choice.type)))) choice.Reset();
   };
@@ -118,7 +118,7 @@ void write_graph(const Graph& graph, const Graph& before, schema::SubGraphT& ent
     written.inputs = operation.inputs;
     written.outputs = operation.outputs;
     written.intermediates = operation.intermediates;
-    written.custom_options = copied(operation.custom_options);
+    written.custom_options = byte_list(operation.custom_options);
     written.large_custom_options_offset = written.large_custom_options_size = 0;
     if (!kept || operation.options != before.operations[operation.origin].options)
       write_options(operation.options, written);
@@ -188,7 +188,7 @@ void convert_format(const Model& model, schema::ModelT& file) {
 Bytes repack(const Model& model, const Model& before) {
   schema::ModelT file;
   if (!before.source.empty()) schema::GetModel(before.source.data())->UnPackTo(&file);
-  for (const auto& graph : file.subgraphs) drop_empty_unions(*graph);
+  for (const auto& graph : file.subgraphs) drop_empty_options(*graph);
   if (file.buffers.empty()) append(file.buffers);
   file.version = model.format == FileFormat::Circle ? 0 : 3;
   file.description = model.description;

@@ -18,7 +18,7 @@ struct SquaredDifference {
 
 /// Of equal values, the left takes the gradient.
 template <class Beats>
-struct Extreme {
+struct Winner {
   static float value(float a, float b) { return Beats()(b, a) || b != b ? b : a; }
   static float by_left(float a, float b) { return Beats()(b, a) ? 0 : 1; }
   static float by_right(float a, float b) { return Beats()(b, a) ? 1 : 0; }
@@ -49,8 +49,8 @@ Operator forward_only(std::string_view type) {
 
 Operators pairwise_operators() {
   return {
-      {"MAXIMUM", make<Broadcasting<Extreme<std::greater<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
-      {"MINIMUM", make<Broadcasting<Extreme<std::less<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
+      {"MAXIMUM", make<Broadcasting<Winner<std::greater<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
+      {"MINIMUM", make<Broadcasting<Winner<std::less<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
       {"POW", make<Broadcasting<Power>>, Category::Arithmetic},
       {"PRELU", make<Broadcasting<ParametricRelu>>, Category::Activation, OutputScale::Calibrated, 1},
       {"SQUARED_DIFFERENCE", make<Broadcasting<SquaredDifference>>, Category::Arithmetic, OutputScale::Calibrated},

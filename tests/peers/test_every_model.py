@@ -16,7 +16,7 @@ UNTRAINABLE = ("control_", "while_", "audio_wakeword_", "audio_preprocessor_", "
 WITHOUT_WEIGHTS = ("add_sqrt",)
 # Rates and epochs, tried in turn, since these models' weights differ greatly in size.
 FOR_SMALL = [(1e-3, 30), (1e-2, 100), (1e-4, 50), (1e-3, 400), (3e-2, 1000)]
-FOR_LARGE = [(1e-4, 40), (1e-3, 60), (1e-3, 200), (3e-4, 400)]
+FOR_LARGE = [(1e-4, 40), (1e-3, 60), (1e-3, 200), (3e-4, 400), (1e-3, 600)]
 
 
 def two_samples(port, random):

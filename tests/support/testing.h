@@ -33,7 +33,7 @@ double distance(std::span<const float> found, std::span<const float> wanted, dou
 
 }  // namespace hone::testing
 
-/// In initTestCase(), makes CTest list the whole program as skipped.
+/// Makes CTest list the test as skipped where that folder is absent.
 #define HONE_NEEDS_SHARED() \
   if (!std::filesystem::exists(hone::testing::shared("models"))) QSKIP("../shared is absent")
 

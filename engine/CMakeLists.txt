@@ -40,8 +40,12 @@ hone_hot_target(hone_ops)
 hone_layer(plan PUBLIC hone_ops)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
 
-hone_layer(train PUBLIC hone_edit hone_data)
+hone_layer(backends PUBLIC hone_edit hone_format)
+hone_layer(problems PUBLIC hone_backends hone_data)
+hone_hot_sources(problems/loss.cpp)
+
+hone_layer(train PUBLIC hone_problems)
 hone_schema(train checkpoint)
-hone_hot_sources(train/examples.cpp train/loss.cpp)
+hone_hot_sources(train/examples.cpp)
 
 hone_layer(project PUBLIC hone_train hone_edit PRIVATE Qt6::Core nlohmann_json::nlohmann_json)

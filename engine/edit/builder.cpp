@@ -37,7 +37,7 @@ int Builder::apply(const std::string& type, std::vector<int> inputs, Options opt
   for (const int index : operation.outputs) node.outputs.push_back(&graph_.tensors[index]);
   const Operator* rule = find_operator(type);
   require(rule != nullptr, "Hone has no operator {}", type);
-  const std::vector<Shape> shapes = rule->make(node)->traits().shapes;
+  const std::vector<Shape> shapes = rule->implementation.describe(node).traits().shapes;
   for (size_t slot = 0; slot < shapes.size(); ++slot)
     graph_.tensors[operation.outputs.at(slot)].shape = shapes[slot];
   operation.version = operator_version(graph_, operation, DataType::Float32);

@@ -51,10 +51,10 @@ struct Divide {
 }  // namespace
 
 Operators binary_operators() {
-  return {{"ADD", make<Broadcasting<Add>>, Category::Arithmetic, OutputScale::Calibrated},
-          {"SUB", make<Broadcasting<Subtract>>, Category::Arithmetic, OutputScale::Calibrated},
-          {"MUL", make<Broadcasting<Multiply>>, Category::Arithmetic, OutputScale::Calibrated},
-          {"DIV", make<Broadcasting<Divide>>, Category::Arithmetic}};
+  return {{"ADD", broadcasting<Add>(), Category::Arithmetic, OutputScale::Calibrated},
+          {"SUB", broadcasting<Subtract>(), Category::Arithmetic, OutputScale::Calibrated},
+          {"MUL", broadcasting<Multiply>(), Category::Arithmetic, OutputScale::Calibrated},
+          {"DIV", broadcasting<Divide>(), Category::Arithmetic}};
 }
 
 }  // namespace hone

@@ -5,41 +5,42 @@
 #include <functional>
 
 #include "engine/kernels/walk.h"
-#include "engine/ops/geometry.h"
 #include "engine/ops/registry.h"
 
 namespace hone {
 
-/// An operator that combines two broadcast inputs value by value. `Rule` has `value(a, b)` and, if gradients pass,
-/// the derivatives `by_left(a, b)` and `by_right(a, b)`, with `kLinear` where those ignore their arguments.
-/// `kWeights` lists the slots whose constants can be trained. It may have `in_integers(left scale, right scale,
-/// output scale)`, a function from steps to steps.
-template <class Rule>
-class Broadcasting : public Kernel {
+/// An operator that combines two broadcast inputs value by value.
+class Broadcast : public Meaning {
  public:
-  explicit Broadcasting(const Node& node) : Kernel(node), integers_(!node.outputs[0]->real()) {
-    const Shape full = broadcast(node.shape(0), node.shape(1));
-    walk_ =
-        Walk(full, {strides(full), broadcast_strides(node.shape(0), full), broadcast_strides(node.shape(1), full)});
-    traits_.shapes = {full};
-    traits_.broadcasts = true;
-    // A scalar, such as an epsilon, is part of the formula.
-    for (const int slot : {0, 1}) {
-      if (requires { Rule::by_left(0, 0); } && node.size(slot) == 1) traits_.scalars.push_back(slot);
-    }
-    if constexpr (requires { Rule::kWeights; }) {
-      for (const int slot : Rule::kWeights) {
-        if (node.size(slot) > 1) traits_.weights.push_back(slot);
-      }
-    }
-    if constexpr (requires { Rule::kLinear; }) traits_.reads = Reads::Nothing;
+  /// What the planner must know of a Rule. See BroadcastKernel.
+  struct Form {
+    std::vector<int> weights;
+    bool differentiable = false;
+    bool linear = false;
+    bool has_integer_form = false;
+  };
+
+  Broadcast(const Node& node, const Form& form);
+
+ protected:
+  Walk walk_;  ///< Over the output, with its offset and those of the two inputs.
+  bool whole_numbers_;
+  std::optional<Grid> grid_;
+};
+
+/// `Rule` has `value(a, b)` and, if gradients pass, the derivatives `by_left(a, b)` and `by_right(a, b)`, with
+/// `kLinear` where those ignore their arguments. `kWeights` lists the slots whose constants can be trained. It may
+/// have `in_integers(left scale, right scale, output scale)`, a function from steps to steps.
+template <class Rule>
+class BroadcastKernel : public KernelOf<Broadcast> {
+ public:
+  BroadcastKernel(const Broadcast& meaning, const Node& node) : KernelOf(meaning) {
     if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
-      if (const auto grid = compute_in_integers(node, 2)) {
-        exact_ = [=, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
-                  combine = Rule::in_integers(node.scale(0), node.scale(1), grid->scale)](float a, float b) {
-          return grid->value(combine(left.steps(a), right.steps(b)));
-        };
-      }
+      if (!grid_) return;
+      exact_ = [grid = *grid_, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
+                combine = Rule::in_integers(node.scale(0), node.scale(1), grid_->scale)](float a, float b) {
+        return grid.value(combine(left.steps(a), right.steps(b)));
+      };
     }
   }
 
@@ -54,7 +55,7 @@ class Broadcasting : public Kernel {
         continue;
       }
       walk_.each([=](int64_t i, int64_t a, int64_t b) { result[i] = Rule::value(left[a], right[b]); });
-      for (int64_t i = 0; integers_ && i < call.outputs[0].size; ++i) result[i] = std::trunc(result[i]);
+      for (int64_t i = 0; whole_numbers_ && i < call.outputs[0].size; ++i) result[i] = std::trunc(result[i]);
     }
   }
 
@@ -80,9 +81,22 @@ class Broadcasting : public Kernel {
     }
   }
 
-  Walk walk_;
-  bool integers_;
   std::function<float(float, float)> exact_;
 };
+
+template <class Rule>
+Broadcast broadcast_by(const Node& node) {
+  Broadcast::Form form;
+  if constexpr (requires { Rule::kWeights; }) form.weights.assign(Rule::kWeights.begin(), Rule::kWeights.end());
+  form.differentiable = requires { Rule::by_left(0, 0); };
+  form.linear = requires { Rule::kLinear; };
+  form.has_integer_form = requires { Rule::in_integers(1, 1, 1); };
+  return {node, form};
+}
+
+template <class Rule>
+Implementation broadcasting() {
+  return implement<broadcast_by<Rule>, BroadcastKernel<Rule>>();
+}
 
 }  // namespace hone

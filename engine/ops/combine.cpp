@@ -11,13 +11,13 @@
 namespace hone {
 namespace {
 
-template <bool kBroadcasts>
-class Select : public Kernel {
+class Select : public Meaning {
  public:
-  explicit Select(const Node& node) : Kernel(node) {
+  explicit Select(const Node& node) : Meaning(node) {
     Shape condition = node.shape(0);
     // The older operator takes a condition for each index of the first axis.
-    if (!kBroadcasts && condition.size() == 1) condition.resize(std::max<size_t>(1, node.shape(1).size()), 1);
+    if (node.operation.type == "SELECT" && condition.size() == 1)
+      condition.resize(std::max<size_t>(1, node.shape(1).size()), 1);
     const Shape full = broadcast(condition, broadcast(node.shape(1), node.shape(2)));
     for (const int slot : {1, 2}) {
       walks_[slot - 1] = Walk(
@@ -26,6 +26,14 @@ class Select : public Kernel {
     traits_.shapes = {full};
     traits_.broadcasts = true;
   }
+
+ protected:
+  std::array<Walk, 2> walks_;
+};
+
+class SelectKernel : public KernelOf<Select> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   /// Calls `visit(slot, sample, output offset, input offset)` for each value that is chosen.
@@ -52,13 +60,11 @@ class Select : public Kernel {
       if (input.gradient) input.gradient_at(sample)[from] += call.outputs[0].gradient_at(sample)[to];
     });
   }
-
-  std::array<Walk, 2> walks_;
 };
 
-class AddAll : public Kernel {
+class AddAll : public Meaning {
  public:
-  explicit AddAll(const Node& node) : Kernel(node) {
+  explicit AddAll(const Node& node) : Meaning(node) {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       require(node.shape(slot) == node.shape(0), "its inputs {} and {} differ", to_string(node.shape(0)),
               to_string(node.shape(slot)));
@@ -66,6 +72,11 @@ class AddAll : public Kernel {
     traits_.shapes = {node.shape(0)};
     traits_.reads = Reads::Nothing;
   }
+};
+
+class AddAllKernel : public KernelOf<AddAll> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   void forward(const Call& call) const override {
@@ -88,9 +99,9 @@ class AddAll : public Kernel {
 }  // namespace
 
 Operators combine_operators() {
-  return {{"ADD_N", make<AddAll>, Category::Arithmetic},
-          {"SELECT", make<Select<false>>, Category::Shape, OutputScale::SameAsInput},
-          {"SELECT_V2", make<Select<true>>, Category::Shape, OutputScale::SameAsInput, 1}};
+  return {{"ADD_N", implement<AddAll, AddAllKernel>(), Category::Arithmetic},
+          {"SELECT", implement<Select, SelectKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"SELECT_V2", implement<Select, SelectKernel>(), Category::Shape, OutputScale::SameAsInput, 1}};
 }
 
 }  // namespace hone

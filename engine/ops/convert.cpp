@@ -6,14 +6,14 @@
 namespace hone {
 namespace {
 
-std::unique_ptr<Kernel> widen(const Node& node) { return std::make_unique<View>(node, node.shape(0), true); }
+View widen(const Node& node) { return {node, node.shape(0), true}; }
 
 }  // namespace
 
 Operators convert_operators() {
-  return {{"DENSIFY", widen},
-          {"DEQUANTIZE", widen},
-          {"QUANTIZE", make<Clamp>, Category::Other, OutputScale::Calibrated, 1}};
+  return {{"DENSIFY", implement<widen>()},
+          {"DEQUANTIZE", implement<widen>()},
+          {"QUANTIZE", implement<Clamp, ClampKernel>(), Category::Other, OutputScale::Calibrated, 1}};
 }
 
 }  // namespace hone

@@ -10,35 +10,20 @@ namespace hone {
 namespace {
 
 class Convolving : public Filtered {
- public:
-  void prepare(int samples, const std::vector<bool>& gradients) override {
-    convolution_.prepare(samples * images_, true, gradients[0], gradients[1]);
-  }
-
-  void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override {
-    convolution_.pack(filter(inputs), packed, part, parts);
-  }
-
  protected:
   using Filtered::Filtered;
 
-  void set_convolution(Convolution convolution) {
-    convolution_ = std::move(convolution);
-    traits_.macs = images_ * convolution_.macs();
-    traits_.packed = computed_ ? 0 : convolution_.packed_size();
-    traits_.scratch = std::max(convolution_.scratch_size(), computed_ ? convolution_.packed_size() : 0);
-    traits_.gates = !computed_ && convolution_.can_gate();
+  /// Call after set_output().
+  void set_window(const Window& window, int input_channels, int groups = 1) {
+    window_ = window;
+    input_channels_ = input_channels;
+    groups_ = groups;
+    const Convolution sizes(window, input_channels, channels_, groups);
+    traits_.macs = images_ * sizes.macs();
+    traits_.packed = computed_ ? 0 : sizes.packed_size();
+    traits_.scratch = std::max(sizes.scratch_size(), computed_ ? sizes.packed_size() : 0);
+    traits_.gates = !computed_ && sizes.can_gate();
   }
-
-  void convolve(const Call& call) const override {
-    if (computed_) pack(call.inputs, call.scratch, 0, 1);
-    convolution_.forward(call.inputs[0].values, computed_ ? call.scratch : call.packed, output(call), load(call));
-  }
-
-  void differentiate(const Call& call) const override { convolution_.backward(start_backward(call), load(call)); }
-
- private:
-  Convolution convolution_;
 };
 
 struct Conv2D : Convolving {
@@ -50,7 +35,7 @@ struct Conv2D : Convolving {
             "its filter {} does not fit its input {}", to_string(filter), to_string(input));
     const Window window = sliding_window(node, filter[1], filter[2]);
     set_output(node, {input[0], window.y.output, window.x.output, filter[0]}, input[0]);
-    set_convolution({window, input[3], filter[0], groups});
+    set_window(window, input[3], groups);
   }
 };
 
@@ -66,15 +51,40 @@ struct FullyConnected : Convolving {
     Shape shape = keep ? input : Shape{rows, 0};
     shape.back() = weights[0];
     set_output(node, shape, 1);
-    set_convolution({{.x = {.input = rows, .output = rows}}, weights[1], weights[0]});
+    set_window({.x = {.input = rows, .output = rows}}, weights[1]);
   }
+};
+
+class ConvolutionKernel : public FilteredKernel {
+ public:
+  ConvolutionKernel(const Filtered& meaning, const Node& node)
+      : FilteredKernel(meaning, node), convolution_(window_, input_channels_, channels_, groups_) {}
+
+  void prepare(int samples, const std::vector<bool>& gradients) override {
+    convolution_.prepare(samples * images_, true, gradients[0], gradients[1]);
+  }
+
+  void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override {
+    convolution_.pack(filter(inputs), packed, part, parts);
+  }
+
+ private:
+  void convolve(const Call& call) const override {
+    if (computed_) pack(call.inputs, call.scratch, 0, 1);
+    convolution_.forward(call.inputs[0].values, computed_ ? call.scratch : call.packed, output(call), load(call));
+  }
+
+  void differentiate(const Call& call) const override { convolution_.backward(start_backward(call), load(call)); }
+
+  Convolution convolution_;
 };
 
 }  // namespace
 
 Operators convolution_operators() {
-  return {{"CONV_2D", make<Conv2D>, Category::Convolution, OutputScale::Calibrated, 3},
-          {"FULLY_CONNECTED", make<FullyConnected>, Category::Dense, OutputScale::Calibrated, 4}};
+  return {{"CONV_2D", implement<Conv2D, ConvolutionKernel>(), Category::Convolution, OutputScale::Calibrated, 3},
+          {"FULLY_CONNECTED", implement<FullyConnected, ConvolutionKernel>(), Category::Dense,
+           OutputScale::Calibrated, 4}};
 }
 
 }  // namespace hone

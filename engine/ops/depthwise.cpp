@@ -12,7 +12,6 @@
 namespace hone {
 namespace {
 
-/// With a depth multiplier, the input's channels are first repeated, so that the kernels never see one.
 class DepthwiseConv2D : public Filtered {
  public:
   explicit DepthwiseConv2D(const Node& node) : Filtered(node) {
@@ -21,13 +20,21 @@ class DepthwiseConv2D : public Filtered {
     // The option of this name is often left at 0, so runtimes go by the shapes.
     require(filter[0] == 1 && input[3] > 0 && filter[3] % input[3] == 0, "its filter {} does not fit its input {}",
             to_string(filter), to_string(input));
-    multiplier_ = filter[3] / input[3];
+    input_channels_ = input[3];
     window_ = sliding_window(node, filter[1], filter[2]);
     set_output(node, {input[0], window_.y.output, window_.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * window_.taps();
-    traits_.gates = !computed_ && multiplier_ == 1;
-    if (multiplier_ > 1) traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
+    traits_.gates = !computed_ && channels_ == input_channels_;
+    if (channels_ > input_channels_)
+      traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
   }
+};
+
+/// With a depth multiplier, the input's channels are first repeated, so that the loops never see one.
+class DepthwiseKernel : public FilteredKernel {
+ public:
+  DepthwiseKernel(const Filtered& meaning, const Node& node)
+      : FilteredKernel(meaning, node), multiplier_(channels_ / input_channels_) {}
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
     const Pixels pixels{channels_, channels_, samples * images_};
@@ -66,8 +73,7 @@ class DepthwiseConv2D : public Filtered {
     }
   }
 
-  Window window_;
-  int multiplier_ = 1;
+  int multiplier_;
   std::vector<Region> forward_;
   std::vector<Region> backward_;
 };
@@ -75,7 +81,8 @@ class DepthwiseConv2D : public Filtered {
 }  // namespace
 
 Operators depthwise_operators() {
-  return {{"DEPTHWISE_CONV_2D", make<DepthwiseConv2D>, Category::Convolution, OutputScale::Calibrated, 3}};
+  return {{"DEPTHWISE_CONV_2D", implement<DepthwiseConv2D, DepthwiseKernel>(), Category::Convolution,
+           OutputScale::Calibrated, 3}};
 }
 
 }  // namespace hone

@@ -12,7 +12,7 @@
 namespace hone {
 
 Filtered::Filtered(const Node& node)
-    : Kernel(node), computed_(!node.constant(1) || (node.has(2) && !node.constant(2))) {
+    : Meaning(node), computed_(!node.constant(1) || (node.has(2) && !node.constant(2))) {
   traits_.weights = {1, 2};
   traits_.bias = 2;
   traits_.reads = computed_ ? Reads::Inputs : Reads::InputsForWeights;
@@ -24,30 +24,33 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
   images_ = images;
   check_bias(node, 2, channels_);
   traits_.shapes = {std::move(shape)};
-  const std::optional<Grid> grid = computed_ ? std::nullopt : compute_in_integers(node, 2);
-  if (!grid) return;
+  if (!computed_) grid_ = compute_in_integers(node, 2);
+  if (!grid_) return;
+  require(node.inputs[1].tensor->constant(), "its integer weights are not stored in the file");
+  require(!node.has(2) || (node.inputs[2].tensor->type == DataType::Int32 && node.inputs[2].tensor->constant()),
+          "its bias is not int32");
+  traits_.sample_scratch += node.size(0);
+}
+
+FilteredKernel::FilteredKernel(const Filtered& meaning, const Node& node) : KernelOf(meaning) {
+  if (!grid_) return;
   Tensor stored = *node.inputs[1].tensor;
-  require(stored.constant(), "its integer weights are not stored in the file");
   const std::vector<float> scales =
       std::exchange(stored.quantization.scales, std::vector<float>(stored.quantization.scales.size(), 1));
-  integers_ = {*grid, node.scale(0), Buffer(real_values(stored))};
-  const bool whole =
-      node.has(2) && node.inputs[2].tensor->type == DataType::Int32 && node.inputs[2].tensor->constant();
-  require(whole || !node.has(2), "its bias is not int32");
+  integers_ = {*grid_, node.scale(0), Buffer(real_values(stored))};
   for (int channel = 0; channel < channels_; ++channel) {
     int32_t bias = 0;
-    if (whole) std::memcpy(&bias, node.inputs[2].tensor->data.data() + channel * sizeof bias, sizeof bias);
+    if (node.has(2)) std::memcpy(&bias, node.inputs[2].tensor->data.data() + channel * sizeof bias, sizeof bias);
     integers_->biases.push_back(bias);
     // LiteRT takes the product of a uint8 layer's scales in single precision.
     const double product = static_cast<double>(node.scale(0)) * scales[channel % scales.size()];
     integers_->multipliers.emplace_back((stored.type == DataType::UInt8 ? static_cast<float>(product) : product) /
-                                        grid->scale);
-    if (node.operation.type == "FULLY_CONNECTED") integers_->factors.push_back(product / grid->scale);
+                                        grid_->scale);
+    if (node.operation.type == "FULLY_CONNECTED") integers_->factors.push_back(product / grid_->scale);
   }
-  traits_.sample_scratch += node.size(0);
 }
 
-void Filtered::sample_by_sample(const Call& call, void (Filtered::*pass)(const Call&) const) const {
+void FilteredKernel::sample_by_sample(const Call& call, void (FilteredKernel::*pass)(const Call&) const) const {
   for (int sample = 0; sample < call.samples; ++sample) {
     const auto one = [&](Port port) {
       if (port.values) port.values = port.at(sample);
@@ -62,13 +65,13 @@ void Filtered::sample_by_sample(const Call& call, void (Filtered::*pass)(const C
   }
 }
 
-void Filtered::backward(const Call& call) const {
-  if (computed_) return sample_by_sample(call, &Filtered::differentiate);
+void FilteredKernel::backward(const Call& call) const {
+  if (computed_) return sample_by_sample(call, &FilteredKernel::differentiate);
   differentiate(call);
 }
 
-void Filtered::forward(const Call& call) const {
-  if (computed_) return sample_by_sample(call, &Filtered::convolve);
+void FilteredKernel::forward(const Call& call) const {
+  if (computed_) return sample_by_sample(call, &FilteredKernel::convolve);
   if (!integers_) return convolve(call);
   const Port& input = call.inputs[0];
   round_to_steps(input.values, integers_->input_scale, 1, call.scratch, call.samples * input.size);
@@ -88,13 +91,13 @@ void Filtered::forward(const Call& call) const {
   }
 }
 
-Convolution::Result Filtered::output(const Call& call) const {
+Convolution::Result FilteredKernel::output(const Call& call) const {
   return {.values = call.outputs[0].values,
           .bias = call.inputs.size() > 2 ? call.inputs[2].values : nullptr,
           .bounds = bounds()};
 }
 
-Convolution::Backward Filtered::start_backward(const Call& call) const {
+Convolution::Backward FilteredKernel::start_backward(const Call& call) const {
   const auto gradient = [](const Port& port) -> Convolution::Result {
     if (port.gate) return {.values = port.gradient, .write = Write::Gate, .bounds = *port.gate};
     return {port.gradient, port.accumulate ? Write::Add : Write::Replace};

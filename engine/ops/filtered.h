@@ -7,14 +7,28 @@
 namespace hone {
 
 /// What convolutions and dense layers share: a filter in slot 1, an optional bias in slot 2, and an activation that
-/// is fused into their loops. Weights that are computed while the model runs, as in attention, differ for each
-/// sample, so then the samples go one by one.
-class Filtered : public Kernel {
+/// is fused into their loops.
+class Filtered : public Meaning {
  protected:
   explicit Filtered(const Node& node);
 
-  /// For the constructor: the channels of the output, and the images in one sample.
+  /// For the constructor: the shape of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
+
+  Window window_;
+  int input_channels_ = 0;
+  int channels_ = 0;  ///< Of the output.
+  int groups_ = 1;
+  int images_ = 1;
+  bool computed_;             ///< Whether the filter or the bias is no constant.
+  std::optional<Grid> grid_;  ///< Of the output, if the operator computes in integers.
+};
+
+/// Weights that are computed while the model runs, as in attention, differ for each sample, so then the samples go
+/// one by one.
+class FilteredKernel : public KernelOf<Filtered> {
+ protected:
+  FilteredKernel(const Filtered& meaning, const Node& node);
 
   /// The output, from the input, the filter and the bias.
   virtual void convolve(const Call& call) const = 0;
@@ -28,10 +42,6 @@ class Filtered : public Kernel {
   Convolution::Result output(const Call& call) const;
   /// The arguments of the backward pass, with the bias's gradient ready to be added to.
   Convolution::Backward start_backward(const Call& call) const;
-
-  int channels_ = 0;
-  int images_ = 1;
-  bool computed_;  ///< Whether the filter or the bias is no constant.
 
  private:
   /// For Arithmetic::Integer. The sums of products of whole numbers are taken by the float kernels, which is exact
@@ -47,7 +57,7 @@ class Filtered : public Kernel {
 
   void forward(const Call& call) const final;
   void backward(const Call& call) const final;
-  void sample_by_sample(const Call& call, void (Filtered::*pass)(const Call&) const) const;
+  void sample_by_sample(const Call& call, void (FilteredKernel::*pass)(const Call&) const) const;
 
   std::optional<Integers> integers_;
 };

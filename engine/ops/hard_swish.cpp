@@ -20,15 +20,21 @@ int64_t integer_hard_swish(int64_t steps, float input_scale, float output_scale)
   return shift_away(product, std::max(-to_output.exponent, 0));
 }
 
-class HardSwish : public Kernel {
+class HardSwish : public SameShape {
  public:
-  explicit HardSwish(const Node& node) : Kernel(node) {
-    traits_.shapes = {node.shape(0)};
-    const std::optional<Grid> grid = compute_in_integers(node, 1);
-    if (!grid) return;
+  explicit HardSwish(const Node& node) : SameShape(node), grid_(compute_in_integers(node, 1)) {}
+
+ protected:
+  std::optional<Grid> grid_;
+};
+
+class HardSwishKernel : public KernelOf<HardSwish> {
+ public:
+  HardSwishKernel(const HardSwish& meaning, const Node& node) : KernelOf(meaning) {
+    if (!grid_) return;
     input_.scale = node.scale(0);
     for (int steps = -kReach; steps <= kReach; ++steps)
-      table_.push_back(grid->value(integer_hard_swish(steps, input_.scale, grid->scale)));
+      table_.push_back(grid_->value(integer_hard_swish(steps, input_.scale, grid_->scale)));
   }
 
  private:
@@ -62,7 +68,8 @@ class HardSwish : public Kernel {
 }  // namespace
 
 Operators hard_swish_operators() {
-  return {{"HARD_SWISH", make<HardSwish>, Category::Activation, OutputScale::Calibrated, 1}};
+  return {
+      {"HARD_SWISH", implement<HardSwish, HardSwishKernel>(), Category::Activation, OutputScale::Calibrated, 1}};
 }
 
 }  // namespace hone

@@ -60,26 +60,20 @@ struct Part : Mover {
   }
 };
 
-std::unique_ptr<Kernel> split(const Node& node) {
-  return std::make_unique<Part>(node, 1, node.integer(0), Shape(), false);
-}
+Part split(const Node& node) { return {node, 1, node.integer(0), Shape(), false}; }
 
-std::unique_ptr<Kernel> split_unequally(const Node& node) {
-  return std::make_unique<Part>(node, 0, node.integer(2), node.integers(1), false);
-}
+Part split_unequally(const Node& node) { return {node, 0, node.integer(2), node.integers(1), false}; }
 
-std::unique_ptr<Kernel> unpack(const Node& node) {
-  return std::make_unique<Part>(node, 0, node.options().integer("axis"), Shape(), true);
-}
+Part unpack(const Node& node) { return {node, 0, node.options().integer("axis"), Shape(), true}; }
 
 }  // namespace
 
 Operators join_operators() {
-  return {{"CONCATENATION", make<Join<false>>, Category::Shape, OutputScale::SameAsInput},
-          {"SPLIT", split, Category::Shape, OutputScale::SameAsInput},
-          {"SPLIT_V", split_unequally, Category::Shape, OutputScale::SameAsInput},
-          {"UNPACK", unpack, Category::Shape, OutputScale::SameAsInput},
-          {"PACK", make<Join<true>>, Category::Shape, OutputScale::SameAsInput}};
+  return {{"CONCATENATION", implement<Join<false>, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"SPLIT", implement<split, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"SPLIT_V", implement<split_unequally, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"UNPACK", implement<unpack, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"PACK", implement<Join<true>, MoveKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

@@ -4,86 +4,30 @@
 #include <cmath>
 
 #include "engine/kernels/rows.h"
-#include "engine/model/error.h"
 
 namespace hone {
-namespace {
-
-bool reads_outputs(Kernel::Reads reads) {
-  return reads == Kernel::Reads::Outputs || reads == Kernel::Reads::InputsAndOutputs;
-}
-
-}  // namespace
-
-Bounds activation_bounds(std::string_view activation) {
-  if (activation == "RELU") return {.low = 0};
-  if (activation == "RELU6") return {0, 6};
-  if (activation == "RELU_N1_TO_1") return {-1, 1};
-  require(activation.empty() || activation == "NONE", "its fused activation is {}", activation);
-  return {};
-}
-
-Kernel::Kernel(const Node& node) {
-  require(!node.outputs.empty(), "it has no output");
-  // A recurrent operator's option of this name is its cell's activation.
-  const bool recurrent =
-      node.options().table.ends_with("LSTMOptions") || node.options().table.ends_with("RNNOptions");
-  const std::string activation = recurrent ? "" : node.options().text("fused_activation_function");
-  if (activation == "TANH" || activation == "SIGN_BIT") {
-    curve_ = activation == "TANH" ? Curve::Tanh : Curve::SignBit;
-    return;
-  }
-  bounds_ = activation_bounds(activation);
-  // Older converters express ReLU6 by a quantized tensor's range alone.
-  const auto range = node.outputs.size() == 1 ? real_range(*node.outputs[0]) : std::nullopt;
-  if (range) limit_to({range->first, range->second});
-  if (range && node.arithmetic != Arithmetic::Float) step_ = node.outputs[0]->quantization.scales[0];
-}
-
-std::optional<Grid> Kernel::compute_in_integers(const Node& node, size_t inputs) {
-  const auto narrow = [](const Tensor& tensor) { return tensor.quantized() && size_of(tensor.type) == 1; };
-  bool integer = node.arithmetic == Arithmetic::Integer && step_ > 0 && narrow(*node.outputs[0]);
-  for (size_t slot = 0; slot < inputs; ++slot)
-    integer = integer && node.has(slot) && narrow(*node.inputs[slot].tensor);
-  if (!integer) return std::nullopt;
-  const auto steps = [&](float bound) { return static_cast<int>(std::lround(bound / step_)); };
-  const Grid grid{step_, static_cast<int>(node.outputs[0]->quantization.zero_points[0]), steps(bounds_.low),
-                  steps(bounds_.high)};
-  traits_.integer = true;
-  bounds_ = {};
-  step_ = 0;
-  return grid.low <= grid.high ? grid : Grid{grid.scale, grid.zero_point};
-}
-
-void Kernel::limit_to(Bounds bounds) {
-  bounds_ = {std::max(bounds_.low, bounds.low), std::min(bounds_.high, bounds.high)};
-}
-
-bool Kernel::backward_reads_outputs() const {
-  return reads_outputs(traits_.reads) || !bounds_.open() || curve_ != Curve::None;
-}
-
-bool Kernel::can_be_gated() const {
-  return !reads_outputs(traits_.reads) && !bounds_.open() && curve_ == Curve::None;
-}
 
 void Kernel::run_forward(const Call& call) const {
   forward(call);
+  const Bounds bounds = meaning().bounds();
+  const float step = meaning().rounding_step();
+  const Meaning::Curve curve = meaning().curve();
   const std::span values(call.outputs[0].values, call.samples * call.outputs[0].size);
-  if (!traits_.fused && !bounds_.open()) clamp(values.data(), values.data(), std::ssize(values), bounds_);
-  if (step_ > 0) round_to_steps(values.data(), step_, step_, values.data(), std::ssize(values));
-  if (curve_ == Curve::None) return;
+  if (!meaning().traits().fused && !bounds.open()) clamp(values.data(), values.data(), std::ssize(values), bounds);
+  if (step > 0) round_to_steps(values.data(), step, step, values.data(), std::ssize(values));
+  if (curve == Meaning::Curve::None) return;
   for (float& value : values)
-    value = curve_ == Curve::Tanh ? std::tanh(value) : static_cast<float>(std::signbit(value));
+    value = curve == Meaning::Curve::Tanh ? std::tanh(value) : static_cast<float>(std::signbit(value));
 }
 
 void Kernel::run_backward(const Call& call) const {
+  const Meaning::Curve curve = meaning().curve();
   const Port& output = call.outputs[0];
   const int64_t count = call.samples * output.size;
-  for (int64_t i = 0; curve_ != Curve::None && i < count; ++i) {
-    output.gradient[i] *= curve_ == Curve::Tanh ? 1 - output.values[i] * output.values[i] : 0;
+  for (int64_t i = 0; curve != Meaning::Curve::None && i < count; ++i) {
+    output.gradient[i] *= curve == Meaning::Curve::Tanh ? 1 - output.values[i] * output.values[i] : 0;
   }
-  if (!traits_.fused) {
+  if (!meaning().traits().fused) {
     mask_gradient(output.gradient, output.values, count, pending_bounds(call));
     for (const Port& input : call.inputs) {
       if (input.gradient && !input.accumulate)

@@ -8,10 +8,30 @@
 namespace hone {
 namespace {
 
-class Lookup : public Kernel {
+class Lookup : public Meaning {
  protected:
-  Lookup(const Node& node, int table) : Kernel(node), table_(table) { traits_.weights = {table}; }
+  Lookup(const Node& node, int table) : Meaning(node), table_(table) { traits_.weights = {table}; }
 
+  void set_output(Shape leading, const Shape& table, size_t first_kept) {
+    rows_ = elements(leading);
+    width_ = extent(table, first_kept, table.size());
+    leading.insert(leading.end(), table.begin() + static_cast<ptrdiff_t>(first_kept), table.end());
+    traits_.shapes = {leading};
+  }
+
+  int table_;          ///< Its slot.
+  int64_t rows_ = 0;   ///< Of the output.
+  int64_t width_ = 0;  ///< Values in a row.
+  Shape sizes_;        ///< Of the table's axes that an index runs along.
+  int64_t picks_ = 1;  ///< For GATHER: the indices of one batch entry,
+  int64_t outer_ = 1;  ///< and how often they are used, once for each place on the axes before the chosen one.
+};
+
+class LookupKernel : public KernelOf<Lookup> {
+ public:
+  using KernelOf::KernelOf;
+
+ protected:
   /// Which row of the table becomes a row of the output, or kNone for zeros.
   virtual int64_t source_row(const Call& call, int sample, int64_t row) const = 0;
 
@@ -22,13 +42,7 @@ class Lookup : public Kernel {
     return static_cast<int64_t>(index);
   }
 
-  void set_output(Shape leading, const Shape& table, size_t first_kept) {
-    rows_ = elements(leading);
-    width_ = extent(table, first_kept, table.size());
-    leading.insert(leading.end(), table.begin() + static_cast<ptrdiff_t>(first_kept), table.end());
-    traits_.shapes = {leading};
-  }
-
+ private:
   void forward(const Call& call) const override {
     for (int sample = 0; sample < call.samples; ++sample) {
       for (int64_t row = 0; row < rows_; ++row) {
@@ -51,10 +65,6 @@ class Lookup : public Kernel {
       }
     }
   }
-
-  int table_;
-  int64_t rows_ = 0;
-  int64_t width_ = 0;
 };
 
 /// EMBEDDING_LOOKUP is a GATHER along the first axis, with its inputs the other way round.
@@ -73,41 +83,42 @@ class Gather : public Lookup {
     Shape leading(table.begin(), table.begin() + axis);
     leading.insert(leading.end(), indices.begin() + batch, indices.end());
     set_output(leading, table, axis + 1);
-    size_ = table[axis];
+    sizes_ = {table[axis]};
     picks_ = extent(indices, batch, indices.size());
     outer_ = extent(table, batch, axis);
   }
+};
 
- private:
+struct GatherKernel : LookupKernel {
+  using LookupKernel::LookupKernel;
+
   int64_t source_row(const Call& call, int sample, int64_t row) const override {
-    return row / picks_ * size_ +
-           checked(call.inputs[1 - kTable].at(sample)[row / picks_ / outer_ * picks_ + row % picks_], size_);
+    return row / picks_ * sizes_[0] +
+           checked(call.inputs[1 - table_].at(sample)[row / picks_ / outer_ * picks_ + row % picks_], sizes_[0]);
   }
-
-  int size_ = 0;
-  int64_t picks_ = 0;
-  int64_t outer_ = 0;
 };
 
 class GatherNd : public Lookup {
  public:
-  explicit GatherNd(const Node& node) : Lookup(node, 0), sizes_(node.shape(0)) {
+  explicit GatherNd(const Node& node) : Lookup(node, 0) {
+    sizes_ = node.shape(0);
     const Shape& indices = node.shape(1);
     require(!indices.empty() && indices.back() <= std::ssize(sizes_), "its indices {} do not fit {}",
             to_string(indices), to_string(sizes_));
     set_output({indices.begin(), indices.end() - 1}, sizes_, indices.back());
     sizes_.resize(indices.back());
   }
+};
 
- private:
+struct GatherNdKernel : LookupKernel {
+  using LookupKernel::LookupKernel;
+
   int64_t source_row(const Call& call, int sample, int64_t row) const override {
     const float* index = call.inputs[1].at(sample) + row * std::ssize(sizes_);
     int64_t source = 0;
     for (const int size : sizes_) source = source * size + checked(*index++, size);
     return source;
   }
-
-  Shape sizes_;
 };
 
 /// Its inputs are the keys to find, the table's sorted keys, and the table. Its second output says which were
@@ -122,8 +133,11 @@ class HashtableLookup : public Lookup {
     set_output(node.shape(0, 1), node.shape(2), 1);
     traits_.shapes.push_back(node.shape(0));
   }
+};
 
- private:
+struct HashtableKernel : LookupKernel {
+  using LookupKernel::LookupKernel;
+
   int64_t source_row(const Call& call, int sample, int64_t row) const override {
     const std::span keys(call.inputs[1].at(sample), call.inputs[1].size);
     const auto found = std::ranges::lower_bound(keys, call.inputs[0].at(sample)[row]);
@@ -134,10 +148,10 @@ class HashtableLookup : public Lookup {
 }  // namespace
 
 Operators lookup_operators() {
-  return {{"EMBEDDING_LOOKUP", make<Gather<1>>, Category::Dense},
-          {"GATHER", make<Gather<0>>, Category::Shape, OutputScale::SameAsInput},
-          {"GATHER_ND", make<GatherNd>, Category::Shape, OutputScale::SameAsInput, 1},
-          {"HASHTABLE_LOOKUP", make<HashtableLookup>, Category::Dense}};
+  return {{"EMBEDDING_LOOKUP", implement<Gather<1>, GatherKernel>(), Category::Dense},
+          {"GATHER", implement<Gather<0>, GatherKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"GATHER_ND", implement<GatherNd, GatherNdKernel>(), Category::Shape, OutputScale::SameAsInput, 1},
+          {"HASHTABLE_LOOKUP", implement<HashtableLookup, HashtableKernel>(), Category::Dense}};
 }
 
 }  // namespace hone

@@ -11,35 +11,7 @@ namespace hone {
 namespace {
 
 /// With peepholes, coupled input and forget gates, layer normalization, projection and clipping.
-class Lstm : public Recurrent {
- public:
-  Lstm(const Node& node, bool sequence)
-      : Recurrent(node, sequence),
-        cell_clip_(clip(node, "cell_clip")),
-        output_clip_(clip(node, "proj_clip")),
-        gates_(node.has(kInputWeights) ? 4 : 3),
-        projects_(node.has(kProjection)) {
-    require(node.options().text("kernel_type") != "BASIC",
-            "it is of the basic kind, which keeps no state of its own");
-    std::vector<Gate> gates;
-    for (int gate = 0; gate < gates_; ++gate)
-      gates.push_back({kInputWeights + kOrder[gate], kRecurrentWeights + kOrder[gate]});
-    set_gates(node, gates, kOutputState, kArrays);
-    require(node.constant(kCellState) && node.size(kCellState) == int64_t{sequences_} * units_ &&
-                (projects_ || width_ == units_),
-            "its state does not fit its weights");
-    for (int gate = 0; gate < gates_; ++gate) {
-      add_weights(node, kBiases + kOrder[gate], units_);
-      for (const int slot : {kPeepholes[gate], kNorms + kOrder[gate]}) {
-        if (slot != kNone && node.has(slot)) add_weights(node, slot, units_);
-      }
-    }
-    if (projects_) add_weights(node, kProjection, int64_t{width_} * units_);
-    if (projects_ && node.has(kProjection + 1)) add_weights(node, kProjection + 1, width_);
-    traits_.scratch = projects_ ? int64_t{width_} * units_ : 0;
-  }
-
- private:
+struct LstmCell {
   // Input slots. Those for the four gates go input, forget, cell, output.
   static constexpr int kInputWeights = 1, kRecurrentWeights = 5, kBiases = 12, kProjection = 16, kOutputState = 18,
                        kCellState = 19, kNorms = 20;
@@ -53,6 +25,49 @@ class Lstm : public Recurrent {
   static float clip(const Node& node, std::string_view option) {
     return node.options().real(option) > 0 ? node.options().real(option) : Bounds::kInfinity;
   }
+
+  explicit LstmCell(const Node& node)
+      : cell_clip_(clip(node, "cell_clip")),
+        output_clip_(clip(node, "proj_clip")),
+        gate_count_(node.has(kInputWeights) ? 4 : 3),
+        projects_(node.has(kProjection)) {}
+
+ protected:
+  float cell_clip_;
+  float output_clip_;
+  int gate_count_;
+  bool projects_;
+};
+
+class Lstm : public Recurrent, public LstmCell {
+ public:
+  explicit Lstm(const Node& node) : Recurrent(node, node.operation.type != "LSTM"), LstmCell(node) {
+    require(node.options().text("kernel_type") != "BASIC",
+            "it is of the basic kind, which keeps no state of its own");
+    std::vector<Gate> gates;
+    for (int gate = 0; gate < gate_count_; ++gate)
+      gates.push_back({kInputWeights + kOrder[gate], kRecurrentWeights + kOrder[gate]});
+    set_gates(node, gates, kOutputState, kArrays);
+    require(node.constant(kCellState) && node.size(kCellState) == int64_t{sequences_} * units_ &&
+                (projects_ || width_ == units_),
+            "its state does not fit its weights");
+    for (int gate = 0; gate < gate_count_; ++gate) {
+      add_weights(node, kBiases + kOrder[gate], units_);
+      for (const int slot : {kPeepholes[gate], kNorms + kOrder[gate]}) {
+        if (slot != kNone && node.has(slot)) add_weights(node, slot, units_);
+      }
+    }
+    if (projects_) add_weights(node, kProjection, int64_t{width_} * units_);
+    if (projects_ && node.has(kProjection + 1)) add_weights(node, kProjection + 1, width_);
+    traits_.scratch = projects_ ? int64_t{width_} * units_ : 0;
+  }
+};
+
+class LstmKernel : public RecurrentKernel, LstmCell {
+ public:
+  explicit LstmKernel(const Lstm& meaning) : RecurrentKernel(meaning), LstmCell(meaning) {}
+
+ private:
   static Port optional(const Call& call, int slot) {
     return slot != kNone && slot < std::ssize(call.inputs) ? call.inputs[slot] : Port();
   }
@@ -116,13 +131,13 @@ class Lstm : public Recurrent {
     float* last = array(history, kCell, time - 1);
     for (int i = 0; time == 0 && i < count; ++i)
       last[i] = call.inputs[kCellState].values[i % call.inputs[kCellState].size];
-    for (int gate = 0; gate < gates_; ++gate) {
+    for (int gate = 0; gate < gate_count_; ++gate) {
       if (gate != kOutput) open_gate(call, history, gate, time);
     }
     const float* forget = array(history, kForget, time);
     float* cell = array(history, kCell, time);
     for (int i = 0; i < count; ++i) {
-      const float admitted = gates_ == 4 ? array(history, kInput, time)[i] : 1 - forget[i];
+      const float admitted = gate_count_ == 4 ? array(history, kInput, time)[i] : 1 - forget[i];
       cell[i] =
           std::clamp(forget[i] * last[i] + admitted * array(history, kCandidate, time)[i], -cell_clip_, cell_clip_);
     }
@@ -170,33 +185,24 @@ class Lstm : public Recurrent {
       const float error = std::abs(cell[i]) < cell_clip_ ? cell_errors[i] : 0;
       float& forget = array(history, kForget, time)[i];
       float& candidate = array(history, kCandidate, time)[i];
-      const float admitted = gates_ == 4 ? array(history, kInput, time)[i] : 1 - forget;
+      const float admitted = gate_count_ == 4 ? array(history, kInput, time)[i] : 1 - forget;
       array(history, kCellError, time - 1)[i] = error * forget;
       array(history, kInput, time)[i] = error * candidate * admitted * (1 - admitted);
-      forget = error * (array(history, kCell, time - 1)[i] - (gates_ == 4 ? 0 : candidate)) * forget * (1 - forget);
+      forget =
+          error * (array(history, kCell, time - 1)[i] - (gate_count_ == 4 ? 0 : candidate)) * forget * (1 - forget);
       candidate = error * admitted * slope(candidate);
     }
-    for (int gate = 0; gate < gates_; ++gate) {
+    for (int gate = 0; gate < gate_count_; ++gate) {
       if (gate != kOutput) close_gate(call, history, gate, time);
     }
   }
-
-  float cell_clip_;
-  float output_clip_;
-  int gates_;
-  bool projects_;
 };
-
-template <bool kSequence>
-std::unique_ptr<Kernel> lstm(const Node& node) {
-  return std::make_unique<Lstm>(node, kSequence);
-}
 
 }  // namespace
 
 Operators lstm_operators() {
-  return {{"LSTM", lstm<false>, Category::Recurrent},
-          {"UNIDIRECTIONAL_SEQUENCE_LSTM", lstm<true>, Category::Recurrent}};
+  return {{"LSTM", implement<Lstm, LstmKernel>(), Category::Recurrent},
+          {"UNIDIRECTIONAL_SEQUENCE_LSTM", implement<Lstm, LstmKernel>(), Category::Recurrent}};
 }
 
 }  // namespace hone

@@ -7,10 +7,10 @@
 namespace hone {
 namespace {
 
-class BatchMatMul : public Kernel {
+class BatchMatMul : public Meaning {
  public:
   explicit BatchMatMul(const Node& node)
-      : Kernel(node), left_(matrix_of(node, 0, "adj_x")), right_(matrix_of(node, 1, "adj_y")) {
+      : Meaning(node), left_(matrix_of(node, 0, "adj_x")), right_(matrix_of(node, 1, "adj_y")) {
     require(left_.columns == right_.rows, "{} cannot be multiplied by {}", to_string(node.shape(0)),
             to_string(node.shape(1)));
     const Shape lefts(node.shape(0).begin(), node.shape(0).end() - 2);
@@ -25,7 +25,7 @@ class BatchMatMul : public Kernel {
     traits_.scratch = std::max({start(left_, 1), start(right_, 1), int64_t{left_.rows} * right_.columns});
   }
 
- private:
+ protected:
   static Matrix matrix_of(const Node& node, size_t slot, std::string_view option) {
     const Shape& shape = node.shape(slot);
     require(shape.size() >= 2, "its input {} is no matrix", to_string(shape));
@@ -34,6 +34,16 @@ class BatchMatMul : public Kernel {
   }
 
   static int64_t start(const Matrix& matrix, int64_t index) { return index * matrix.rows * matrix.columns; }
+  Matrix left_;
+  Matrix right_;
+  Walk pairs_;  ///< Over the output's matrices, with the index of each operand's.
+};
+
+class BatchMatMulKernel : public KernelOf<BatchMatMul> {
+ public:
+  using KernelOf::KernelOf;
+
+ private:
   static Matrix at(Matrix matrix, const float* values, int64_t index) {
     matrix.values = values + start(matrix, index);
     return matrix;
@@ -70,16 +80,12 @@ class BatchMatMul : public Kernel {
       });
     }
   }
-
-  Matrix left_;
-  Matrix right_;
-  Walk pairs_;  ///< Over the output's matrices, with the index of each operand's.
 };
 
 }  // namespace
 
 Operators matmul_operators() {
-  return {{"BATCH_MATMUL", make<BatchMatMul>, Category::Dense, OutputScale::Calibrated}};
+  return {{"BATCH_MATMUL", implement<BatchMatMul, BatchMatMulKernel>(), Category::Dense, OutputScale::Calibrated}};
 }
 
 }  // namespace hone

@@ -15,7 +15,7 @@ void Mover::gather(const Shape& box, const Place& from, Shape shape) {
   traits_.shapes = {std::move(shape)};
 }
 
-void Mover::forward(const Call& call) const {
+void MoveKernel::forward(const Call& call) const {
   for (int sample = 0; sample < call.samples; ++sample) {
     if (fill_) std::fill_n(call.outputs[0].at(sample), call.outputs[0].size, *fill_);
     for (const Move& move : moves_) {
@@ -26,7 +26,7 @@ void Mover::forward(const Call& call) const {
   }
 }
 
-void Mover::backward(const Call& call) const {
+void MoveKernel::backward(const Call& call) const {
   for (int sample = 0; sample < call.samples; ++sample) {
     for (const Move& move : moves_) {
       if (!call.inputs[move.input].gradient || !call.outputs[move.output].gradient) continue;

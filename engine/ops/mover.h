@@ -1,14 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "engine/kernels/walk.h"
 #include "engine/ops/kernel.h"
 
 namespace hone {
 
 /// An operator that only moves values. Its constructor lists boxes to copy; the gradients go the opposite way.
-class Mover : public Kernel {
+class Mover : public Meaning {
  protected:
   /// A box's place in an input or an output.
   struct Place {
@@ -16,29 +14,31 @@ class Mover : public Kernel {
     std::vector<int64_t> strides;
     int64_t start = 0;
   };
-
-  /// What listing one box costs, in values for Node::spend().
-  static constexpr double kMoveCost = 256;
-
-  explicit Mover(const Node& node) : Kernel(node) { traits_.reads = Reads::Nothing; }
-
-  void move(const Shape& box, const Place& from, const Place& to);
-  /// Makes the whole of output 0, of this shape, from one box.
-  void gather(const Shape& box, const Place& from, Shape shape);
-
-  std::optional<float> fill_;  ///< For the values of output 0 that no box covers.
-
- private:
   struct Move {
     int input;
     int output;
     Walk walk;
   };
 
+  /// What listing one box costs, in values for Node::spend().
+  static constexpr double kMoveCost = 256;
+
+  explicit Mover(const Node& node) : Meaning(node) { traits_.reads = Reads::Nothing; }
+  void move(const Shape& box, const Place& from, const Place& to);
+  /// Makes the whole of output 0, of this shape, from one box.
+  void gather(const Shape& box, const Place& from, Shape shape);
+
+  std::optional<float> fill_;  ///< For the values of output 0 that no box covers.
+  std::vector<Move> moves_;
+};
+
+class MoveKernel : public KernelOf<Mover> {
+ public:
+  using KernelOf::KernelOf;
+
+ private:
   void forward(const Call& call) const override;
   void backward(const Call& call) const override;
-
-  std::vector<Move> moves_;
 };
 
 }  // namespace hone

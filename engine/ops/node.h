@@ -17,7 +17,7 @@ struct Operand {
 /// How many values the planning of one graph may compute, and keep in tables.
 inline constexpr int64_t kMaxPlanningValues = int64_t{1} << 26;
 
-/// What making a kernel has shown, beyond its Traits.
+/// What finding an operator's meaning has shown, beyond its Traits.
 struct Demands {
   enum class Use { None, Shape, Values };
   std::vector<Use> inputs;  ///< What the constructor looked at, by slot.
@@ -27,7 +27,7 @@ struct Demands {
   double tables = 0, input_tables = 0, filter_tables = 0;
 };
 
-/// What an operator is made from. It points into a graph, so a kernel copies what it keeps.
+/// What an operator is made from. It points into a graph, so a meaning or a kernel copies what it keeps.
 /// Every accessor throws a clause for the user, such as "input 1 is missing", if the file does not fit.
 struct Node {
   const Operation& operation;

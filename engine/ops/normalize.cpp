@@ -11,9 +11,9 @@ namespace {
 
 /// y = gamma (x - mean) / sqrt(variance + epsilon) + beta, over `length` values that lie `inner` apart. Without
 /// centring, the mean is taken as 0.
-class Standardize : public Kernel {
+class Standardize : public Meaning {
  protected:
-  Standardize(const Node& node, float default_epsilon, bool centres) : Kernel(node), centres_(centres) {
+  Standardize(const Node& node, float default_epsilon, bool centres) : Meaning(node), centres_(centres) {
     epsilon_ = node.options().real("epsilon") == 0 ? default_epsilon : node.options().real("epsilon");
     require(!node.shape(0).empty() && node.size(0) > 0, "its input is empty");
     traits_.shapes = {node.shape(0)};
@@ -30,6 +30,15 @@ class Standardize : public Kernel {
     inner_ = inner;
     run_ = run;
   }
+
+  bool centres_;
+  float epsilon_ = 0;
+  int64_t length_ = 1, inner_ = 1, run_ = 1;
+};
+
+class StandardizeKernel : public KernelOf<Standardize> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   /// Calls `visit(sample, first offset, mean, 1 / deviation)` for each set of values.
@@ -83,10 +92,6 @@ class Standardize : public Kernel {
       }
     });
   }
-
-  bool centres_;
-  float epsilon_ = 0;
-  int64_t length_ = 1, inner_ = 1, run_ = 1;
 };
 
 struct InstanceNorm : Standardize {
@@ -109,20 +114,29 @@ struct RmsNorm : Standardize {
 };
 
 /// y = x / max(floor, bias + alpha x the sum of squares within `radius` along the last axis) ^ beta.
-class NormalizeChannels : public Kernel {
+class NormalizeChannels : public Meaning {
  public:
   struct Formula {
     int64_t radius;
     float bias, alpha, beta, floor;
   };
 
-  NormalizeChannels(const Node& node, const Formula& formula) : Kernel(node), formula_(formula) {
+  NormalizeChannels(const Node& node, const Formula& formula) : Meaning(node), formula_(formula) {
     require(!node.shape(0).empty() && node.size(0) > 0 && formula.radius >= 0,
             "its input is empty, or its radius negative");
     channels_ = node.shape(0).back();
     if (formula.radius < channels_) node.demands.work = 2 * static_cast<double>(formula.radius * node.size(0));
     traits_.shapes = {node.shape(0)};
   }
+
+ protected:
+  Formula formula_;
+  int channels_ = 1;
+};
+
+class NormalizeChannelsKernel : public KernelOf<NormalizeChannels> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   /// Calls `visit(first, last, low, high, base)` for the values from first to last that share the window from low
@@ -159,29 +173,27 @@ class NormalizeChannels : public Kernel {
       for (int64_t i = low; base > formula_.floor && i < high; ++i) input.gradient[i] -= pull * input.values[i];
     });
   }
-
-  Formula formula_;
-  int channels_ = 1;
 };
 
-std::unique_ptr<Kernel> l2_normalization(const Node& node) {
-  return std::make_unique<NormalizeChannels>(node, NormalizeChannels::Formula{kMaxElements, 0, 1, 0.5F, 1e-12F});
+NormalizeChannels l2_normalization(const Node& node) {
+  return NormalizeChannels(node, NormalizeChannels::Formula{kMaxElements, 0, 1, 0.5F, 1e-12F});
 }
 
-std::unique_ptr<Kernel> local_response(const Node& node) {
+NormalizeChannels local_response(const Node& node) {
   const Options& options = node.options();
-  return std::make_unique<NormalizeChannels>(
-      node, NormalizeChannels::Formula{options.integer("radius"), options.real("bias"), options.real("alpha"),
-                                       options.real("beta"), 0});
+  return NormalizeChannels(node, NormalizeChannels::Formula{options.integer("radius"), options.real("bias"),
+                                                            options.real("alpha"), options.real("beta"), 0});
 }
 
 }  // namespace
 
 Operators normalize_operators() {
-  return {{"INSTANCE_NORM", make<InstanceNorm>, Category::Normalization},
-          {"L2_NORMALIZATION", l2_normalization, Category::Normalization, OutputScale::Signed},
-          {"LOCAL_RESPONSE_NORMALIZATION", local_response, Category::Normalization},
-          {"RMS_NORM", make<RmsNorm>, Category::Normalization}};
+  return {{"INSTANCE_NORM", implement<InstanceNorm, StandardizeKernel>(), Category::Normalization},
+          {"L2_NORMALIZATION", implement<l2_normalization, NormalizeChannelsKernel>(), Category::Normalization,
+           OutputScale::Signed},
+          {"LOCAL_RESPONSE_NORMALIZATION", implement<local_response, NormalizeChannelsKernel>(),
+           Category::Normalization},
+          {"RMS_NORM", implement<RmsNorm, StandardizeKernel>(), Category::Normalization}};
 }
 
 }  // namespace hone

@@ -71,9 +71,9 @@ struct MirrorPad : Padding {
 }  // namespace
 
 Operators pad_operators() {
-  return {{"MIRROR_PAD", make<MirrorPad>, Category::Shape, OutputScale::SameAsInput},
-          {"PAD", make<Pad>, Category::Shape, OutputScale::SameAsInput},
-          {"PADV2", make<Pad>, Category::Shape, OutputScale::SameAsInput}};
+  return {{"MIRROR_PAD", implement<MirrorPad, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"PAD", implement<Pad, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"PADV2", implement<Pad, MoveKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

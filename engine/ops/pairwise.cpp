@@ -42,27 +42,26 @@ struct Test {
 
 template <class Rule>
 Operator forward_only(std::string_view type) {
-  return {type, make<Broadcasting<Rule>>, Category::Arithmetic, OutputScale::FloatOnly, 2, Support::Forward};
+  return {type, broadcasting<Rule>(), Category::Arithmetic, OutputScale::FloatOnly, 2, Support::Forward};
 }
 
 }  // namespace
 
 Operators pairwise_operators() {
-  return {
-      {"MAXIMUM", make<Broadcasting<Winner<std::greater<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
-      {"MINIMUM", make<Broadcasting<Winner<std::less<>>>>, Category::Arithmetic, OutputScale::SameAsInput},
-      {"POW", make<Broadcasting<Power>>, Category::Arithmetic},
-      {"PRELU", make<Broadcasting<ParametricRelu>>, Category::Activation, OutputScale::Calibrated, 1},
-      {"SQUARED_DIFFERENCE", make<Broadcasting<SquaredDifference>>, Category::Arithmetic, OutputScale::Calibrated},
-      forward_only<FloorDivide>("FLOOR_DIV"),
-      forward_only<Test<std::equal_to<>>>("EQUAL"),
-      forward_only<Test<std::not_equal_to<>>>("NOT_EQUAL"),
-      forward_only<Test<std::less<>>>("LESS"),
-      forward_only<Test<std::less_equal<>>>("LESS_EQUAL"),
-      forward_only<Test<std::greater<>>>("GREATER"),
-      forward_only<Test<std::greater_equal<>>>("GREATER_EQUAL"),
-      forward_only<Test<std::logical_and<>>>("LOGICAL_AND"),
-      forward_only<Test<std::logical_or<>>>("LOGICAL_OR")};
+  return {{"MAXIMUM", broadcasting<Winner<std::greater<>>>(), Category::Arithmetic, OutputScale::SameAsInput},
+          {"MINIMUM", broadcasting<Winner<std::less<>>>(), Category::Arithmetic, OutputScale::SameAsInput},
+          {"POW", broadcasting<Power>(), Category::Arithmetic},
+          {"PRELU", broadcasting<ParametricRelu>(), Category::Activation, OutputScale::Calibrated, 1},
+          {"SQUARED_DIFFERENCE", broadcasting<SquaredDifference>(), Category::Arithmetic, OutputScale::Calibrated},
+          forward_only<FloorDivide>("FLOOR_DIV"),
+          forward_only<Test<std::equal_to<>>>("EQUAL"),
+          forward_only<Test<std::not_equal_to<>>>("NOT_EQUAL"),
+          forward_only<Test<std::less<>>>("LESS"),
+          forward_only<Test<std::less_equal<>>>("LESS_EQUAL"),
+          forward_only<Test<std::greater<>>>("GREATER"),
+          forward_only<Test<std::greater_equal<>>>("GREATER_EQUAL"),
+          forward_only<Test<std::logical_and<>>>("LOGICAL_AND"),
+          forward_only<Test<std::logical_or<>>>("LOGICAL_OR")};
 }
 
 }  // namespace hone

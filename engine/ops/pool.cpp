@@ -7,17 +7,34 @@
 namespace hone {
 namespace {
 
-class Pool : public Kernel {
+class Pool : public Meaning {
  public:
   explicit Pool(const Node& node)
-      : Kernel(node),
+      : Meaning(node),
         window_(sliding_window(node, node.positive("filter_height"), node.positive("filter_width"))),
         images_(node.shape(0)[0]),
         channels_(node.shape(0)[3]) {
     traits_.shapes = {{images_, window_.y.output, window_.x.output, channels_}};
     node.demands.work += static_cast<double>(elements(traits_.shapes[0])) *
                          std::min(window_.y.taps, window_.y.input) * std::min(window_.x.taps, window_.x.input);
+    if (node.operation.type == "AVERAGE_POOL_2D") {
+      traits_.reads = Reads::Nothing;
+      grid_ = compute_in_integers(node, 1);
+    } else {
+      traits_.scratch = int64_t{2} * channels_;
+    }
   }
+
+ protected:
+  Window window_;
+  int images_;
+  int channels_;
+  std::optional<Grid> grid_;
+};
+
+class PoolKernel : public KernelOf<Pool> {
+ public:
+  using KernelOf::KernelOf;
 
   void prepare(int samples, const std::vector<bool>& /*gradients*/) override {
     regions_ = forward_regions(window_, {channels_, channels_, samples * images_});
@@ -44,31 +61,24 @@ class Pool : public Kernel {
     }
   }
 
-  Window window_;
-  int images_;
-  int channels_;
   std::vector<Region> regions_;
 };
 
-struct AveragePool : Pool {
-  explicit AveragePool(const Node& node) : Pool(node), grid(compute_in_integers(node, 1)) {
-    traits_.reads = Reads::Nothing;
-  }
+struct AveragePool : PoolKernel {
+  using PoolKernel::PoolKernel;
 
   /// The mean of the stored values, with halves rounded away from zero.
   void average_integers(const float* window, const std::vector<int>& shifts, float* row) const {
     fold(window, shifts, 0, row, [&](float sum, float value) {
-      return sum + static_cast<float>(int64_t{grid->steps(value)} + grid->zero_point);
+      return sum + static_cast<float>(int64_t{grid_->steps(value)} + grid_->zero_point);
     });
     for (int c = 0; c < channels_; ++c)
-      row[c] = grid->value(std::llround(row[c] / static_cast<double>(shifts.size())) - grid->zero_point);
+      row[c] = grid_->value(std::llround(row[c] / static_cast<double>(shifts.size())) - grid_->zero_point);
   }
-
-  std::optional<Grid> grid;
 
   void forward(const Call& call) const override {
     each_window(call, [&](int target, int source, const std::vector<int>& shifts) {
-      if (grid) return average_integers(call.inputs[0].values + source, shifts, call.outputs[0].values + target);
+      if (grid_) return average_integers(call.inputs[0].values + source, shifts, call.outputs[0].values + target);
       const float share = 1 / static_cast<float>(shifts.size());
       fold(call.inputs[0].values + source, shifts, 0, call.outputs[0].values + target,
            [=](float sum, float value) { return sum + share * value; });
@@ -87,8 +97,8 @@ struct AveragePool : Pool {
   }
 };
 
-struct L2Pool : Pool {
-  explicit L2Pool(const Node& node) : Pool(node) { traits_.scratch = channels_; }
+struct L2Pool : PoolKernel {
+  using PoolKernel::PoolKernel;
 
   void root_mean_square(const float* window, const std::vector<int>& shifts, float* row) const {
     fold(window, shifts, 0, row, [](float sum, float value) { return sum + value * value; });
@@ -115,8 +125,8 @@ struct L2Pool : Pool {
   }
 };
 
-struct MaxPool : Pool {
-  explicit MaxPool(const Node& node) : Pool(node) { traits_.scratch = int64_t{2} * channels_; }
+struct MaxPool : PoolKernel {
+  using PoolKernel::PoolKernel;
 
   void largest(const float* window, const std::vector<int>& shifts, float* row) const {
     fold(window, shifts, -Bounds::kInfinity, row,
@@ -153,9 +163,9 @@ struct MaxPool : Pool {
 }  // namespace
 
 Operators pool_operators() {
-  return {{"AVERAGE_POOL_2D", make<AveragePool>, Category::Pooling, OutputScale::SameAsInput},
-          {"L2_POOL_2D", make<L2Pool>, Category::Pooling},
-          {"MAX_POOL_2D", make<MaxPool>, Category::Pooling, OutputScale::SameAsInput}};
+  return {{"AVERAGE_POOL_2D", implement<Pool, AveragePool>(), Category::Pooling, OutputScale::SameAsInput},
+          {"L2_POOL_2D", implement<Pool, L2Pool>(), Category::Pooling},
+          {"MAX_POOL_2D", implement<Pool, MaxPool>(), Category::Pooling, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

@@ -9,10 +9,9 @@
 namespace hone {
 namespace {
 
-template <class Beats>
-class ArgExtreme : public Kernel {
+class ArgExtreme : public Meaning {
  public:
-  explicit ArgExtreme(const Node& node) : Kernel(node) {
+  explicit ArgExtreme(const Node& node) : Meaning(node) {
     Shape shape = node.shape(0);
     const int axis = resolve_axis(node.integer(1), shape.size());
     require(node.size(0) > 0, "its input is empty");
@@ -21,6 +20,16 @@ class ArgExtreme : public Kernel {
     shape.erase(shape.begin() + axis);
     traits_.shapes = {shape};
   }
+
+ protected:
+  int length_ = 0;
+  int64_t inner_ = 1;
+};
+
+template <class Beats>
+class ArgExtremeKernel : public KernelOf<ArgExtreme> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   void forward(const Call& call) const override {
@@ -31,14 +40,11 @@ class ArgExtreme : public Kernel {
       call.outputs[0].values[at] = static_cast<float>(best);
     }
   }
-
-  int length_ = 0;
-  int64_t inner_ = 1;
 };
 
-class TopK : public Kernel {
+class TopK : public Meaning {
  public:
-  explicit TopK(const Node& node) : Kernel(node), kept_(node.integer(1)) {
+  explicit TopK(const Node& node) : Meaning(node), kept_(node.integer(1)) {
     Shape shape = node.shape(0);
     require(!shape.empty() && kept_ >= 1 && kept_ <= shape.back(), "it takes {} values of {}", kept_,
             to_string(shape));
@@ -47,6 +53,15 @@ class TopK : public Kernel {
     traits_.reads = Reads::Outputs;
     traits_.scratch = length_;
   }
+
+ protected:
+  int kept_;
+  int length_ = 0;
+};
+
+class TopKKernel : public KernelOf<TopK> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   void forward(const Call& call) const override {
@@ -71,18 +86,16 @@ class TopK : public Kernel {
           call.outputs[0].gradient[at];
     }
   }
-
-  int kept_;
-  int length_ = 0;
 };
 
 }  // namespace
 
 Operators rank_operators() {
-  return {
-      {"ARG_MAX", make<ArgExtreme<std::greater<>>>, Category::Other, OutputScale::SameAsInput, 2, Support::Forward},
-      {"ARG_MIN", make<ArgExtreme<std::less<>>>, Category::Other, OutputScale::SameAsInput, 2, Support::Forward},
-      {"TOPK_V2", make<TopK>, Category::Other, OutputScale::SameAsInput}};
+  return {{"ARG_MAX", implement<ArgExtreme, ArgExtremeKernel<std::greater<>>>(), Category::Other,
+           OutputScale::SameAsInput, 2, Support::Forward},
+          {"ARG_MIN", implement<ArgExtreme, ArgExtremeKernel<std::less<>>>(), Category::Other,
+           OutputScale::SameAsInput, 2, Support::Forward},
+          {"TOPK_V2", implement<TopK, TopKKernel>(), Category::Other, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

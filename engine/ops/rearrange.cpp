@@ -130,17 +130,17 @@ struct Repeat : Mover {
 }  // namespace
 
 Operators rearrange_operators() {
-  const auto moving = [](std::string_view type, auto maker) {
-    return Operator{type, maker, Category::Shape, OutputScale::SameAsInput};
+  const auto moving = [](std::string_view type, Implementation implementation) {
+    return Operator{type, implementation, Category::Shape, OutputScale::SameAsInput};
   };
-  return {moving("BATCH_TO_SPACE_ND", make<SpaceAndBatch<false>>),
-          moving("BROADCAST_TO", make<Repeat<0>>),
-          moving("DEPTH_TO_SPACE", make<DepthToSpace>),
-          moving("FILL", make<Repeat<1>>),
-          moving("SPACE_TO_BATCH_ND", make<SpaceAndBatch<true>>),
-          moving("SPACE_TO_DEPTH", make<SpaceToDepth>),
-          moving("TILE", make<Tile>),
-          moving("TRANSPOSE", make<Transpose>)};
+  return {moving("BATCH_TO_SPACE_ND", implement<SpaceAndBatch<false>, MoveKernel>()),
+          moving("BROADCAST_TO", implement<Repeat<0>, MoveKernel>()),
+          moving("DEPTH_TO_SPACE", implement<DepthToSpace, MoveKernel>()),
+          moving("FILL", implement<Repeat<1>, MoveKernel>()),
+          moving("SPACE_TO_BATCH_ND", implement<SpaceAndBatch<true>, MoveKernel>()),
+          moving("SPACE_TO_DEPTH", implement<SpaceToDepth, MoveKernel>()),
+          moving("TILE", implement<Tile, MoveKernel>()),
+          moving("TRANSPOSE", implement<Transpose, MoveKernel>())};
 }
 
 }  // namespace hone

@@ -11,7 +11,7 @@
 namespace hone {
 
 Recurrent::Recurrent(const Node& node, bool sequence)
-    : Kernel(node),
+    : Meaning(node),
       time_major_(node.options().flag("time_major")),
       diagonal_(node.options().flag("diagonal_recurrent_tensors")) {
   const Shape& input = node.shape(0, sequence ? 3 : 2);
@@ -54,15 +54,15 @@ void Recurrent::set_gates(const Node& node, std::vector<Gate> gates, int state, 
                            (features_ + 2 * int64_t{width_} + (std::ssize(gates_) + extra_per_unit) * units_);
 }
 
-float Recurrent::activate(float value) const {
+float RecurrentKernel::activate(float value) const {
   return tanh_ ? std::tanh(value) : std::clamp(value, rectifier_.low, rectifier_.high);
 }
 
-float Recurrent::slope(float result) const {
+float RecurrentKernel::slope(float result) const {
   return tanh_ ? 1 - result * result : static_cast<float>(result > rectifier_.low && result < rectifier_.high);
 }
 
-void Recurrent::pack(std::span<const Port> inputs, float* packed, int part, int parts) const {
+void RecurrentKernel::pack(std::span<const Port> inputs, float* packed, int part, int parts) const {
   for (size_t index = part; index < gates_.size(); index += parts) {
     float* to = packed + index * units_ * (features_ + width_);
     transpose(inputs[gates_[index].input].values, features_, units_, features_, to, units_);
@@ -73,7 +73,7 @@ void Recurrent::pack(std::span<const Port> inputs, float* packed, int part, int 
 }
 
 template <class Visit>
-void Recurrent::each_row(const Call& call, Visit visit) const {
+void RecurrentKernel::each_row(const Call& call, Visit visit) const {
   const int64_t rows = int64_t{call.samples} * sequences_;
   for (int64_t time = 0; time < steps_; ++time) {
     for (int64_t row = 0; row < rows; ++row) {
@@ -83,7 +83,7 @@ void Recurrent::each_row(const Call& call, Visit visit) const {
   }
 }
 
-Recurrent::History Recurrent::run(const Call& call) const {
+RecurrentKernel::History RecurrentKernel::run(const Call& call) const {
   History history{call.samples * sequences_, call.scratch};
   const int64_t moments = int64_t{steps_ + 1} * history.rows;
   history.outputs = history.inputs + moments * features_;
@@ -117,14 +117,14 @@ Recurrent::History Recurrent::run(const Call& call) const {
   return history;
 }
 
-void Recurrent::forward(const Call& call) const {
+void RecurrentKernel::forward(const Call& call) const {
   const History history = run(call);
   each_row(call, [&](int64_t row, int64_t at) {
     std::copy_n(output(history, 0) + row * width_, width_, call.outputs[0].values + at * width_);
   });
 }
 
-void Recurrent::backward(const Call& call) const {
+void RecurrentKernel::backward(const Call& call) const {
   const History history = run(call);
   each_row(call, [&](int64_t row, int64_t at) {
     std::copy_n(call.outputs[0].gradient + at * width_, width_, output_error(history, 0) + row * width_);
@@ -171,6 +171,10 @@ struct Rnn : Recurrent {
     add_weights(node, 3, units_);
     require(width_ == units_, "its state does not fit its weights");
   }
+};
+
+struct RnnKernel : RecurrentKernel {
+  using RecurrentKernel::RecurrentKernel;
 
   void cell_forward(const Call& call, const History& history, int time) const override {
     for (int i = 0; i < history.rows * units_; ++i)
@@ -189,8 +193,8 @@ struct Rnn : Recurrent {
 }  // namespace
 
 Operators recurrent_operators() {
-  return {{"RNN", make<Rnn<false>>, Category::Recurrent},
-          {"UNIDIRECTIONAL_SEQUENCE_RNN", make<Rnn<true>>, Category::Recurrent}};
+  return {{"RNN", implement<Rnn<false>, RnnKernel>(), Category::Recurrent},
+          {"UNIDIRECTIONAL_SEQUENCE_RNN", implement<Rnn<true>, RnnKernel>(), Category::Recurrent}};
 }
 
 }  // namespace hone

@@ -5,19 +5,44 @@
 
 namespace hone {
 
-/// What recurrent layers share: the walk through time, and gates that are each a sum of products with the input and
-/// the last output. Every sample starts from the stored state. The backward pass first runs the forward one again,
-/// so that no history outlives a call.
-class Recurrent : public Kernel {
- public:
-  void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override;
-
+/// What recurrent layers share: a walk through time, and gates that are each a sum of products with the input and
+/// the last output. Every sample starts from the stored state.
+class Recurrent : public Meaning {
  protected:
   /// The slots of a gate's weights for the input and for the last output.
   struct Gate {
     int input;
     int recurrent;
   };
+
+  /// `sequence`: whether the input has an axis of time.
+  Recurrent(const Node& node, bool sequence);
+  /// `state` is the slot of the initial output. The cell gets `extra_per_unit` floats of its own working memory for
+  /// each unit, sequence and moment.
+  void set_gates(const Node& node, std::vector<Gate> gates, int state, int extra_per_unit);
+  /// Checks that the input in `slot` is a constant of so many values, and makes it trainable.
+  void add_weights(const Node& node, int slot, int64_t size);
+
+  int steps_ = 1;
+  int sequences_ = 1;  ///< In one sample.
+  int features_ = 0;
+  int units_ = 0;
+  int width_ = 0;  ///< Of the output.
+  std::vector<Gate> gates_;
+  int state_ = 0;
+  bool time_major_;
+  bool diagonal_;
+  bool tanh_ = false;
+  Bounds rectifier_;
+};
+
+/// The backward pass first runs the forward one again, so that no history outlives a call.
+class RecurrentKernel : public KernelOf<Recurrent> {
+ public:
+  using KernelOf::KernelOf;
+  void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override;
+
+ protected:
   /// A call's working arrays. Each holds one moment after another, and in each a row for every sequence.
   struct History {
     int rows;
@@ -27,10 +52,6 @@ class Recurrent : public Kernel {
     float* sums;  ///< For each gate, its sums; in the backward pass, their gradients.
     float* extra;
   };
-
-  /// `sequence`: whether the input has an axis of time. `extra` floats for each row and moment are the cell's own.
-  Recurrent(const Node& node, bool sequence);
-  void set_gates(const Node& node, std::vector<Gate> gates, int state, int extra_per_unit);
 
   /// Turns the gates' sums of one moment into its output.
   virtual void cell_forward(const Call& call, const History& history, int time) const = 0;
@@ -51,14 +72,6 @@ class Recurrent : public Kernel {
   /// The activation in the options, and its slope given its result.
   float activate(float value) const;
   float slope(float result) const;
-  /// Checks that the input in `slot` is a constant of so many values, and makes it trainable.
-  void add_weights(const Node& node, int slot, int64_t size);
-
-  int steps_ = 1;
-  int sequences_ = 1;  ///< In one sample.
-  int features_ = 0;
-  int units_ = 0;
-  int width_ = 0;  ///< Of the output.
 
  private:
   History run(const Call& call) const;
@@ -67,13 +80,6 @@ class Recurrent : public Kernel {
   void each_row(const Call& call, Visit visit) const;
   void forward(const Call& call) const final;
   void backward(const Call& call) const final;
-
-  std::vector<Gate> gates_;
-  int state_ = 0;
-  bool time_major_;
-  bool diagonal_;
-  bool tanh_ = false;
-  Bounds rectifier_;
 };
 
 }  // namespace hone

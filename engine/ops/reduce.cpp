@@ -11,9 +11,9 @@
 namespace hone {
 namespace {
 
-class Reduction : public Kernel {
+class Reduction : public Meaning {
  protected:
-  explicit Reduction(const Node& node) : Kernel(node) {
+  explicit Reduction(const Node& node) : Meaning(node) {
     const Shape& input = node.shape(0);
     std::vector<bool> reduced(input.size());
     for (const int axis : input.empty() ? std::vector<int>() : node.integers(1))
@@ -28,34 +28,53 @@ class Reduction : public Kernel {
     traits_.shapes = {shape};
   }
 
+  Walk walk_;  ///< Over the input, with its offset and the output's.
+  int64_t terms_ = 1;
+};
+
+template <class Geometry>
+class ReductionKernel : public KernelOf<Geometry> {
+ public:
+  using KernelOf<Geometry>::KernelOf;
+
+ protected:
   /// result = combine(result, value) over one sample, from `start`.
   template <class Combine>
   void fold(const Call& call, int sample, float start, float* result, Combine combine) const {
     const float* input = call.inputs[0].at(sample);
     std::fill_n(result, call.outputs[0].size, start);
-    walk_.each([=](int64_t from, int64_t to, int64_t) { result[to] = combine(result[to], input[from]); });
+    this->walk_.each([=](int64_t from, int64_t to, int64_t) { result[to] = combine(result[to], input[from]); });
   }
-
-  Walk walk_;  ///< Over the input, with its offset and the output's.
-  int64_t terms_ = 1;
 };
 
-template <bool kMean>
 class Sum : public Reduction {
  public:
-  explicit Sum(const Node& node) : Reduction(node), share_(kMean ? 1 / static_cast<float>(terms_) : 1) {
+  explicit Sum(const Node& node) : Reduction(node) {
+    const bool mean = node.operation.type == "MEAN";
+    share_ = mean ? 1 / static_cast<float>(terms_) : 1;
     traits_.reads = Reads::Nothing;
     grid_ = terms_ > 0 ? compute_in_integers(node, 1) : std::nullopt;
     if (!grid_) return;
     input_.scale = node.scale(0);
     multiplier_ = Multiplier(static_cast<double>(input_.scale) / grid_->scale);
-    if (!kMean) return;
+    if (!mean) return;
     // The division by the count goes into the mantissa, and is cut off there.
     const int shift =
         std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(terms_))) - 1, 31 + multiplier_.exponent);
     multiplier_.mantissa = (multiplier_.mantissa << shift) / terms_;
     multiplier_.exponent -= shift;
   }
+
+ protected:
+  float share_;
+  std::optional<Grid> grid_;
+  Grid input_;
+  Multiplier multiplier_;
+};
+
+class SumKernel : public ReductionKernel<Sum> {
+ public:
+  using ReductionKernel::ReductionKernel;
 
  private:
   void forward(const Call& call) const override {
@@ -80,21 +99,21 @@ class Sum : public Reduction {
       walk_.each([=, share = share_](int64_t from, int64_t to, int64_t) { gradient[from] += share * errors[to]; });
     }
   }
-
-  float share_;
-  std::optional<Grid> grid_;
-  Grid input_;
-  Multiplier multiplier_;
 };
 
 /// Equal values share the gradient.
-template <bool kLargest>
 class Extreme : public Reduction {
  public:
   explicit Extreme(const Node& node) : Reduction(node) {
     traits_.reads = Reads::InputsAndOutputs;
     traits_.scratch = elements(traits_.shapes[0]);
   }
+};
+
+template <bool kLargest>
+class ExtremeKernel : public ReductionKernel<Extreme> {
+ public:
+  using ReductionKernel::ReductionKernel;
 
  private:
   void forward(const Call& call) const override {
@@ -124,6 +143,11 @@ class Extreme : public Reduction {
 class ProductOf : public Reduction {
  public:
   explicit ProductOf(const Node& node) : Reduction(node) { traits_.scratch = 2 * elements(traits_.shapes[0]); }
+};
+
+class ProductKernel : public ReductionKernel<ProductOf> {
+ public:
+  using ReductionKernel::ReductionKernel;
 
  private:
   void forward(const Call& call) const override {
@@ -153,11 +177,11 @@ class ProductOf : public Reduction {
 }  // namespace
 
 Operators reduce_operators() {
-  return {{"MEAN", make<Sum<true>>, Category::Pooling, OutputScale::Calibrated},
-          {"REDUCE_MAX", make<Extreme<true>>, Category::Pooling, OutputScale::SameAsInput},
-          {"REDUCE_MIN", make<Extreme<false>>, Category::Pooling, OutputScale::SameAsInput},
-          {"REDUCE_PROD", make<ProductOf>, Category::Pooling},
-          {"SUM", make<Sum<false>>, Category::Pooling, OutputScale::Calibrated}};
+  return {{"MEAN", implement<Sum, SumKernel>(), Category::Pooling, OutputScale::Calibrated},
+          {"REDUCE_MAX", implement<Extreme, ExtremeKernel<true>>(), Category::Pooling, OutputScale::SameAsInput},
+          {"REDUCE_MIN", implement<Extreme, ExtremeKernel<false>>(), Category::Pooling, OutputScale::SameAsInput},
+          {"REDUCE_PROD", implement<ProductOf, ProductKernel>(), Category::Pooling},
+          {"SUM", implement<Sum, SumKernel>(), Category::Pooling, OutputScale::Calibrated}};
 }
 
 }  // namespace hone

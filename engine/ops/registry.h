@@ -15,18 +15,47 @@ enum class OutputScale {
   FloatOnly,    ///< Hone does not quantize it.
 };
 
+/// The two halves of an operator. Each throws a clause for the user if the node does not fit.
+struct Implementation {
+  Meaning (*describe)(const Node&);
+  std::unique_ptr<Kernel> (*make_kernel)(const Node&) = nullptr;  ///< Null for a view.
+};
+
 struct Operator {
   std::string_view type;
-  std::unique_ptr<Kernel> (*make)(const Node&);
+  Implementation implementation;
   Category category = Category::Other;
   OutputScale scale = OutputScale::FloatOnly;
   int int8_version = 2;  ///< The operator's version in a file where it takes int8.
   Support support = Support::Train;
 };
 
-template <class Implementation>
-std::unique_ptr<Kernel> make(const Node& node) {
-  return std::make_unique<Implementation>(node);
+/// From a function that gives a node's meaning, and the class of its kernel. The kernel is constructed from that
+/// meaning and, if it takes one, the node.
+template <auto kDescribe, class Code = void>
+Implementation implement() {
+  Implementation result{[](const Node& node) -> Meaning { return kDescribe(node); }};
+  if constexpr (!std::is_void_v<Code>) {
+    result.make_kernel = [](const Node& node) -> std::unique_ptr<Kernel> {
+      if constexpr (requires { Code(kDescribe(node), node); }) {
+        return std::make_unique<Code>(kDescribe(node), node);
+      } else {
+        return std::make_unique<Code>(kDescribe(node));
+      }
+    };
+  }
+  return result;
+}
+
+template <class Geometry>
+Geometry construct(const Node& node) {
+  return Geometry(node);
+}
+
+/// The same, from a meaning that is constructed from the node alone.
+template <class Geometry, class Code>
+Implementation implement() {
+  return implement<construct<Geometry>, Code>();
 }
 
 using Operators = std::vector<Operator>;

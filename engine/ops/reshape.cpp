@@ -7,7 +7,7 @@
 namespace hone {
 namespace {
 
-std::unique_ptr<Kernel> reshape(const Node& node) {
+View reshape(const Node& node) {
   const std::vector<int64_t> option = node.options().list("new_shape");
   const bool given = node.has(1) && (node.shape(1).size() == 1 || !node.constant(1));
   Shape shape = given ? node.integers(1) : Shape(option.begin(), option.end());
@@ -17,10 +17,10 @@ std::unique_ptr<Kernel> reshape(const Node& node) {
     *open = 1;
     *open = static_cast<int>(node.size(0) / std::max<int64_t>(1, elements(shape)));
   }
-  return std::make_unique<View>(node, shape);
+  return {node, shape};
 }
 
-std::unique_ptr<Kernel> squeeze(const Node& node) {
+View squeeze(const Node& node) {
   const Shape& input = node.shape(0);
   std::vector<int64_t> axes = node.options().list("squeeze_dims");
   for (int64_t& axis : axes) axis = resolve_axis(axis, input.size());
@@ -28,35 +28,42 @@ std::unique_ptr<Kernel> squeeze(const Node& node) {
   for (int axis = 0; axis < std::ssize(input); ++axis) {
     if (axes.empty() ? input[axis] != 1 : std::ranges::count(axes, axis) == 0) shape.push_back(input[axis]);
   }
-  return std::make_unique<View>(node, shape);
+  return {node, shape};
 }
 
-std::unique_ptr<Kernel> expand_dims(const Node& node) {
+View expand_dims(const Node& node) {
   Shape shape = node.shape(0);
   shape.insert(shape.begin() + resolve_axis(node.integer(1), shape.size() + 1), 1);
-  return std::make_unique<View>(node, shape);
+  return {node, shape};
 }
 
-class ShapeOf : public Kernel {
+class ShapeOf : public Meaning {
  public:
-  explicit ShapeOf(const Node& node) : Kernel(node), shape_(node.shape(0)) {
+  explicit ShapeOf(const Node& node) : Meaning(node), shape_(node.shape(0)) {
     traits_.shapes = {{static_cast<int>(shape_.size())}};
     traits_.shape_only = true;
   }
 
+ protected:
+  Shape shape_;
+};
+
+class ShapeKernel : public KernelOf<ShapeOf> {
+ public:
+  using KernelOf::KernelOf;
+
  private:
   void forward(const Call& call) const override { std::ranges::copy(shape_, call.outputs[0].values); }
-
-  Shape shape_;
 };
 
 }  // namespace
 
 Operators reshape_operators() {
-  return {{"EXPAND_DIMS", expand_dims, Category::Shape, OutputScale::SameAsInput, 1},
-          {"RESHAPE", reshape, Category::Shape, OutputScale::SameAsInput, 1},
-          {"SHAPE", make<ShapeOf>, Category::Shape, OutputScale::SameAsInput, 1, Support::Forward},
-          {"SQUEEZE", squeeze, Category::Shape, OutputScale::SameAsInput, 1}};
+  return {
+      {"EXPAND_DIMS", implement<expand_dims>(), Category::Shape, OutputScale::SameAsInput, 1},
+      {"RESHAPE", implement<reshape>(), Category::Shape, OutputScale::SameAsInput, 1},
+      {"SHAPE", implement<ShapeOf, ShapeKernel>(), Category::Shape, OutputScale::SameAsInput, 1, Support::Forward},
+      {"SQUEEZE", implement<squeeze>(), Category::Shape, OutputScale::SameAsInput, 1}};
 }
 
 }  // namespace hone

@@ -31,25 +31,34 @@ std::vector<Blend> blends(const Options& options, int input, int output, bool ne
   return result;
 }
 
-/// Goes one output row at a time: two input rows are blended, and then that row's pixels.
-template <bool kNearest>
-class Resize : public Kernel {
+class Resizing : public Meaning {
  public:
-  explicit Resize(const Node& node) : Kernel(node), input_(node.shape(0, 4)) {
+  explicit Resizing(const Node& node) : Meaning(node), input_(node.shape(0, 4)) {
     const std::vector<int> size = node.integers(1, 2);
     traits_.shapes = {{input_[0], size[0], size[1], input_[3]}};
     require(node.size(0) > 0 && elements(traits_.shapes[0]) > 0 && std::max(size[0], size[1]) <= 1 << 20,
             "it cannot make {}", to_string(traits_.shapes[0]));
     node.spend(8.0 * (size[0] + size[1]));
-    rows_ = blends(node.options(), input_[1], size[0], kNearest);
-    columns_ = blends(node.options(), input_[2], size[1], kNearest);
     traits_.reads = Reads::Nothing;
     traits_.scratch = line();
   }
 
- private:
+ protected:
   int64_t line() const { return int64_t{input_[2]} * input_[3]; }
 
+  Shape input_;
+};
+
+/// Goes one output row at a time: two input rows are blended, and then that row's pixels.
+class ResizeKernel : public KernelOf<Resizing> {
+ public:
+  ResizeKernel(const Resizing& meaning, const Node& node) : KernelOf(meaning) {
+    const bool nearest = node.operation.type == "RESIZE_NEAREST_NEIGHBOR";
+    rows_ = blends(node.options(), input_[1], traits_.shapes[0][1], nearest);
+    columns_ = blends(node.options(), input_[2], traits_.shapes[0][2], nearest);
+  }
+
+ private:
   void forward(const Call& call) const override {
     const int64_t channels = input_[3];
     float* __restrict to = call.outputs[0].values;
@@ -92,7 +101,6 @@ class Resize : public Kernel {
     }
   }
 
-  Shape input_;
   std::vector<Blend> rows_;
   std::vector<Blend> columns_;
 };
@@ -100,8 +108,9 @@ class Resize : public Kernel {
 }  // namespace
 
 Operators resize_operators() {
-  return {{"RESIZE_BILINEAR", make<Resize<false>>, Category::Shape, OutputScale::SameAsInput},
-          {"RESIZE_NEAREST_NEIGHBOR", make<Resize<true>>, Category::Shape, OutputScale::SameAsInput}};
+  return {
+      {"RESIZE_BILINEAR", implement<Resizing, ResizeKernel>(), Category::Shape, OutputScale::SameAsInput},
+      {"RESIZE_NEAREST_NEIGHBOR", implement<Resizing, ResizeKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

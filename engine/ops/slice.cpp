@@ -89,8 +89,8 @@ struct Slice : Mover {
 }  // namespace
 
 Operators slice_operators() {
-  return {{"SLICE", make<Slice>, Category::Shape, OutputScale::SameAsInput},
-          {"STRIDED_SLICE", make<StridedSlice>, Category::Shape, OutputScale::SameAsInput}};
+  return {{"SLICE", implement<Slice, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+          {"STRIDED_SLICE", implement<StridedSlice, MoveKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

@@ -8,15 +8,25 @@
 namespace hone {
 namespace {
 
-template <bool kLogarithm>
-class Softmax : public Kernel {
+class Softmax : public Meaning {
  public:
-  explicit Softmax(const Node& node) : Kernel(node), beta_(kLogarithm ? 1 : node.options().real("beta")) {
+  explicit Softmax(const Node& node)
+      : Meaning(node), beta_(node.operation.type == "LOG_SOFTMAX" ? 1 : node.options().real("beta")) {
     require(!node.shape(0).empty() && node.size(0) > 0, "its input has no classes");
     classes_ = node.shape(0).back();
     traits_.shapes = {node.shape(0)};
     traits_.reads = Reads::Outputs;
   }
+
+ protected:
+  float beta_;
+  int classes_ = 0;
+};
+
+template <bool kLogarithm>
+class SoftmaxKernel : public KernelOf<Softmax> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   void forward(const Call& call) const override {
@@ -41,16 +51,13 @@ class Softmax : public Kernel {
       for (int i = 0; i < classes_; ++i) gradient[i] += beta_ * shares[i] * (errors[i] - mean);
     }
   }
-
-  float beta_;
-  int classes_ = 0;
 };
 
 }  // namespace
 
 Operators softmax_operators() {
-  return {{"LOG_SOFTMAX", make<Softmax<true>>, Category::Activation, OutputScale::Logarithm},
-          {"SOFTMAX", make<Softmax<false>>, Category::Activation, OutputScale::Probability}};
+  return {{"LOG_SOFTMAX", implement<Softmax, SoftmaxKernel<true>>(), Category::Activation, OutputScale::Logarithm},
+          {"SOFTMAX", implement<Softmax, SoftmaxKernel<false>>(), Category::Activation, OutputScale::Probability}};
 }
 
 }  // namespace hone

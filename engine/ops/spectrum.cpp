@@ -15,11 +15,7 @@ using Complex = std::complex<float>;
 /// The discrete Fourier transform of a length that is a power of two.
 class Fourier {
  public:
-  Fourier(const Node& node, int axis) : length_(node.integers(1, 2)[axis]) {
-    const int length = length_;
-    require(length > 0 && length <= 1 << 20 && std::has_single_bit(static_cast<unsigned>(length)),
-            "its length {} is no power of two up to 2^20", length);
-    node.spend(8.0 * length);
+  explicit Fourier(int length) : length_(length) {
     for (int k = 0; k < length / 2; ++k) roots_.emplace_back(std::polar(1.0, -2 * std::numbers::pi * k / length));
   }
 
@@ -47,18 +43,34 @@ class Fourier {
   std::vector<Complex> roots_;
 };
 
-class RealFourier2D : public Kernel {
+class RealFourier2D : public Meaning {
  public:
-  explicit RealFourier2D(const Node& node) : Kernel(node), down_(node, 0), across_(node, 1) {
+  explicit RealFourier2D(const Node& node) : Meaning(node), lengths_(node.integers(1, 2)) {
+    for (const int length : lengths_) {
+      require(length > 0 && length <= 1 << 20 && std::has_single_bit(static_cast<unsigned>(length)),
+              "its length {} is no power of two up to 2^20", length);
+      node.spend(8.0 * length);
+    }
     Shape shape = node.shape(0);
     require(shape.size() >= 2 && node.size(0) > 0 && node.outputs[0]->type == DataType::Complex64,
             "it needs a matrix, and a complex output");
-    height_ = std::exchange(shape[shape.size() - 2], down_.length());
-    width_ = std::exchange(shape.back(), across_.length() / 2 + 1);
+    height_ = std::exchange(shape[shape.size() - 2], lengths_[0]);
+    width_ = std::exchange(shape.back(), lengths_[1] / 2 + 1);
     traits_.shapes = {shape};
-    traits_.scratch = int64_t{2} * across_.length();
+    traits_.scratch = int64_t{2} * lengths_[1];
     traits_.complex = true;
   }
+
+ protected:
+  std::vector<int> lengths_;  ///< Of the transforms down and across.
+  int height_ = 0;
+  int width_ = 0;
+};
+
+class RealFourierKernel : public KernelOf<RealFourier2D> {
+ public:
+  explicit RealFourierKernel(const RealFourier2D& meaning)
+      : KernelOf(meaning), down_(lengths_[0]), across_(lengths_[1]) {}
 
  private:
   void forward(const Call& call) const override {
@@ -78,18 +90,21 @@ class RealFourier2D : public Kernel {
 
   Fourier down_;
   Fourier across_;
-  int height_ = 0;
-  int width_ = 0;
 };
 
-class Magnitude : public Kernel {
+class Magnitude : public Meaning {
  public:
-  explicit Magnitude(const Node& node) : Kernel(node) {
+  explicit Magnitude(const Node& node) : Meaning(node) {
     traits_.shapes = {node.shape(0)};
     require(node.inputs[0].tensor->type == DataType::Complex64 && node.outputs[0]->real(),
             "it needs a complex input and a real output");
     traits_.complex = true;
   }
+};
+
+class MagnitudeKernel : public KernelOf<Magnitude> {
+ public:
+  using KernelOf::KernelOf;
 
  private:
   void forward(const Call& call) const override {
@@ -102,8 +117,10 @@ class Magnitude : public Kernel {
 }  // namespace
 
 Operators spectrum_operators() {
-  return {{"COMPLEX_ABS", make<Magnitude>, Category::Other, OutputScale::FloatOnly, 1, Support::Forward},
-          {"RFFT2D", make<RealFourier2D>, Category::Other, OutputScale::FloatOnly, 1, Support::Forward}};
+  return {{"COMPLEX_ABS", implement<Magnitude, MagnitudeKernel>(), Category::Other, OutputScale::FloatOnly, 1,
+           Support::Forward},
+          {"RFFT2D", implement<RealFourier2D, RealFourierKernel>(), Category::Other, OutputScale::FloatOnly, 1,
+           Support::Forward}};
 }
 
 }  // namespace hone

@@ -14,21 +14,10 @@ namespace {
 
 /// The adjoint of a convolution from the output to the input: its forward pass is that one's input gradient, and
 /// the other way round. That convolution's filter is this one's with the first and last axes swapped.
-class TransposedConvolution : public Kernel {
- public:
-  void prepare(int samples, const std::vector<bool>& gradients) override {
-    adjoint_.prepare(samples * images_, gradients[input_], true, gradients[1]);
-  }
-
-  void pack(std::span<const Port> inputs, float* packed, int part, int /*parts*/) const override {
-    if (part != 0) return;
-    each_weight([&](int64_t stored, int64_t swapped) { packed[swapped] = inputs[1].values[stored]; });
-    adjoint_.pack(packed, packed + filter_size(), 0, 1);
-  }
-
+class TransposedConvolution : public Meaning {
  protected:
   TransposedConvolution(const Node& node, int input, int bias)
-      : Kernel(node), input_(input), filter_(filter_shape(node, 1, 4)) {
+      : Meaning(node), input_(input), filter_(filter_shape(node, 1, 4)) {
     require(node.shape(input, 4)[3] == filter_[3], "its filter {} does not fit its input {}", to_string(filter_),
             to_string(node.shape(input)));
     require(node.constant(1) && (!node.has(bias) || node.constant(bias)),
@@ -49,11 +38,29 @@ class TransposedConvolution : public Kernel {
     traits_.scratch = filter_size() + adjoint_.scratch_size();
   }
 
+  int64_t filter_size() const { return round_up(elements(filter_), kLine); }
+
   int input_;
   Shape filter_;
+  Convolution adjoint_;  ///< Only its geometry, until the kernel prepares its tables.
+  int images_ = 1;
+};
+
+class TransposedConvolutionKernel : public KernelOf<TransposedConvolution> {
+ public:
+  using KernelOf::KernelOf;
+
+  void prepare(int samples, const std::vector<bool>& gradients) override {
+    adjoint_.prepare(samples * images_, gradients[input_], true, gradients[1]);
+  }
+
+  void pack(std::span<const Port> inputs, float* packed, int part, int /*parts*/) const override {
+    if (part != 0) return;
+    each_weight([&](int64_t stored, int64_t swapped) { packed[swapped] = inputs[1].values[stored]; });
+    adjoint_.pack(packed, packed + filter_size(), 0, 1);
+  }
 
  private:
-  int64_t filter_size() const { return round_up(elements(filter_), kLine); }
   Port bias(const Call& call) const {
     return traits_.bias < std::ssize(call.inputs) ? call.inputs[traits_.bias] : Port();
   }
@@ -89,9 +96,6 @@ class TransposedConvolution : public Kernel {
                       load);
     each_weight([&](int64_t stored, int64_t swapped) { call.inputs[1].gradient[stored] += call.scratch[swapped]; });
   }
-
-  Convolution adjoint_;
-  int images_ = 1;
 };
 
 struct TransposeConv : TransposedConvolution {
@@ -127,8 +131,10 @@ struct TransposeConvWithBias : TransposedConvolution {
 }  // namespace
 
 Operators transpose_conv_operators() {
-  return {{"TRANSPOSE_CONV", make<TransposeConv>, Category::Convolution, OutputScale::Calibrated},
-          {"Convolution2DTransposeBias", make<TransposeConvWithBias>, Category::Convolution}};
+  return {{"TRANSPOSE_CONV", implement<TransposeConv, TransposedConvolutionKernel>(), Category::Convolution,
+           OutputScale::Calibrated},
+          {"Convolution2DTransposeBias", implement<TransposeConvWithBias, TransposedConvolutionKernel>(),
+           Category::Convolution}};
 }
 
 }  // namespace hone

@@ -7,14 +7,14 @@
 namespace hone {
 namespace {
 
+SameShape elementwise(const Node& node) { return SameShape(node, Meaning::Reads::InputsAndOutputs); }
+
 /// `Value` is y(x), and `Slope` the derivative, given x and y.
 template <class Value, class Slope>
-class Unary : public Kernel {
+class UnaryKernel : public KernelOf<SameShape> {
  public:
-  Unary(const Node& node, Value value, Slope slope) : Kernel(node), value_(value), slope_(slope) {
-    traits_.shapes = {node.shape(0)};
-    traits_.reads = Reads::InputsAndOutputs;
-  }
+  UnaryKernel(const Node& node, Value value, Slope slope)
+      : KernelOf(elementwise(node)), value_(value), slope_(slope) {}
 
  private:
   void forward(const Call& call) const override {
@@ -37,7 +37,7 @@ using Made = std::unique_ptr<Kernel>;
 
 template <class Value, class Slope>
 Made unary(const Node& node, Value value, Slope slope) {
-  return std::make_unique<Unary<Value, Slope>>(node, value, slope);
+  return std::make_unique<UnaryKernel<Value, Slope>>(node, value, slope);
 }
 
 /// For a function through which no gradient passes.
@@ -148,28 +148,32 @@ Made cast(const Node& node) {
                   [=](float x) { return type == DataType::Bool ? static_cast<float>(x != 0) : std::trunc(x); });
 }
 
+Implementation by_value(Made (*make_kernel)(const Node&)) {
+  return {implement<elementwise>().describe, make_kernel};
+}
+
 }  // namespace
 
 Operators unary_operators() {
   using enum Category;
   using enum OutputScale;
-  return {{"ABS", absolute, Arithmetic, Calibrated},
-          {"CAST", cast},
-          {"COS", cosine, Arithmetic},
-          {"ELU", elu, Activation},
-          {"EXP", exponential, Arithmetic, Calibrated},
-          {"FLOOR", round_down, Arithmetic, FloatOnly, 1, Support::Forward},
-          {"GELU", gelu, Activation, Calibrated},
-          {"LEAKY_RELU", leaky_relu, Activation, Calibrated},
-          {"LOG", logarithm, Arithmetic, Calibrated},
-          {"LOGICAL_NOT", logical_not, Arithmetic, FloatOnly, 1, Support::Forward},
-          {"LOGISTIC", logistic, Activation, Probability},
-          {"NEG", negative, Arithmetic},
-          {"RSQRT", reciprocal_root, Arithmetic, Calibrated},
-          {"SIN", sine, Arithmetic},
-          {"SQRT", root, Arithmetic},
-          {"SQUARE", square, Arithmetic},
-          {"TANH", hyperbolic_tangent, Activation, Signed}};
+  return {{"ABS", by_value(absolute), Arithmetic, Calibrated},
+          {"CAST", by_value(cast)},
+          {"COS", by_value(cosine), Arithmetic},
+          {"ELU", by_value(elu), Activation},
+          {"EXP", by_value(exponential), Arithmetic, Calibrated},
+          {"FLOOR", by_value(round_down), Arithmetic, FloatOnly, 1, Support::Forward},
+          {"GELU", by_value(gelu), Activation, Calibrated},
+          {"LEAKY_RELU", by_value(leaky_relu), Activation, Calibrated},
+          {"LOG", by_value(logarithm), Arithmetic, Calibrated},
+          {"LOGICAL_NOT", by_value(logical_not), Arithmetic, FloatOnly, 1, Support::Forward},
+          {"LOGISTIC", by_value(logistic), Activation, Probability},
+          {"NEG", by_value(negative), Arithmetic},
+          {"RSQRT", by_value(reciprocal_root), Arithmetic, Calibrated},
+          {"SIN", by_value(sine), Arithmetic},
+          {"SQRT", by_value(root), Arithmetic},
+          {"SQUARE", by_value(square), Arithmetic},
+          {"TANH", by_value(hyperbolic_tangent), Activation, Signed}};
 }
 
 }  // namespace hone

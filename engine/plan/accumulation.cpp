@@ -5,22 +5,24 @@ namespace hone {
 namespace {
 
 /// A gated tensor spares its producer a pass over memory, and the arena a buffer.
-void mark_gates(Plan& plan, const Kernels& kernels) {
+void mark_gates(Plan& plan, const Meanings& meanings) {
   const std::vector<int> producer = producers(plan.graph);
   for (const int index : plan.backward) {
-    if (!kernels[index]->traits().gates) continue;
+    if (!meanings[index]->traits().gates) continue;
     const int tensor = plan.graph.operations[index].inputs[0];
     Value& value = plan.values[tensor];
     if (plan.steps[index].flows[0] != Flow::Write || value.gradient_terms != 1 || value.constant) continue;
     const int source = producer[tensor];
+    if (source == kNone || !meanings[source]) continue;
     value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
-                  kernels[source]->can_be_gated();
+                  meanings[source]->can_be_gated();
+    value.bounds = meanings[source]->bounds();
   }
 }
 
 }  // namespace
 
-void order_accumulation(Plan& plan, const Kernels& kernels) {
+void order_accumulation(Plan& plan, const Meanings& meanings) {
   if (plan.backward.empty()) return;
   // A view's gradient shares memory with that of the tensor behind it, so writing is decided for that memory.
   std::vector<bool> written(plan.values.size());
@@ -40,7 +42,7 @@ void order_accumulation(Plan& plan, const Kernels& kernels) {
       written[value.root] = true;
     }
   }
-  if (!plan.request.keep_all) mark_gates(plan, kernels);
+  if (!plan.request.keep_all && !plan.request.backend) mark_gates(plan, meanings);
 }
 
 }  // namespace hone

@@ -23,22 +23,7 @@ void check_storage(const Tensor& tensor) {
           "tensor \"{}\" has a scale or zero point that its type cannot have", tensor.name);
 }
 
-Node node_of(const Plan& plan, int index) {
-  const Operation& operation = plan.graph.operations[index];
-  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
-  for (const int tensor : operation.inputs) {
-    Operand& operand = node.inputs.emplace_back();
-    if (tensor == kNone) continue;
-    const Value& value = plan.values[tensor];
-    operand = {&plan.graph.tensors[tensor], value.shape,
-               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
-  }
-  for (const int tensor : operation.outputs) node.outputs.push_back(&plan.graph.tensors[tensor]);
-  node.demands.inputs.resize(node.inputs.size());
-  return node;
-}
-
-void check_complex(const Node& node, const Kernel::Traits& traits) {
+void check_complex(const Node& node, const Meaning::Traits& traits) {
   const auto complex = [](const Tensor* tensor) { return tensor && tensor->type == DataType::Complex64; };
   const auto count =
       std::ranges::count_if(node.inputs, complex, &Operand::tensor) + std::ranges::count_if(node.outputs, complex);
@@ -47,7 +32,7 @@ void check_complex(const Node& node, const Kernel::Traits& traits) {
           "it works on complex values");
 }
 
-void check_sizes(const Node& node, const Kernel::Traits& traits) {
+void check_sizes(const Node& node, const Meaning::Traits& traits) {
   require(traits.shapes.size() == node.outputs.size(), "it has {} outputs, where it should have {}",
           node.outputs.size(), traits.shapes.size());
   for (const Shape& shape : traits.shapes) {
@@ -67,7 +52,7 @@ std::string_view why_unknown(const Operation& operation) {
   return "it is not among Hone's operators";
 }
 
-std::unique_ptr<Kernel> make_checked(const Node& node) {
+Meaning describe_checked(const Node& node) {
   const Operator* rule = find_operator(node.operation.type);
   require(rule != nullptr, "{}", why_unknown(node.operation));
   require(!node.outputs.empty(), "it has no output");
@@ -75,15 +60,15 @@ std::unique_ptr<Kernel> make_checked(const Node& node) {
     if (operand.tensor) check_storage(*operand.tensor);
   }
   for (const Tensor* tensor : node.outputs) check_storage(*tensor);
-  std::unique_ptr<Kernel> kernel = rule->make(node);
-  // Kernels take it that the inputs which they know of are the ones that vary, and that are owed a gradient.
+  Meaning meaning = rule->implementation.describe(node);
+  // An input that the operator never looked at would get no gradient, so it must be a constant.
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
     require(!node.has(slot) || node.constant(slot) || node.demands.inputs[slot] != Demands::Use::None,
             "it has no use for input {}", slot);
   }
-  check_complex(node, kernel->traits());
-  check_sizes(node, kernel->traits());
-  return kernel;
+  check_complex(node, meaning.traits());
+  check_sizes(node, meaning.traits());
+  return meaning;
 }
 
 /// A loop over an empty tensor still goes through its other dimensions.
@@ -93,7 +78,7 @@ double volume(Shape shape) {
 }
 
 /// In values for Node::spend().
-double folding_cost(const Node& node, const Kernel::Traits& traits) {
+double folding_cost(const Node& node, const Meaning::Traits& traits) {
   constexpr double kMacsPerValue = 16;
   if (traits.shape_only || (traits.widens && node.inputs[0].stored)) return 0;
   double cost = node.demands.work + node.demands.tables + static_cast<double>(traits.macs) / kMacsPerValue +
@@ -106,27 +91,38 @@ double folding_cost(const Node& node, const Kernel::Traits& traits) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_kernel(const Plan& plan, int operation) {
-  return make_checked(node_of(plan, operation));
+Node node_of(const Plan& plan, int index) {
+  const Operation& operation = plan.graph.operations[index];
+  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
+  for (const int tensor : operation.inputs) {
+    Operand& operand = node.inputs.emplace_back();
+    if (tensor == kNone) continue;
+    const Value& value = plan.values[tensor];
+    operand = {&plan.graph.tensors[tensor], value.shape,
+               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
+  }
+  for (const int tensor : operation.outputs) node.outputs.push_back(&plan.graph.tensors[tensor]);
+  node.demands.inputs.resize(node.inputs.size());
+  return node;
 }
 
 Admission::Admission(const Plan& plan) : plan_(plan), planning_left_(kMaxPlanningValues / plan.request.graphs) {
   if (plan.request.objective) trainable_.insert(plan.request.trainable.begin(), plan.request.trainable.end());
 }
 
-std::unique_ptr<Kernel> Admission::admit(int operation) {
+Meaning Admission::admit(int operation) {
   const Node node = node_of(plan_, operation);
   node.demands.planning_left = planning_left_;
   try {
-    std::unique_ptr<Kernel> kernel = make_checked(node);
+    Meaning meaning = describe_checked(node);
     const auto known = [](const Operand& input) { return !input.tensor || input.stored || input.folded; };
-    if (kernel->traits().shape_only || std::ranges::all_of(node.inputs, known)) {
-      node.spend(folding_cost(node, kernel->traits()));
+    if (meaning.traits().shape_only || std::ranges::all_of(node.inputs, known)) {
+      node.spend(folding_cost(node, meaning.traits()));
     } else {
-      charge_running(operation, node, kernel->traits());
+      charge_running(operation, node, meaning.traits());
     }
     planning_left_ = node.demands.planning_left;
-    return kernel;
+    return meaning;
   } catch (const Error&) {
     // What a refused operator has spent is spent too.
     planning_left_ = node.demands.planning_left;
@@ -134,7 +130,7 @@ std::unique_ptr<Kernel> Admission::admit(int operation) {
   }
 }
 
-void Admission::charge_running(int operation, const Node& node, const Kernel::Traits& traits) {
+void Admission::charge_running(int operation, const Node& node, const Meaning::Traits& traits) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
     const Tensor* stored = node.inputs[slot].stored;
     if (!stored) continue;

@@ -50,12 +50,12 @@ Plan compile(const Graph& graph, PlanRequest request) {
   }
   if (request.outputs.empty()) request.outputs = graph.outputs;
   Plan plan{.graph = graph, .request = std::move(request)};
-  const Kernels kernels = infer_shapes(plan);
+  const Meanings meanings = infer_shapes(plan);
   detach_inputs(plan);
   mark_backward(plan);
-  infer_gradient_shapes(plan, kernels);
-  order_accumulation(plan, kernels);
-  place_buffers(plan, kernels);
+  infer_gradient_shapes(plan, meanings);
+  order_accumulation(plan, meanings);
+  place_buffers(plan, meanings);
   count_costs(plan);
   return plan;
 }

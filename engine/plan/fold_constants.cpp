@@ -1,13 +1,15 @@
 #include <algorithm>
 
 #include "engine/kernels/buffer.h"
+#include "engine/ops/registry.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
 
-std::vector<std::vector<float>> compute(const Plan& plan, const Operation& operation, Kernel& kernel) {
-  const Kernel::Traits& traits = kernel.traits();
+std::vector<std::vector<float>> compute(const Plan& plan, int index, const Meaning& meaning) {
+  const Operation& operation = plan.graph.operations[index];
+  const Meaning::Traits& traits = meaning.traits();
   if (traits.view) return {constant_values(plan, operation.inputs[0])};
   std::vector<Buffer> buffers;
   const auto port = [&](Buffer buffer) {
@@ -22,9 +24,11 @@ std::vector<std::vector<float>> compute(const Plan& plan, const Operation& opera
   for (const Shape& shape : traits.shapes) outputs.push_back(port(Buffer(elements(shape))));
   const Buffer scratch(traits.scratch + traits.sample_scratch);
   const Buffer packed(traits.packed);
-  kernel.prepare(1, std::vector<bool>(inputs.size()));
-  kernel.pack(inputs, packed.data(), 0, 1);
-  kernel.run_forward({.inputs = inputs, .outputs = outputs, .scratch = scratch.data(), .packed = packed.data()});
+  const std::unique_ptr<Kernel> kernel =
+      find_operator(operation.type)->implementation.make_kernel(node_of(plan, index));
+  kernel->prepare(1, std::vector<bool>(inputs.size()));
+  kernel->pack(inputs, packed.data(), 0, 1);
+  kernel->run_forward({.inputs = inputs, .outputs = outputs, .scratch = scratch.data(), .packed = packed.data()});
   std::vector<std::vector<float>> results;
   for (const Port& output : outputs) results.emplace_back(output.values, output.values + output.size);
   return results;
@@ -37,16 +41,16 @@ std::vector<float> constant_values(const Plan& plan, int tensor) {
   return value.folded ? *value.folded : real_values(plan.graph.tensors[value.source]);
 }
 
-bool fold_constant(Plan& plan, int index, Kernel& kernel) {
+bool fold_constant(Plan& plan, int index, const Meaning& meaning) {
   const Operation& operation = plan.graph.operations[index];
   const auto known = [&](int tensor) { return tensor == kNone || plan.values[tensor].constant; };
-  if (!kernel.traits().shape_only && !std::ranges::all_of(operation.inputs, known)) return false;
+  if (!meaning.traits().shape_only && !std::ranges::all_of(operation.inputs, known)) return false;
 
-  if (kernel.traits().widens && plan.values[operation.inputs[0]].source != kNone) {
+  if (meaning.traits().widens && plan.values[operation.inputs[0]].source != kNone) {
     Value& output = plan.values[operation.outputs[0]];
     output.source = output.root = plan.values[operation.inputs[0]].source;
   } else {
-    std::vector<std::vector<float>> results = compute(plan, operation, kernel);
+    std::vector<std::vector<float>> results = compute(plan, index, meaning);
     for (size_t slot = 0; slot < results.size(); ++slot) {
       plan.values[operation.outputs[slot]].folded =
           std::make_shared<const std::vector<float>>(std::move(results[slot]));

@@ -19,7 +19,7 @@ std::vector<int> repeated_axes(const Plan& plan, int input, int output) {
 
 }  // namespace
 
-void infer_gradient_shapes(Plan& plan, const Kernels& kernels) {
+void infer_gradient_shapes(Plan& plan, const Meanings& meanings) {
   if (plan.backward.empty()) return;
   const auto give_gradient = [&](int tensor) { plan.values[tensor].gradient_shape = plan.shape(tensor); };
   const std::vector<int> producer = producers(plan.graph);
@@ -34,9 +34,9 @@ void infer_gradient_shapes(Plan& plan, const Kernels& kernels) {
     for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
       if (step.flows[slot] == Flow::None) continue;
       give_gradient(operation.inputs[slot]);
-      if (kernels[index]->traits().broadcasts)
+      if (meanings[index]->traits().broadcasts)
         step.reduced_axes[slot] = repeated_axes(plan, operation.inputs[slot], operation.outputs[0]);
-      products += static_cast<int>(slot) != kernels[index]->traits().bias;
+      products += static_cast<int>(slot) != meanings[index]->traits().bias;
     }
     step.backward_macs = std::min(products, 2) * step.macs;
   }

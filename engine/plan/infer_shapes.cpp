@@ -20,14 +20,14 @@ std::vector<int> stored_inputs(const Plan& plan, const Operation& operation, con
   return tensors;
 }
 
-void record(Plan& plan, int index, Kernel& kernel) {
+void record(Plan& plan, int index, const Meaning& meaning) {
   const Operation& operation = plan.graph.operations[index];
-  const Kernel::Traits& traits = kernel.traits();
+  const Meaning::Traits& traits = meaning.traits();
   for (size_t slot = 0; slot < traits.shapes.size(); ++slot)
     plan.values[operation.outputs[slot]].shape = traits.shapes[slot];
 
   Step& step = plan.steps[index];
-  step.folded = fold_constant(plan, index, kernel);
+  step.folded = fold_constant(plan, index, meaning);
   if (step.folded) return;
   step.macs = traits.macs;
   step.bias = traits.bias;
@@ -61,7 +61,7 @@ void freeze_filter_banks(Plan& plan) {
 
 }  // namespace
 
-Kernels infer_shapes(Plan& plan) {
+Meanings infer_shapes(Plan& plan) {
   const Graph& graph = plan.graph;
   std::vector<bool> ready(graph.tensors.size());
   for (const int tensor : graph.inputs) ready[tensor] = true;
@@ -77,7 +77,7 @@ Kernels infer_shapes(Plan& plan) {
   }
 
   Admission admission(plan);
-  Kernels kernels(graph.operations.size());
+  Meanings meanings(graph.operations.size());
   plan.steps.resize(graph.operations.size());
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
     const Operation& operation = graph.operations[index];
@@ -98,11 +98,11 @@ Kernels infer_shapes(Plan& plan) {
         ready[tensor] = true;
       }
       require(!dynamic || !rule, "the shape of its input is known only while the model runs");
-      kernels[index] = admission.admit(index);
-      record(plan, index, *kernels[index]);
+      meanings[index] = admission.admit(index);
+      record(plan, index, *meanings[index]);
       step.support = rule->support;
     } catch (const Error& error) {
-      kernels[index].reset();
+      meanings[index].reset();
       step.reason = error.what();
       // The shapes that the file declares let the rest of the graph be shown.
       for (const int tensor : operation.outputs) {
@@ -118,7 +118,7 @@ Kernels infer_shapes(Plan& plan) {
     std::erase_if(step.scalars, fixed);
   }
   plan.memory_bytes = admission.table_bytes();
-  return kernels;
+  return meanings;
 }
 
 }  // namespace hone

@@ -18,7 +18,7 @@ class Uses {
   void gradient(int tensor) {
     use_tensor(tensor, plan_.values[tensor].gated ? &Value::place : &Value::gradient_place);
   }
-  void scratch(int64_t& place, const Kernel::Traits& traits) {
+  void scratch(int64_t& place, const Meaning::Traits& traits) {
     use(place, traits.scratch + shard_ * traits.sample_scratch);
   }
   void advance() { ++moment_; }
@@ -55,31 +55,31 @@ class Uses {
   std::map<int64_t*, size_t> fields_;
 };
 
-void use_backward(Plan& plan, int index, const Kernel& kernel, Uses& uses) {
+void use_backward(Plan& plan, int index, const Meaning& meaning, Uses& uses) {
   const Operation& operation = plan.graph.operations[index];
   Step& step = plan.steps[index];
-  const Kernel::Reads reads = kernel.traits().reads;
-  const bool reads_inputs = reads == Kernel::Reads::Inputs || reads == Kernel::Reads::InputsAndOutputs ||
-                            (reads == Kernel::Reads::InputsForWeights && step.flows[1] != Flow::None);
+  const Meaning::Reads reads = meaning.traits().reads;
+  const bool reads_inputs = reads == Meaning::Reads::Inputs || reads == Meaning::Reads::InputsAndOutputs ||
+                            (reads == Meaning::Reads::InputsForWeights && step.flows[1] != Flow::None);
   for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
     if (reads_inputs) uses.value(operation.inputs[slot]);
     if (step.flows[slot] != Flow::None) uses.gradient(operation.inputs[slot]);
   }
   for (const int tensor : operation.outputs) {
-    if (kernel.backward_reads_outputs()) uses.value(tensor);
+    if (meaning.backward_reads_outputs()) uses.value(tensor);
     if (plan.values[tensor].gradient_shape) uses.gradient(tensor);
   }
-  uses.scratch(step.backward_scratch_place, kernel.traits());
+  uses.scratch(step.backward_scratch_place, meaning.traits());
 }
 
-int64_t place_shard(Plan& plan, const Kernels& kernels, int shard) {
+int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
   Uses uses(plan, shard);
   for (const int tensor : plan.request.inputs) uses.value(tensor);
   for (const int index : plan.forward) {
     uses.advance();
     for (const int tensor : plan.graph.operations[index].inputs) uses.value(tensor);
     for (const int tensor : plan.graph.operations[index].outputs) uses.value(tensor);
-    if (kernels[index]) uses.scratch(plan.steps[index].scratch_place, kernels[index]->traits());
+    if (meanings[index]) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
   }
   uses.advance();
   for (const int tensor : plan.request.outputs) uses.value(tensor);
@@ -88,7 +88,7 @@ int64_t place_shard(Plan& plan, const Kernels& kernels, int shard) {
   }
   for (const int index : plan.backward) {
     uses.advance();
-    if (!plan.steps[index].view) use_backward(plan, index, *kernels[index], uses);
+    if (!plan.steps[index].view) use_backward(plan, index, *meanings[index], uses);
   }
   return uses.place();
 }
@@ -122,17 +122,17 @@ int64_t constant_floats(const Plan& plan) {
 
 }  // namespace
 
-void place_buffers(Plan& plan, const Kernels& kernels) {
+void place_buffers(Plan& plan, const Meanings& meanings) {
   int64_t packed = 0;
   int64_t weights = 0;
   for (const int index : plan.forward) {
-    if (!kernels[index]) continue;
-    packed += kernels[index]->traits().packed;
+    if (!meanings[index]) continue;
+    packed += meanings[index]->traits().packed;
     for (const int tensor : plan.steps[index].weights) weights += elements(plan.values[tensor].shape);
   }
   plan.lanes = std::clamp(plan.request.threads, 1, plan.request.batch);
-  plan.shard = choose_shard(plan, place_shard(plan, kernels, 1), weights);
-  plan.arena = place_shard(plan, kernels, plan.shard);
+  plan.shard = choose_shard(plan, place_shard(plan, meanings, 1), weights);
+  plan.arena = place_shard(plan, meanings, plan.shard);
 
   int64_t sample = 0;
   for (const Objective* objective : objectives(plan.request)) sample += stored_floats(plan, objective->tensor);

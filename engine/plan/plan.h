@@ -2,10 +2,13 @@
 
 #include <optional>
 
+#include "engine/kernels/bounds.h"
 #include "engine/model/graph.h"
 #include "engine/ops/support.h"
 
 namespace hone {
+
+class Backend;
 
 enum class Loss { MeanSquared, CrossEntropy, BinaryCrossEntropy, MeanAbsolute, Huber };
 
@@ -26,19 +29,21 @@ struct Objective {
   float weight = 1;
   std::vector<Objective> others;  ///< Losses on further tensors, which are added to this one.
 
-  bool classifies() const { return loss == Loss::CrossEntropy || loss == Loss::BinaryCrossEntropy; }
+  /// Whether the loss is a cross-entropy, and so reads logits.
+  bool on_logits() const { return loss == Loss::CrossEntropy || loss == Loss::BinaryCrossEntropy; }
 };
 
 struct PlanRequest {
   int batch = 1;
   int threads = 1;
+  const Backend* backend = nullptr;    ///< The one that is to run the steps which it supports. Null: the processor.
   std::vector<int> trainable;          ///< Operator indices. Those without weights are ignored.
   std::optional<Objective> objective;  ///< Without one, nothing is trained.
   std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.
   std::vector<int> outputs;            ///< Tensors to keep, beside the objective's. Neither: the graph's outputs.
   Arithmetic arithmetic = Arithmetic::Float;
   bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
-  int graphs = 1;         ///< So many graphs share the limit on what planning computes, and this has one part.
+  int graphs = 1;         ///< The number of subgraphs that share the constant-folding budget.
 };
 
 /// The request's objective, and then its others.
@@ -57,8 +62,10 @@ struct Value {
   int root = kNone;  ///< The tensor whose memory it shares: itself, unless it is a reshaped view.
   std::optional<Shape> gradient_shape;  ///< For the batch. None where no gradient is computed.
   int gradient_terms = 0;               ///< How many gradients are summed into this tensor's.
-  /// Whether its one consumer writes the gradient over the values, and takes it back through their activation.
+  /// Whether its one consumer writes its gradient over its values, and zeroes that gradient wherever a value lay
+  /// outside `bounds`. That spares a buffer and two passes over memory. Only the processor does it.
   bool gated = false;
+  Bounds bounds;          ///< Of a gated tensor: those of its producer's activation.
   int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
 };

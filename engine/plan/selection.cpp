@@ -163,7 +163,7 @@ Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class
                        : ending == "LOGISTIC" ? Loss::BinaryCrossEntropy
                                               : Loss::MeanSquared;
   Objective objective{.loss = loss.value_or(natural), .output = output, .tensor = output};
-  if (!objective.classifies()) return objective;
+  if (!objective.on_logits()) return objective;
 
   const int added = static_cast<int>(plan.shape(output).size() - plan.values[output].shape.size());
   const int rank = static_cast<int>(plan.shape(output).size());

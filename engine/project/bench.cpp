@@ -7,6 +7,7 @@
 
 #include "engine/kernels/threads.h"
 #include "engine/model/random.h"
+#include "engine/problems/loss.h"
 #include "engine/train/optimizer.h"
 
 namespace hone {
@@ -36,9 +37,9 @@ void make_up(const Executor& executor, Batch& batch) {
                               [&] { return real ? random.uniform() : static_cast<float>(random.integer(0, 1)); });
     }
     float* target = batch.target(sample).data();
-    for (const LossFunction& loss : executor.losses()) {
-      const ClassLayout& layout = loss.layout();
-      const bool one_hot = loss.objective().loss == Loss::CrossEntropy;
+    for (const Objective* objective : objectives(plan.request)) {
+      const ClassLayout layout = class_layout(plan, *objective);
+      const bool one_hot = objective->loss == Loss::CrossEntropy;
       for (int64_t position = 0; one_hot && position < layout.positions(); ++position) {
         target[layout.start(position) + random.integer(0, layout.classes - 1) * layout.inner] = 1;
       }
@@ -49,7 +50,7 @@ void make_up(const Executor& executor, Batch& batch) {
 }
 
 Benchmark measure(const Plan& plan, double seconds, int least_steps) {
-  Executor executor(plan);
+  Executor executor(plan, standard_losses(plan));
   Updater updater({}, plan);
   Batch batch(plan, false);
   make_up(executor, batch);

@@ -9,9 +9,9 @@
 #include "engine/edit/head.h"
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
+#include "engine/problems/loss.h"
 #include "engine/project/fitting.h"
 #include "engine/project/range_evidence.h"
-#include "engine/train/loss.h"
 
 namespace hone {
 namespace {

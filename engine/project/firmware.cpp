@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "engine/backends/executor.h"
 #include "engine/data/labels.h"
 #include "engine/edit/weight_storage.h"
 #include "engine/format/c_array.h"
@@ -16,7 +17,6 @@
 #include "engine/kernels/buffer.h"
 #include "engine/model/error.h"
 #include "engine/plan/arena.h"
-#include "engine/train/executor.h"
 
 namespace hone {
 namespace {

@@ -1,6 +1,7 @@
 #include "engine/project/jobs.h"
 
 #include "engine/kernels/threads.h"
+#include "engine/problems/loss.h"
 #include "engine/project/fitting.h"
 #include "engine/project/run_folder.h"
 #include "engine/train/evaluation.h"
@@ -45,7 +46,7 @@ std::vector<float> predict_file(const Task& task, const Graph& graph, const Path
                    [&] { values = predict(graph, {task.objective.tensor}, examples, task.threads()); });
   const ClassLayout layout = class_layout(compile(graph, {}), task.objective);
   if (layout.positions() > 1) return values;
-  values = LossFunction(task.objective, layout).probabilities(values.data(), 0);
+  values = StandardLoss(task.objective, layout).probabilities(values.data(), 0);
   if (values.size() == 1 && task.classes.size() == 2) values.insert(values.begin(), 1 - values[0]);
   return values;
 }

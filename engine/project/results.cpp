@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/backends/executor.h"
 #include "engine/data/csv_writer.h"
 #include "engine/data/npy.h"
 #include "engine/format/zip.h"
@@ -11,8 +12,8 @@
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/train/evaluation.h"
-#include "engine/train/executor.h"
 #include "engine/train/feed.h"
+#include "engine/train/tally.h"
 
 namespace hone {
 namespace {
@@ -23,7 +24,7 @@ std::string class_cell(const Task& task, int output) {
 
 std::string prediction_table(const Task& task, std::span<const float> values, const Shape& shape) {
   const size_t width = elements(shape);
-  const bool classifier = (task.objective.classifies() || task.named_classes) && std::ssize(shape) > 0 &&
+  const bool classifier = (task.objective.on_logits() || task.named_classes) && std::ssize(shape) > 0 &&
                           shape.back() == elements(shape);
   std::string text = classifier ? "sample,class" : "sample";
   for (size_t column = 0; column < width; ++column) {
@@ -48,9 +49,9 @@ void write_gradients(const Task& task, const Path& output) {
   const auto samples = static_cast<int>(task.train.size());
   const std::vector<int> trainable =
       select_operators(compile(graph, {}), task.settings.has("train") ? task.settings.text("train") : "all");
-  Executor executor(compile(
-      graph, {.batch = samples, .threads = task.threads(), .trainable = trainable, .objective = task.objective}));
-  const Plan& plan = executor.plan();
+  const Plan plan = compile(
+      graph, {.batch = samples, .threads = task.threads(), .trainable = trainable, .objective = task.objective});
+  Executor executor(plan, losses_for(plan));
   Batch batch(plan, true);
   run_with_threads(task.threads(), [&] {
     Feed(task.train).fill(task.train.indices, std::nullopt, batch);

@@ -51,7 +51,7 @@ void standardize(Task& task, const Path& run) {
   }
   task.scaled_features = true;
   task.scaled_targets =
-      task.classes.empty() && graph.operations.back().type == "FULLY_CONNECTED" && !task.objective.classifies();
+      task.classes.empty() && graph.operations.back().type == "FULLY_CONNECTED" && !task.objective.on_logits();
   if (task.scaled_targets) {
     Spread targets = column_spread(*train.targets, train.indices, elements(train.targets->shape()));
     task.target_scaling = {std::move(targets.deviation), std::move(targets.mean)};

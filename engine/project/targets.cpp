@@ -6,8 +6,8 @@
 #include "engine/data/reading.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/problems/loss.h"
 #include "engine/project/fitting.h"
-#include "engine/train/loss.h"
 
 namespace hone {
 namespace {

@@ -142,6 +142,7 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   file.tally_samples = state.tally.samples;
   file.tally_loss = state.tally.loss;
   file.tally_accuracy = state.tally.accuracy;
+  file.tally_judged = state.tally.judged;
   file.steered_rate = state.steered_rate.value_or(-1);
   file.steered = state.steered_trainable.has_value();
   file.steered_trainable = state.steered_trainable.value_or(std::vector<int>());
@@ -183,7 +184,8 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
            .epoch = file->epoch,
            .step = file->step,
            .seconds = file->seconds,
-           .tally = {file->tally_samples, file->tally_loss, file->tally_accuracy},
+           .tally = {file->tally_samples, file->tally_loss, file->tally_accuracy,
+                     file->tally_judged < 0 ? static_cast<double>(file->tally_samples) : file->tally_judged},
            .steered_rate = file->steered_rate >= 0 ? std::optional(file->steered_rate) : std::nullopt,
            .steered_trainable = file->steered ? std::optional(file->steered_trainable) : std::nullopt,
            .current = with_weights(graph, file->current),

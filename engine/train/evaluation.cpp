@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/train/executor.h"
+#include "engine/backends/executor.h"
 #include "engine/train/feed.h"
+#include "engine/train/tally.h"
 
 namespace hone {
 namespace {
@@ -78,18 +79,20 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
                     const Progress& progress, Arithmetic arithmetic) {
   Evaluation evaluation;
   if (examples.size() == 0) return evaluation;
-  Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
+  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
                                     .threads = threads,
                                     .objective = objective,
-                                    .arithmetic = arithmetic}));
+                                    .arithmetic = arithmetic});
+  Executor executor(plan, losses_for(plan));
   Batch batch(executor.plan(), true);
-  const LossFunction& loss = executor.losses().front();
+  const StandardLoss loss = loss_for(plan, objective);
+  const ClassLayout layout = class_layout(plan, objective);
   constexpr int kMostConfusedClasses = 4096;
-  const size_t classes = std::max(2, loss.layout().classes);
+  const size_t classes = std::max(2, layout.classes);
   const bool one_class = objective.loss == Loss::CrossEntropy || objective.scores_classes;
   if (one_class && classes <= kMostConfusedClasses)
     evaluation.confusion.assign(classes, std::vector<int64_t>(classes));
-  Residuals residuals(loss.layout().size());
+  Residuals residuals(layout.size());
   Tally tally;
 
   Feed(examples).each_batch(batch, [&](std::span<const int> samples) {
@@ -101,18 +104,17 @@ Evaluation evaluate(const Graph& graph, const Objective& objective, const Exampl
       const float* target = batch.target(i).data();
       SampleResult result{
           .sample = samples[i], .loss = batch.losses[i].loss, .value = batch.output(i)[0], .target = *target};
-      for (int64_t position = 0; !evaluation.confusion.empty() && position < loss.layout().positions();
-           ++position) {
+      for (int64_t position = 0; !evaluation.confusion.empty() && position < layout.positions(); ++position) {
         const int truth = loss.true_class(target, position);
         if (truth != kNone) ++evaluation.confusion[truth][loss.predicted_class(values, position)];
       }
-      if (one_class && loss.layout().positions() == 1) {
+      if (one_class && layout.positions() == 1) {
         result.truth = loss.true_class(target, 0);
         result.predicted = loss.predicted_class(values, 0);
         const std::vector<float> shares = loss.probabilities(values, 0);
         result.confidence = shares.size() > 1 ? shares[result.predicted] : std::max(shares[0], 1 - shares[0]);
       }
-      if (!one_class && !objective.classifies()) residuals.add(values, batch.target(i).first(loss.layout().size()));
+      if (!one_class && !objective.on_logits()) residuals.add(values, batch.target(i).first(layout.size()));
       evaluation.samples.push_back(result);
     }
     if (progress) progress("Scoring", evaluation.samples.size(), examples.size());

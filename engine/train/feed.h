@@ -1,8 +1,9 @@
 #pragma once
 
+#include "engine/backends/executor.h"
 #include "engine/model/progress.h"
 #include "engine/train/examples.h"
-#include "engine/train/executor.h"
+#include "engine/train/losses.h"
 
 namespace hone {
 

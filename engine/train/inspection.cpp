@@ -11,16 +11,26 @@ namespace {
 Executor run_sample(const Graph& graph, PlanRequest request, const Examples& examples, int sample,
                     const std::optional<Random>& random) {
   request.keep_all = true;
-  Executor executor(compile(graph, std::move(request)));
+  const Plan plan = compile(graph, std::move(request));
+  Executor executor(plan, losses_for(plan));
   Batch batch(executor.plan(), false);
   Feed(examples).fill({&sample, 1}, random, batch);
   executor.differentiate(batch);
   return executor;
 }
 
+/// A tensor's values and gradient for the first sample.
+TensorView view_of(const Executor& executor, int tensor) {
+  const Port& port = executor.port(tensor);
+  TensorView view{tensor, executor.plan().values[tensor].shape};
+  if (port.values) view.values.assign(port.values, port.values + port.size);
+  if (port.gradient) view.gradient.assign(port.gradient, port.gradient + port.size);
+  return view;
+}
+
 bool finite(const Executor& executor, int tensor) {
   return tensor == kNone ||
-         std::ranges::all_of(executor.view(tensor).values, [](float value) { return std::isfinite(value); });
+         std::ranges::all_of(view_of(executor, tensor).values, [](float value) { return std::isfinite(value); });
 }
 
 }  // namespace
@@ -35,7 +45,7 @@ Inspection inspect(const Graph& graph, const Objective& objective, const std::ve
   for (const auto* tensors : {&graph.operations[operation].inputs, &graph.operations[operation].outputs}) {
     for (const int tensor : *tensors) {
       if (tensor == kNone) continue;
-      TensorView view = executor.view(tensor);
+      TensorView view = view_of(executor, tensor);
       if (!view.values.empty()) inspection.tensors.push_back(std::move(view));
     }
   }
@@ -65,7 +75,7 @@ std::vector<OperatorStatistics> collect_statistics(const Executor& executor, std
   const Plan& plan = executor.plan();
   std::vector<OperatorStatistics> all;
   for (const int index : plan.forward) {
-    const Executor::Time time = executor.time(index);
+    const StepTime time = executor.time(index);
     OperatorStatistics& statistics =
         all.emplace_back(OperatorStatistics{.operation = index,
                                             .forward_ms = static_cast<float>(time.forward_ms),

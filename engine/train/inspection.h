@@ -1,8 +1,9 @@
 // Looking inside a model, for the user. None of this is on the path of an ordinary step.
 #pragma once
 
+#include "engine/backends/executor.h"
 #include "engine/train/examples.h"
-#include "engine/train/executor.h"
+#include "engine/train/snapshot.h"
 
 namespace hone {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/train/executor.h"
+#include "engine/backends/executor.h"
 #include "engine/train/recipe.h"
 
 namespace hone {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/train/optimizer.h"
+#include "engine/train/tally.h"
 
 namespace hone {
 

@@ -32,7 +32,7 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
       storage_(stage.rounded ? training.storage : std::vector<WeightStorage>()),
       train_(training.train),
       validation_(training.validation),
-      executor_(prepare(graph, stage, progress), training.recipe.class_weights, storage_),
+      executor_(load(prepare(graph, stage, progress))),
       updater_(training.recipe.optimizer, executor_.plan(), moments),
       batch_(executor_.plan(), false),
       epoch_sum_(stage.averaged ? executor_.parameters().size() : 0),
@@ -56,6 +56,10 @@ Plan Stepper::prepare(const Graph& graph, const Stage& stage, const Progress& pr
   whole.request.inputs = frontier;
   whole.request.outputs.clear();
   return compile(graph, whole.request);
+}
+
+Executor Stepper::load(const Plan& plan) const {
+  return Executor(plan, losses_for(plan, training_.recipe.class_weights), storage_);
 }
 
 void Stepper::check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
@@ -111,7 +115,7 @@ Score Stepper::validate(const Progress& progress) {
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
   request.outputs.clear();
-  Executor executor(compile(result(), request), training_.recipe.class_weights, storage_);
+  Executor executor = load(compile(result(), request));
   Tally tally;
   validation_.each_batch(batch_, [&](std::span<const int> samples) {
     executor.forward(batch_);

@@ -3,6 +3,7 @@
 #include "engine/model/error.h"
 #include "engine/train/feed.h"
 #include "engine/train/optimizer.h"
+#include "engine/train/tally.h"
 #include "engine/train/training.h"
 
 namespace hone {
@@ -40,6 +41,7 @@ class Stepper {
 
  private:
   Plan prepare(const Graph& graph, const Stage& stage, const Progress& progress);
+  Executor load(const Plan& plan) const;
   void check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
              const std::optional<Random>& random) const;
 

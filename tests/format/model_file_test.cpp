@@ -1,8 +1,8 @@
 #include "engine/format/model_file.h"
 
+#include "engine/backends/executor.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
-#include "engine/train/executor.h"
 #include "tests/support/models.h"
 
 using namespace hone;
@@ -108,7 +108,7 @@ class ModelFileTest : public QObject {
       try {
         const Plan plan = plan_training(parse_model(Bytes(bytes)).graph(), "all", 2, 1);
         require(plan.memory_bytes < 1 << 24 && plan.macs < 1 << 24, "too large for a quick test");
-        Executor executor(plan);
+        Executor executor = executor_for(plan);
         Batch batch(plan, true);
         batch.size = 2;
         executor.differentiate(batch);

@@ -92,7 +92,11 @@ class Faults : public QObject {
   void a_long_product_needs_no_more_scratch_than_its_operands() {
     Net net({1, 100'000});
     net.then("BATCH_MATMUL", {net.weights({100'000, 1})});
-    QCOMPARE(make_kernel(compile(net.graph(), {}), 0)->traits().scratch, 100'000);
+    QCOMPARE(find_operator("BATCH_MATMUL")
+                 ->implementation.describe(node_of(compile(net.graph(), {}), 0))
+                 .traits()
+                 .scratch,
+             100'000);
   }
 
   void a_file_that_could_not_be_opened_is_not_written() {

@@ -8,6 +8,7 @@
 #include "engine/edit/widen.h"
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
+#include "engine/problems/loss.h"
 #include "engine/train/optimizer.h"
 #include "tests/fuzz/targets.h"
 #include "tests/ops/cases.h"
@@ -29,7 +30,7 @@ void fill(std::span<float> values, Random& random) {
 
 void run_batch(const Plan& plan, Random& random, const std::vector<WeightStorage>& storage = {}) {
   if (!is_quick(plan)) return;
-  Executor executor(plan, {}, storage);
+  Executor executor(plan, standard_losses(plan), storage);
   Batch batch(plan, true);
   batch.size = plan.request.batch;
   fill(batch.inputs.span(), random);

@@ -3,6 +3,7 @@
 #include "engine/data/npy.h"
 #include "engine/format/model_file.h"
 #include "engine/format/zip.h"
+#include "engine/problems/loss.h"
 
 namespace hone::testing {
 
@@ -45,6 +46,8 @@ Path Net::save(const Path& path) {
   write_file(path, serialize_model(model()));
   return path;
 }
+
+Executor executor_for(const Plan& plan) { return Executor(plan, standard_losses(plan)); }
 
 Path write_blobs(const Path& path, const std::vector<int>& counts, int features) {
   Random random(7);

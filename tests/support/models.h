@@ -1,6 +1,7 @@
 // Small models and data for tests.
 #pragma once
 
+#include "engine/backends/executor.h"
 #include "engine/edit/builder.h"
 #include "engine/model/model.h"
 #include "engine/model/random.h"
@@ -34,6 +35,9 @@ class Net : public Builder {
   std::unique_ptr<Model> model_;
   Random random_;
 };
+
+/// With the standard loss for each of the plan's objectives.
+Executor executor_for(const Plan& plan);
 
 /// Writes an .npz of samples with `features` values. Class c's lie around 2 on feature c, and around 0 on the
 /// others.

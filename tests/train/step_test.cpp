@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <atomic>
 
+#include "engine/backends/memory.h"
 #include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
+#include "engine/problems/loss.h"
 #include "engine/train/evaluation.h"
-#include "engine/train/memory.h"
 #include "engine/train/optimizer.h"
 #include "tests/support/models.h"
 
@@ -31,7 +32,7 @@ Batch random_batch(const Plan& plan) {
 }
 
 std::vector<float> after_three_steps(int batch_size, int threads) {
-  Executor executor(plan_training(small_network(), "all", batch_size, threads));
+  Executor executor = executor_for(plan_training(small_network(), "all", batch_size, threads));
   Updater updater({.kind = Optimizer::Kind::Sgd}, executor.plan());
   Batch batch = random_batch(executor.plan());
   run_with_threads(threads, [&] {
@@ -46,7 +47,7 @@ std::vector<float> after_three_steps(int batch_size, int threads) {
 /// One weight, from `start`, after steps with these gradients.
 float stepped(const Optimizer& optimizer, float start, const std::vector<float>& gradients, float rate) {
   Net net({1, 1});
-  Executor executor(
+  Executor executor = executor_for(
       plan_training(net.then("FULLY_CONNECTED", {net.constant({1, 1}, {start})}).graph(), "all", 1, 1));
   Updater updater(optimizer, executor.plan());
   Batch batch = random_batch(executor.plan());
@@ -66,8 +67,8 @@ struct Measured {
 Measured measure(const Objective& objective, const ClassLayout& layout, const std::vector<float>& values,
                  const std::vector<float>& target, const std::vector<float>& weights = {}) {
   Measured result{0, values};
-  result.loss = LossFunction(objective, layout, weights)(values.data(), target.data(), result.gradient.data(), 1,
-                                                         Buffer(layout.classes).data())
+  result.loss = StandardLoss(objective, layout, Answers::OnePerPosition, weights)(
+                    values.data(), target.data(), result.gradient.data(), 1, Buffer(layout.classes).data())
                     .loss;
   return result;
 }
@@ -158,8 +159,8 @@ class StepTest : public QObject {
   }
 
   void a_short_batch_leaves_nothing_of_the_last_one() {
-    Executor wide(plan_training(small_network(), "all", 8, 4));
-    Executor narrow(plan_training(small_network(), "all", 2, 1));
+    Executor wide = executor_for(plan_training(small_network(), "all", 8, 4));
+    Executor narrow = executor_for(plan_training(small_network(), "all", 2, 1));
     Batch batch = random_batch(wide.plan());
     wide.differentiate(batch);
     batch.size = 2;
@@ -186,7 +187,7 @@ class StepTest : public QObject {
 
   void a_step_allocates_nothing() {
     const int at_start = allocations;
-    Executor executor(plan_training(small_network(), "all", 8, 2));
+    Executor executor = executor_for(plan_training(small_network(), "all", 8, 2));
     Updater updater({.clip_norm = 1}, executor.plan());
     Batch batch = random_batch(executor.plan());
     if (allocations == at_start) QSKIP("allocations cannot be counted in this build");

@@ -1,4 +1,4 @@
-#include "engine/train/loss.h"
+#include "engine/problems/loss.h"
 
 #include <algorithm>
 #include <cmath>
@@ -52,28 +52,32 @@ int ClassLayout::choice(const float* values, int64_t position, float threshold) 
 ClassLayout class_layout(const Plan& plan, const Objective& objective) {
   const Shape& shape = plan.values[objective.tensor].shape;
   if (shape.empty() || objective.per_value) return {.outer = elements(shape)};
-  const size_t axis = objective.classifies() ? objective.class_axis : shape.size() - 1;
+  const size_t axis = objective.on_logits() ? objective.class_axis : shape.size() - 1;
   return {extent(shape, 0, axis), shape[axis], extent(shape, axis + 1, shape.size())};
 }
 
-LossFunction::LossFunction(const Objective& objective, const ClassLayout& layout, std::vector<float> class_weights)
-    : objective_(objective), layout_(layout), class_weights_(std::move(class_weights)) {}
+StandardLoss::StandardLoss(Objective objective, const ClassLayout& layout, Answers answers,
+                           std::vector<float> class_weights)
+    : objective_(std::move(objective)),
+      layout_(layout),
+      answers_(answers),
+      class_weights_(std::move(class_weights)) {}
 
-SampleLoss LossFunction::operator()(const float* values, const float* target, float* gradient, float scale,
+SampleLoss StandardLoss::operator()(const float* values, const float* target, float* gradient, float scale,
                                     float* scratch) const {
-  if (objective_.loss == Loss::CrossEntropy) {
-    return {cross_entropy(values, target, gradient, scale, scratch), accuracy(values, target)};
-  }
-  const float weight = weight_of(target, 0);
-  return {weight * elementwise(values, target, gradient, weight * scale),
-          objective_.classifies() || objective_.scores_classes ? accuracy(values, target) : NAN};
+  SampleLoss result{objective_.loss == Loss::CrossEntropy ? cross_entropy(values, target, gradient, scale, scratch)
+                                                          : elementwise(values, target, gradient, scale)};
+  if (answers_ != Answers::None) judge(values, target, result);
+  return result;
 }
 
-float LossFunction::weight_of(const float* target, int64_t position) const {
-  return class_weights_.empty() ? 1 : class_weights_[std::max(0, true_class(target, position))];
+float StandardLoss::weight_at(const float* target, int64_t position) const {
+  if (answers_ != Answers::OnePerPosition || (class_weights_.empty() && layout_.positions() == 1)) return 1;
+  const int truth = true_class(target, position);
+  return truth == kNone ? 0 : class_weights_.empty() ? 1 : class_weights_[truth];
 }
 
-float LossFunction::cross_entropy(const float* logits, const float* target, float* gradient, float scale,
+float StandardLoss::cross_entropy(const float* logits, const float* target, float* gradient, float scale,
                                   float* scratch) const {
   const int classes = layout_.classes;
   const float beta = objective_.beta;
@@ -89,7 +93,7 @@ float LossFunction::cross_entropy(const float* logits, const float* target, floa
     // Shifting first keeps the digits of a small loss.
     for (int i = 0; i < classes; ++i) scratch[i] -= largest;
     const float log_sum = softmax(scratch, 1, scratch, classes);
-    const float weight = weight_of(target, position);
+    const float weight = weight_at(target, position);
     float mass = 0;
     for (int i = 0; i < classes; ++i) {
       const float wanted = target[at(i)] * kept + spread;
@@ -104,8 +108,30 @@ float LossFunction::cross_entropy(const float* logits, const float* target, floa
   return static_cast<float>(total);
 }
 
-float LossFunction::elementwise(const float* values, const float* target, float* gradient, float scale) const {
-  const auto mean = [&](auto term) { return mean_of(layout_.size(), values, target, gradient, scale, term); };
+template <class Function>
+float StandardLoss::weighted_mean(const float* values, const float* target, float* gradient, float scale,
+                                  Function term) const {
+  const bool by_value = answers_ == Answers::OnePerValue && !class_weights_.empty();
+  if (!by_value && (answers_ != Answers::OnePerPosition || layout_.positions() == 1)) {
+    const float weight = weight_at(target, 0);
+    return weight * mean_of(layout_.size(), values, target, gradient, weight * scale, term);
+  }
+  const float share = 1 / static_cast<float>(layout_.size());
+  double total = 0;
+  for (int64_t position = 0; position < layout_.positions(); ++position) {
+    const float weight = weight_at(target, position);
+    for (int64_t index = 0, at = layout_.start(position); index < layout_.classes; ++index, at += layout_.inner) {
+      const float factor = share * (by_value ? class_weights_[index] : weight);
+      const auto [loss, slope] = term(values[at], target[at]);
+      total += factor * loss;
+      if (gradient) gradient[at] = scale * factor * slope;
+    }
+  }
+  return static_cast<float>(total);
+}
+
+float StandardLoss::elementwise(const float* values, const float* target, float* gradient, float scale) const {
+  const auto mean = [&](auto term) { return weighted_mean(values, target, gradient, scale, term); };
   switch (objective_.loss) {
     case Loss::BinaryCrossEntropy:
       return mean([smoothing = objective_.label_smoothing](float logit, float label) {
@@ -129,39 +155,44 @@ float LossFunction::elementwise(const float* values, const float* target, float*
   }
 }
 
-int LossFunction::true_class(const float* target, int64_t position) const {
+int StandardLoss::true_class(const float* target, int64_t position) const {
   const int chosen = layout_.choice(target, position, 0.5F);
-  const bool masked = objective_.loss == Loss::CrossEntropy && layout_.positions() > 1 && chosen == 0 &&
-                      target[layout_.start(position)] == 0;
-  return masked ? kNone : chosen;
+  const float first = target[layout_.start(position)];
+  const bool blank = layout_.positions() > 1 && chosen == 0 && (layout_.classes == 1 ? first < 0 : first == 0);
+  return blank ? kNone : chosen;
 }
 
-int LossFunction::predicted_class(const float* values, int64_t position) const {
-  return layout_.choice(values, position, objective_.classifies() ? 0 : 0.5F);
+int StandardLoss::predicted_class(const float* values, int64_t position) const {
+  return layout_.choice(values, position, threshold());
 }
 
-float LossFunction::accuracy(const float* values, const float* target) const {
+void StandardLoss::judge(const float* values, const float* target, SampleLoss& result) const {
+  const bool by_value = answers_ == Answers::OnePerValue;
+  const int64_t answers = by_value ? layout_.size() : layout_.positions();
+  int64_t judged = 0;
   int64_t right = 0;
-  // Where several labels, or none, may hold at once, each is judged by itself.
-  if (objective_.loss == Loss::BinaryCrossEntropy && !objective_.scores_classes) {
-    for (int64_t i = 0; i < layout_.size(); ++i) right += (values[i] > 0) == (target[i] > 0.5F);
-    return static_cast<float>(right) / static_cast<float>(layout_.size());
+  for (int64_t i = 0; i < answers; ++i) {
+    const int truth = by_value ? target[i] > 0.5F : true_class(target, i);
+    judged += truth != kNone;
+    right += truth == (by_value ? values[i] > threshold() : predicted_class(values, i));
   }
-  int64_t labelled = 0;
-  for (int64_t position = 0; position < layout_.positions(); ++position) {
-    const int truth = true_class(target, position);
-    labelled += truth != kNone;
-    right += predicted_class(values, position) == truth;
-  }
-  return static_cast<float>(right) / static_cast<float>(std::max<int64_t>(1, labelled));
+  result.accuracy = static_cast<float>(right) / static_cast<float>(std::max<int64_t>(1, judged));
+  result.judged = static_cast<float>(judged) / static_cast<float>(answers);
 }
 
-std::vector<float> LossFunction::probabilities(const float* values, int64_t position) const {
+std::vector<float> StandardLoss::probabilities(const float* values, int64_t position) const {
   const Buffer row(layout_.classes);
   for (int i = 0; i < layout_.classes; ++i) row.data()[i] = values[layout_.start(position) + i * layout_.inner];
   if (objective_.loss == Loss::CrossEntropy) softmax(row.data(), objective_.beta, row.data(), layout_.classes);
   if (objective_.loss == Loss::BinaryCrossEntropy) std::ranges::transform(row.span(), row.data(), logistic);
   return {row.span().begin(), row.span().end()};
+}
+
+Losses standard_losses(const Plan& plan) {
+  Losses losses;
+  for (const Objective* objective : objectives(plan.request))
+    losses.push_back(std::make_shared<StandardLoss>(*objective, class_layout(plan, *objective)));
+  return losses;
 }
 
 }  // namespace hone

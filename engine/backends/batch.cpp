@@ -1,4 +1,4 @@
-#include "engine/train/batch.h"
+#include "engine/backends/batch.h"
 
 namespace hone {
 
@@ -10,14 +10,6 @@ Batch::Batch(const Plan& plan, bool with_outputs) : losses(plan.request.batch) {
   inputs = Buffer(plan.request.batch * input_floats);
   targets = Buffer(plan.request.batch * target_floats);
   outputs = Buffer(plan.request.batch * output_floats);
-}
-
-void Tally::add(const Batch& batch) {
-  samples += batch.size;
-  for (int sample = 0; sample < batch.size; ++sample) {
-    loss += batch.losses[sample].loss;
-    accuracy += batch.losses[sample].accuracy;
-  }
 }
 
 }  // namespace hone

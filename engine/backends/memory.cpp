@@ -1,4 +1,4 @@
-#include "engine/train/memory.h"
+#include "engine/backends/memory.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/backends/loss_function.h"
 #include "engine/kernels/buffer.h"
-#include "engine/train/loss.h"
-#include "engine/train/snapshot.h"
+#include "engine/plan/plan.h"
 
 namespace hone {
 
@@ -28,16 +28,6 @@ struct Batch {
   std::span<float> output(int sample) const {
     return outputs.span().subspan(sample * output_floats, output_floats);
   }
-};
-
-/// Sums over samples, so that each counts once however the batches fall.
-struct Tally {
-  int64_t samples = 0;
-  double loss = 0;
-  double accuracy = 0;
-
-  void add(const Batch& batch);
-  Score score() const { return {loss / static_cast<double>(samples), accuracy / static_cast<double>(samples)}; }
 };
 
 }  // namespace hone

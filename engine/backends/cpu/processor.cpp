@@ -1,0 +1,125 @@
+// The processor runs each operator's own kernel, directly on the executor's memory.
+#include <chrono>
+
+#include "engine/backends/backend.h"
+#include "engine/kernels/buffer.h"
+#include "engine/kernels/share.h"
+#include "engine/ops/registry.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+class ProcessorProgram : public Program {
+ public:
+  ProcessorProgram(const Plan& plan, const Segment& segment, std::span<const LaneMemory> lanes)
+      : plan_(plan), lanes_(lanes) {
+    for (const int index : segment.forward) steps_.push_back(make_step(index));
+  }
+
+  void load_weights(bool frozen_too) override {
+    const int parts = plan_.request.threads;
+    in_parts(parts, [&](int part) {
+      for (const Ready& step : steps_) {
+        if (!step.packed.data() || !(frozen_too || plan_.steps[step.index].trainable)) continue;
+        // Layers too narrow to share out go to the last part, so each layer starts from another.
+        step.kernel->pack(step.arguments[0].inputs, step.packed.data(), (part + step.index) % parts, parts);
+      }
+    });
+  }
+
+  void forward(const Shard& shard) override {
+    for (const Ready& step : steps_) run(step, shard, false);
+  }
+
+  void backward(const Shard& shard) override {
+    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+      if (!plan_.steps[step->index].backward) continue;
+      std::vector<Port>& inputs = step->arguments[shard.lane].inputs;
+      for (size_t slot = 0; slot < inputs.size(); ++slot) {
+        const bool weights = inputs[slot].stride == 0;
+        inputs[slot].accumulate =
+            plan_.steps[step->index].flows[slot] == Flow::Accumulate || (weights && !shard.first);
+      }
+      run(*step, shard, true);
+    }
+  }
+
+ private:
+  struct Arguments {
+    std::vector<Port> inputs;
+    std::vector<Port> outputs;
+  };
+
+  struct Ready {
+    int index;  ///< Of the operator.
+    std::unique_ptr<Kernel> kernel;
+    Buffer packed;
+    std::vector<Arguments> arguments;  ///< For each lane.
+  };
+
+  Ready make_step(int index) const {
+    const Operation& operation = plan_.graph.operations[index];
+    Ready step{index, find_operator(operation.type)->implementation.make_kernel(node_of(plan_, index))};
+    std::vector<bool> gradients;
+    for (const Flow flow : plan_.steps[index].flows) gradients.push_back(flow != Flow::None);
+    step.kernel->prepare(plan_.shard, gradients);
+    if (const int64_t packed = step.kernel->meaning().traits().packed) step.packed = Buffer(packed);
+
+    for (const LaneMemory& lane : lanes_) {
+      Arguments& arguments = step.arguments.emplace_back();
+      for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
+        arguments.inputs.push_back(operation.inputs[slot] == kNone ? Port() : lane.ports[operation.inputs[slot]]);
+        if (!gradients[slot]) arguments.inputs.back().gradient = nullptr;
+      }
+      for (const int tensor : operation.outputs) arguments.outputs.push_back(lane.ports[tensor]);
+    }
+    return step;
+  }
+
+  void run(const Ready& step, const Shard& shard, bool backward) const {
+    using Clock = std::chrono::steady_clock;
+    const auto start = shard.times.empty() ? Clock::time_point() : Clock::now();
+    const Step& planned = plan_.steps[step.index];
+    const Call call{step.arguments[shard.lane].inputs,
+                    step.arguments[shard.lane].outputs,
+                    shard.samples,
+                    shard.threads,
+                    lanes_[shard.lane].arena + (backward ? planned.backward_scratch_place : planned.scratch_place),
+                    step.packed.data()};
+    if (backward) {
+      step.kernel->run_backward(call);
+    } else {
+      step.kernel->run_forward(call);
+    }
+    if (shard.times.empty()) return;
+    StepTime& time = shard.times[step.index];
+    (backward ? time.backward_ms : time.forward_ms) +=
+        std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+  }
+
+  const Plan& plan_;
+  std::span<const LaneMemory> lanes_;
+  std::vector<Ready> steps_;
+};
+
+class Processor : public Backend {
+ public:
+  std::string_view name() const override { return "cpu"; }
+  bool supports(const Plan& plan, int operation) const override {
+    return plan.steps[operation].support != Support::None;
+  }
+  std::unique_ptr<Program> load(const Plan& plan, const Segment& segment,
+                                std::span<const LaneMemory> lanes) const override {
+    return std::make_unique<ProcessorProgram>(plan, segment, lanes);
+  }
+};
+
+}  // namespace
+
+const Backend& processor() {
+  static const Processor backend;
+  return backend;
+}
+
+}  // namespace hone

@@ -1,0 +1,196 @@
+#include "engine/backends/executor.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "engine/backends/memory.h"
+#include "engine/kernels/cpu.h"
+#include "engine/kernels/rows.h"
+#include "engine/kernels/share.h"
+#include "engine/model/error.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+void check_memory(const Plan& plan) {
+  static const uint64_t available = memory_limit();
+  require(static_cast<uint64_t>(plan.memory_bytes) <= available,
+          "this needs {} MiB of memory, and there are {}. Use a smaller --batch, fewer --threads, or --train fewer "
+          "layers",
+          plan.memory_bytes >> 20, available >> 20);
+}
+
+}  // namespace
+
+Executor::Executor(Plan plan, Losses losses, std::vector<WeightStorage> storage)
+    : plan_(std::make_unique<const Plan>(std::move(plan))),
+      losses_(std::move(losses)),
+      objectives_(objectives(plan_->request)),
+      storage_(std::move(storage)) {
+  require(plan_->obstacle.empty(), "{}", plan_->obstacle);
+  check_memory(*plan_);
+  if (losses_.size() != objectives_.size()) throw std::logic_error("each objective of a plan needs a loss");
+  for (const Objective* objective : objectives_)
+    require(stored_floats(*plan_, objective->tensor) > 0, "the model's output is empty");
+
+  parameters_ = Buffer(plan_->parameter_floats);
+  for (const Parameter& parameter : plan_->parameters) {
+    std::ranges::copy(constant_values(*plan_, parameter.tensor), parameters_.data() + parameter.offset);
+  }
+  if (!storage_.empty()) rounded_ = Buffer(plan_->parameter_floats);
+
+  const std::vector<Segment> segments = cut_into_segments(*plan_);
+  constants_.resize(plan_->values.size());
+  for (const int tensor : plan_->request.outputs) load_constant(tensor);
+  for (const Segment& segment : segments) {
+    for (const int tensor : segment.constants) load_constant(tensor);
+  }
+  for (int lane = 0; lane < plan_->lanes; ++lane) add_lane();
+  for (const Segment& segment : segments) programs_.push_back(segment.backend->load(*plan_, segment, memory_));
+  load_weights(true);
+}
+
+void Executor::load_constant(int tensor) {
+  const Value& value = plan_->values[tensor];
+  if (!value.constant || value.parameter != kNone || constants_[tensor].data()) return;
+  constants_[tensor] = Buffer(constant_values(*plan_, tensor));
+  const auto stored = std::ranges::find(storage_, value.source, &WeightStorage::tensor);
+  if (stored != storage_.end() && !plan_->graph.tensors[stored->tensor].quantized())
+    round_as_stored(*stored, constants_[tensor].span());
+}
+
+void Executor::add_lane() {
+  int64_t scratch = 0;
+  for (const auto& loss : losses_) scratch = std::max(scratch, loss->scratch_size());
+  const Lane& lane = lanes_.emplace_back(Lane{Buffer(plan_->arena), Buffer(plan_->parameter_floats),
+                                              Buffer(scratch), std::vector<StepTime>(plan_->steps.size())});
+  gradients_.push_back(lane.gradients.data());
+  LaneMemory& memory = memory_.emplace_back(LaneMemory{.arena = lane.arena.data()});
+  for (int tensor = 0; tensor < std::ssize(plan_->values); ++tensor) memory.ports.push_back(locate(lane, tensor));
+}
+
+Port Executor::locate(const Lane& lane, int tensor) const {
+  const Value& value = plan_->values[tensor];
+  const int64_t size = stored_floats(*plan_, tensor);
+  if (value.parameter != kNone) {
+    const int64_t offset = plan_->parameters[value.parameter].offset;
+    return {(storage_.empty() ? parameters_ : rounded_).data() + offset, lane.gradients.data() + offset, 0, size};
+  }
+  if (value.constant) return {constants_[tensor].data(), nullptr, 0, size};
+  const auto at = [&](int64_t place) { return place == kNone ? nullptr : lane.arena.data() + place; };
+  return {.values = at(value.place),
+          .gradient = at(value.gradient_place),
+          .stride = size,
+          .size = size,
+          .gate = value.gated ? std::optional(value.bounds) : std::nullopt};
+}
+
+void Executor::round_parameters() {
+  const int parts = plan_->request.threads;
+  std::ranges::copy(parameters_.span(), rounded_.data());
+  in_parts(parts, [&](int part) {
+    for (size_t index = part; index < storage_.size(); index += parts) {
+      const int parameter = plan_->values[storage_[index].tensor].parameter;
+      if (parameter == kNone) continue;
+      round_as_stored(storage_[index], rounded_.span().subspan(plan_->parameters[parameter].offset,
+                                                               plan_->parameters[parameter].size));
+    }
+  });
+}
+
+void Executor::load_weights(bool frozen_too) {
+  if (!storage_.empty()) round_parameters();
+  for (const auto& program : programs_) program->load_weights(frozen_too);
+}
+
+void Executor::run(Batch& batch, bool backward) {
+  used_lanes_ = std::min(plan_->lanes, batch.size);
+  in_parts(used_lanes_, [&](int lane) {
+    const FlushDenormals flush;
+    Shard shard{.lane = lane, .threads = std::max(1, plan_->request.threads / used_lanes_)};
+    if (timing_) shard.times = lanes_[lane].times;
+    std::ranges::fill(shard.times, StepTime());
+    const Share share(batch.size, lane, used_lanes_);
+    for (int64_t first = share.begin; first < share.end; first += plan_->shard) {
+      shard.samples = static_cast<int>(std::min<int64_t>(plan_->shard, share.end - first));
+      shard.first = first == share.begin;
+      run_shard(shard, batch, static_cast<int>(first), backward);
+    }
+  });
+}
+
+void Executor::run_shard(const Shard& shard, Batch& batch, int first, bool backward) {
+  const std::vector<Port>& ports = memory_[shard.lane].ports;
+  int64_t offset = 0;
+  for (const int tensor : plan_->request.inputs) {
+    const Port& input = ports[tensor];
+    for (int i = 0; i < shard.samples; ++i)
+      std::copy_n(batch.input(first + i).data() + offset, input.size, input.at(i));
+    offset += input.size;
+    const auto range =
+        plan_->request.arithmetic == Arithmetic::Float ? std::nullopt : real_range(plan_->graph.tensors[tensor]);
+    if (!range) continue;
+    const float step = plan_->graph.tensors[tensor].quantization.scales[0];
+    clamp(input.values, input.values, shard.samples * input.size, {range->first, range->second});
+    round_to_steps(input.values, step, step, input.values, shard.samples * input.size);
+  }
+  for (const auto& program : programs_) program->forward(shard);
+
+  offset = 0;
+  for (size_t slot = 0; batch.output_floats && slot < plan_->request.outputs.size(); ++slot) {
+    const Port& output = ports[plan_->request.outputs[slot]];
+    for (int i = 0; i < shard.samples; ++i)
+      std::copy_n(output.at(i), output.size, batch.output(first + i).data() + offset);
+    offset += output.size;
+  }
+  measure_losses(shard, batch, first, backward);
+  if (!backward) return;
+  for (auto program = programs_.rbegin(); program != programs_.rend(); ++program) (*program)->backward(shard);
+}
+
+void Executor::measure_losses(const Shard& shard, Batch& batch, int first, bool backward) {
+  int64_t offset = 0;
+  for (size_t index = 0; index < losses_.size(); ++index) {
+    const Objective& objective = *objectives_[index];
+    const Port& values = memory_[shard.lane].ports[objective.tensor];
+    const float scale = objective.weight / (objectives_.front()->sum ? 1 : static_cast<float>(batch.size));
+    for (int i = 0; i < shard.samples; ++i) {
+      float* gradient = backward && values.gradient ? values.gradient_at(i) : nullptr;
+      const SampleLoss found = (*losses_[index])(values.at(i), batch.target(first + i).data() + offset, gradient,
+                                                 scale, lanes_[shard.lane].loss_scratch.data());
+      if (index == 0) batch.losses[first + i] = {0, found.accuracy, found.judged};
+      batch.losses[first + i].loss += objective.weight * found.loss;
+    }
+    offset += values.size;
+  }
+}
+
+std::vector<float> Executor::gradient(const Parameter& parameter) const {
+  std::vector<float> sum(parameter.size);
+  for (const float* lane : lane_gradients()) {
+    for (int64_t i = 0; i < parameter.size; ++i) sum[i] += lane[parameter.offset + i];
+  }
+  return sum;
+}
+
+Graph Executor::graph() const {
+  Graph graph = plan_->graph;
+  for (const Parameter& parameter : plan_->parameters) {
+    const float* values = parameters_.data() + parameter.offset;
+    set_real_values(graph.tensors[parameter.tensor], {values, values + parameter.size});
+  }
+  return graph;
+}
+
+StepTime Executor::time(int operation) const {
+  StepTime total;
+  for (int lane = 0; lane < used_lanes_; ++lane) {
+    total.forward_ms += lanes_[lane].times[operation].forward_ms;
+    total.backward_ms += lanes_[lane].times[operation].backward_ms;
+  }
+  return total;
+}
+
+}  // namespace hone

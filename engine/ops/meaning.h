@@ -1,0 +1,84 @@
+// What an operator means, apart from any code that computes it. Planning needs nothing else.
+#pragma once
+
+#include <optional>
+
+#include "engine/kernels/bounds.h"
+#include "engine/kernels/fixed_point.h"
+#include "engine/ops/node.h"
+
+namespace hone {
+
+/// The bounds of a fused activation that is none or a rectifier. Throws for any other.
+Bounds activation_bounds(std::string_view activation);
+
+/// An operator with its options and shapes fixed. Each operator derives from this class. Its constructor validates
+/// the node, states the Traits, and keeps the geometry that a kernel will need. It builds no table and copies no
+/// weights.
+class Meaning {
+ public:
+  /// What the backward step reads, beside gradients. The planner keeps only those values alive.
+  enum class Reads { Nothing, Inputs, InputsForWeights, Outputs, InputsAndOutputs };
+  /// A fused activation that is no rectifier.
+  enum class Curve { None, Tanh, SignBit };
+
+  struct Traits {
+    std::vector<Shape> shapes;  ///< Of the outputs, for one sample.
+    std::vector<int> weights;   ///< The input slots that training may change, where they are stored constants.
+    std::vector<int> scalars;   ///< Slots that are trained only if the user names this operator by its index.
+    int bias = kNone;           ///< The slot of a bias, even if it was left out.
+    Reads reads = Reads::Inputs;
+    bool view = false;        ///< The output is input 0 under another shape, so there is nothing to compute.
+    bool widens = false;      ///< The output is input 0 in another storage: a constant stays trainable through it.
+    bool shape_only = false;  ///< It reads no input's values, so its result is always known while planning.
+    bool broadcasts = false;
+    bool complex = false;  ///< It may have complex operands. So may a view.
+    bool integer = false;  ///< It computes in integers. See compute_in_integers().
+    int64_t macs = 0;      ///< Multiply-adds of the forward step, for one sample.
+
+    // What the processor's kernel can do and what it needs, so that the plan can place its memory.
+
+    /// The kernel applies bounds() itself, forward and backward, and obeys Port::accumulate. Any other kernel has
+    /// both done for it, and only ever adds to gradients.
+    bool fused = false;
+    bool gates = false;          ///< The kernel obeys Port::gate for input 0.
+    int64_t sample_scratch = 0;  ///< Floats of working memory for each sample of a call.
+    int64_t scratch = 0;         ///< Further floats of working memory for the call as a whole.
+    int64_t packed = 0;          ///< Floats that Kernel::pack() writes.
+  };
+
+  explicit Meaning(const Node& node);
+
+  const Traits& traits() const { return traits_; }
+  /// The interval to which the output is clamped, by a fused rectifier or a quantized range.
+  Bounds bounds() const { return bounds_; }
+  Curve curve() const { return curve_; }
+  /// The quantization step to which the output is rounded, or 0.
+  float rounding_step() const { return rounding_step_; }
+  bool backward_reads_outputs() const;
+  /// Whether the backward step reads the output only to apply bounds(), which a consumer could do in its place.
+  bool can_be_gated() const;
+
+ protected:
+  void limit_to(Bounds bounds);
+  /// Whether the node asks for Arithmetic::Integer, and its output and its first `inputs` are 8-bit. If so, returns
+  /// the output's grid, within the activation's bounds, and leaves clamping and rounding to the kernel.
+  std::optional<Grid> compute_in_integers(const Node& node, size_t inputs);
+
+  Traits traits_;
+
+ private:
+  Bounds bounds_;
+  Curve curve_ = Curve::None;
+  float rounding_step_ = 0;
+};
+
+/// An operator whose one output has the shape of input 0.
+struct SameShape : Meaning {
+  explicit SameShape(const Node& node, Reads reads = Reads::Inputs) : Meaning(node) {
+    traits_.shapes = {node.shape(0)};
+    traits_.reads = reads;
+  }
+};
+
+}  // namespace hone

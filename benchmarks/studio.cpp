@@ -9,13 +9,14 @@
 #include <QProcess>
 #include <QScrollBar>
 #include <QTimer>
+#include <algorithm>
 
 #include "engine/format/model_file.h"
 #include "engine/model/error.h"
 #include "tests/ui/driver.h"
 #include "ui/charts/curve_lines.h"
 #include "ui/data/sample_view.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/text.h"
 
 using namespace hone;
@@ -136,7 +137,7 @@ void prepare_watched_run(Driver& studio, const QString& model, const QString& da
 void memory_over_a_run(const QString& model, const QString& data, int minutes) {
   Driver studio({1440, 900});
   prepare_watched_run(studio, model, data, "100000");
-  studio.document.set("threads", "1");
+  studio.document.set(keys::threads, "1");
   studio.click("Train");
   for (int minute = 1; minute <= minutes; ++minute) {
     const QDeadlineTimer deadline(60'000);

@@ -18,34 +18,41 @@ endfunction()
 hone_layer(model PUBLIC fmt::fmt PRIVATE flatbuffers::flatbuffers_shared Eigen3::Eigen)
 hone_schema(model tflite --gen-mutable --binary --schema --bfbs-gen-embed)
 
-hone_layer(format PUBLIC hone_model PRIVATE nlohmann_json::nlohmann_json Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
+hone_layer(settings PUBLIC hone_model PRIVATE Qt6::Core)
+
+hone_layer(format PUBLIC hone_settings PRIVATE nlohmann_json::nlohmann_json Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
 hone_schema(format metadata --binary --schema --bfbs-gen-embed)
 hone_schema(format circle_plus)
 
 hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
 
-hone_hot_sources(data/array.cpp data/augment.cpp data/photo_dataset.cpp data/resize.cpp data/warp.cpp)
+hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
+                 data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
+                 data/transforms/warp.cpp)
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 hone_hot_target(hone_kernels)
 # Highway compiles a file once for each instruction set, by including it again.
 set_source_files_properties(kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp kernels/update.cpp
-                            data/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            data/transforms/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 hone_layer(ops PUBLIC hone_model hone_kernels)
 hone_hot_target(hone_ops)
-hone_layer(plan PUBLIC hone_ops)
+hone_layer(plan PUBLIC hone_ops hone_settings)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
 
 hone_layer(backends PUBLIC hone_edit hone_format)
-hone_layer(problems PUBLIC hone_backends hone_data)
+hone_layer(problems PUBLIC hone_backends hone_data PRIVATE Eigen3::Eigen)
 hone_hot_sources(problems/loss.cpp)
 
-hone_layer(train PUBLIC hone_problems)
+hone_layer(train PUBLIC hone_problems PRIVATE Eigen3::Eigen)
+hone_hot_sources(train/calibration.cpp)
 hone_schema(train checkpoint)
-hone_hot_sources(train/examples.cpp)
 
-hone_layer(project PUBLIC hone_train hone_edit PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+hone_layer(setup PUBLIC hone_train PRIVATE Eigen3::Eigen Qt6::Core)
+hone_layer(runs PUBLIC hone_setup PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+hone_layer(export PUBLIC hone_runs PRIVATE Eigen3::Eigen)
+hone_layer(jobs PUBLIC hone_export PRIVATE Eigen3::Eigen Qt6::Core)

@@ -2,7 +2,7 @@
 add_library(hone_library SHARED hone.cpp)
 target_sources(hone_library PUBLIC FILE_SET HEADERS FILES hone/hone.h)
 target_compile_features(hone_library INTERFACE cxx_std_17)
-target_link_libraries(hone_library PRIVATE hone_project)
+target_link_libraries(hone_library PRIVATE hone_jobs)
 set(exported ${CMAKE_CURRENT_SOURCE_DIR}/exported.map)
 target_link_options(hone_library PRIVATE LINKER:--version-script=${exported})
 set_target_properties(hone_library PROPERTIES OUTPUT_NAME hone EXPORT_NAME Hone SOVERSION 1 LINK_DEPENDS ${exported})

@@ -1,24 +1,46 @@
 #include "library/hone/hone.h"
 
+#include "engine/export/output_checks.h"
+#include "engine/jobs/convert.h"
+#include "engine/jobs/fine_tune.h"
+#include "engine/jobs/score.h"
 #include "engine/model/error.h"
-#include "engine/project/export_outcome.h"
-#include "engine/project/jobs.h"
+#include "engine/settings/message.h"
 
 namespace hone {
 namespace {
 
-Settings settings_of(const Path& model, const Flags& flags) {
+/// Every function takes the flags of `hone train`, so that one list can serve a whole program. Each uses those that
+/// concern its command.
+Settings settings_of(const Path& model, const Flags& flags, Commands command) {
   Settings settings;
   settings.model = model;
-  for (const auto& [name, value] : flags) settings.set(name, value);
-  return settings;
+  for (const auto& [name, value] : flags) settings.set(setting_named(name), value);
+  return settings.for_command(command);
 }
 
-Quality quality_of(const Score& score) { return {score.loss, score.accuracy}; }
+Quality quality_of(const Score& score) { return {score.loss, score.accuracy()}; }
 
-Report report_of(const ExportReport& report, std::vector<std::string> notes) {
-  notes.insert(notes.end(), report.notes.begin(), report.notes.end());
+Report report_of(const ExportReport& report, Remarks remarks) {
+  remarks.append(report.remarks);
+  std::vector<std::string> notes = remarks.lines();
+  for (std::string& note : notes) note = with_flags(note);
   return {report.files, std::move(notes), quality_of(report.original), quality_of(report.written)};
+}
+
+template <class Job>
+auto naming_flags(const Job& job) {
+  try {
+    return job();
+  } catch (const Error& error) {
+    throw Error(with_flags(error.what()));
+  }
+}
+
+/// These are for splitting the data, and for nothing else where no model is trained.
+bool is_for_splitting(const Setting& setting) {
+  return &setting == &keys::val_split || &setting == &keys::seed || &setting == &keys::val ||
+         &setting == &keys::val_targets;
 }
 
 }  // namespace
@@ -27,33 +49,38 @@ inline namespace v1 {
 
 Report fine_tune(const Path& model, const Path& output, const Flags& flags,
                  const std::function<bool(const Epoch&)>& after_epoch) {
-  const Settings settings = settings_of(model, flags);
-  check_model_output(settings, output);
-  const Task task = prepare_task(settings);
-  check_export(task, output);
   Controls controls;
-  const Outcome outcome = train(task, controls, [&](const Snapshot& snapshot) {
+  const Observer observer = [&](const Snapshot& snapshot) {
     for (const EpochPoint& point : snapshot.added.epochs) {
       const Epoch epoch{point.epoch, snapshot.epochs, quality_of(point.train), quality_of(point.validation)};
       if (epoch.number > 0 && after_epoch && !after_epoch(epoch)) controls.stop();
     }
+  };
+  return naming_flags([&] {
+    check_model_output({}, output);
+    const FineTuned result =
+        hone::fine_tune(FineTune{.settings = settings_of(model, flags, commands::train), .output = output},
+                        controls, {.observer = observer});
+    const Outcome& outcome = result.outcome;
+    require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, output.string(),
+            outcome.describe_kept());
+    return report_of(result.report, result.setup->remarks);
   });
-  const ExportReport report = export_outcome(task, outcome, output, false);
-  require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, output.string(),
-          outcome.describe_kept());
-  std::vector<std::string> notes = task.notes;
-  for (const std::string& warning : task.warnings) notes.push_back("Warning: " + warning);
-  return report_of(report, std::move(notes));
 }
 
 Quality score(const Path& model, const Flags& flags) {
-  const Task task = prepare_scoring(settings_of(model, flags), Targets::Needed);
-  return quality_of(evaluate(task, task.model.graph(), task.train).score);
+  return naming_flags([&] {
+    return quality_of(score_model(settings_of(model, flags, commands::eval).only(std::not_fn(is_for_splitting)))
+                          .evaluation.score);
+  });
 }
 
 Report convert(const Path& model, const Path& output, const Flags& flags) {
-  const Settings settings = settings_of(model, flags);
-  return report_of(export_model(settings, output, settings.precision()), {});
+  return naming_flags([&] {
+    return report_of(
+        convert_model(settings_of(model, flags, commands::convert).only(std::not_fn(is_for_splitting)), output),
+        {});
+  });
 }
 
 }  // namespace v1

@@ -6,6 +6,7 @@
 
 #include "app/studio/usage.h"
 #include "app/terminal/arguments.h"
+#include "engine/format/file.h"
 
 using namespace hone;
 

@@ -6,9 +6,11 @@
 
 #include "app/studio/usage.h"
 #include "engine/format/printable.h"
+#include "ui/document/shown_plan.h"
 #include "ui/graph/layout.h"
 #include "ui/graph/paint.h"
-#include "ui/session/storage.h"
+#include "ui/storage/open_path.h"
+#include "ui/storage/storage.h"
 #include "ui/style/text.h"
 #include "ui/window/main_window.h"
 
@@ -38,8 +40,8 @@ void declare(const Usage& usage, QCommandLineParser& parser) {
 void save_graph(const Path& source, const Settings& overrides, const Path& picture) {
   const Opened opened = open_path(source, overrides);
   const Settings& settings = opened.project.settings;
-  std::optional<Task> task;
-  if (settings.has("data")) task = prepare_task(settings);
+  std::optional<Setup> task;
+  if (settings.has(keys::data)) task = prepare(settings);
   save_diagram(lay_out(describe_plan(plan_to_show(opened.model, settings, task ? &*task : nullptr), {})), {},
                picture);
 }
@@ -77,7 +79,7 @@ int main(int count, char** words) {
   try {
     Settings overrides;
     if (parser.isSet("data"))
-      overrides.set("data",
+      overrides.set(keys::data,
                     std::filesystem::weakly_canonical(std::filesystem::absolute(to_path(parser.value("data")))));
     if (saving) {
       save_graph(sources.isEmpty() ? install_sample().model : to_path(sources.first()), overrides, picture);

@@ -1,9 +1,11 @@
 #include "app/terminal/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "engine/format/printable.h"
 #include "engine/model/error.h"
+#include "engine/settings/message.h"
 
 namespace hone::terminal {
 namespace {
@@ -24,40 +26,33 @@ class Parser {
     app_.set_version_flag("--version", "hone " HONE_VERSION);
     app_.require_subcommand(1);
     app_.failure_message([](const CLI::App*, const CLI::Error& error) {
-      return printable(error.what()) + "\nRun with --help for more information.\n";
+      return printable(with_flags(error.what())) + "\nRun with --help for more information.\n";
     });
     command("inspect", "Show a model's operators, with their shapes and gradient shapes", inspect);
-    model().settings({"batch", "train", "loss", "threads"}).json();
+    model().settings(commands::inspect).json();
     command("train", "Fine-tune a model on data", train);
-    model().training().output("The tuned model").runs().json();
+    model().settings(commands::train).edits().output("The tuned model").runs().json();
     command("probe", "Try learning rates from 1e-6 to 1, and suggest one", probe);
-    model().training().json();
+    model().settings(commands::probe).edits().json();
     command("eval", "Score a model on data", eval);
-    model()
-        .data()
-        .settings({"class-map", "loss", "loss-weights", "label-smoothing", "class-axis", "threads"})
-        .json();
+    model().settings(commands::eval).json();
     current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file")
         ->type_name("PATH");
     command("predict", "Write a model's outputs for data", predict);
-    model().data().settings({"threads"}).output("An .npy or .csv file");
+    model().settings(commands::predict).output("An .npy, .npz or .csv file");
     command("gradients", "Write the output, the loss and the gradients for all the data as one batch", gradients);
-    model()
-        .data()
-        .settings(
-            {"train", "class-map", "loss", "loss-weights", "reduction", "label-smoothing", "class-axis", "threads"})
-        .output("An .npz file");
+    model().settings(commands::gradients).output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
-    model().data().settings({"precision", "threads"}).output("The new model").json();
+    model().settings(commands::convert).output("The new model").json();
     command("bench", "Time a training step on made-up samples", bench);
-    model().settings({"batch", "train", "threads"}).json();
+    model().settings(commands::bench).json();
     current_->add_option("--seconds", arguments_.seconds, "How long to measure (default 2)")
         ->type_name("NUMBER")
         ->check(CLI::PositiveNumber);
     current_->add_option("--isa", arguments_.instruction_set,
                          "The vector instructions to use, as AVX2 (default: the best)");
     command("new", "Make a small model with random weights", make_new);
-    blueprint().settings({"seed"}).output("The new model");
+    blueprint().settings(commands::make_new).output("The new model");
   }
 
   Invocation parse(int count, char** words) {
@@ -66,7 +61,7 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       return {.status = app_.exit(error) == 0 ? 0 : 2};
     }
-    return {chosen_, arguments_};
+    return {chosen_, arguments_, notes_};
   }
 
   std::vector<Usage> usages() const {
@@ -83,44 +78,48 @@ class Parser {
     current_ = app_.add_subcommand(name, help)->callback([this, function] { chosen_ = function; });
   }
 
-  void add(const Setting& setting) {
-    const auto store = [this, name = setting.name](const std::string& value) {
-      try {
-        arguments_.settings.set(name, value);
-      } catch (const Error& error) {
-        throw CLI::ValidationError(error.what());
-      }
-    };
-    constexpr std::array kTypes{"PATH", "TEXT", "", "N", "NUMBER"};
+  void store(const Setting& setting, bool refused, const CLI::results_t& values) {
+    try {
+      require(!refused, "{} has no meaning for this command. Leave it out", setting);
+      for (const std::string& value : values) arguments_.flags.add(setting, value);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+    if (!setting.repeats && std::ranges::count(values, values.back()) < std::ssize(values))
+      notes_.push_back(fmt::format("{} is given {} times, and the last counts.", setting, values.size()));
+  }
+
+  Parser& settings(Commands command) {
+    constexpr std::array kTypes{"PATH", "TEXT", "", "N", "NUMBER", "TEXT"};
     constexpr std::array kGroups{"Data", "Model", "Training"};
-    current_->add_option_function<std::string>("--" + std::string(setting.name), store, std::string(setting.help))
-        ->type_name(kTypes.at(static_cast<size_t>(setting.type)) + CLI::detail::join(setting.choices, "|"))
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-        ->group(kGroups.at(static_cast<size_t>(setting.group)));
-  }
-
-  Parser& settings(std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) add(setting_named(name));
-    return *this;
-  }
-
-  Parser& data() {
-    for (const Setting& setting : all_settings()) {
-      if (setting.group == Setting::Group::Data && setting.name != "val" && setting.name != "val-targets" &&
-          setting.name != "augment")
-        add(setting);
+    for (const Setting* setting : all_settings()) {
+      if ((setting->taken_by & command) == 0) continue;
+      const bool refused = (setting->refused_by & command) != 0;
+      const CLI::callback_t take = [this, setting, refused](const CLI::results_t& values) {
+        store(*setting, refused, values);
+        return true;
+      };
+      current_
+          ->add_option("--" + std::string(setting->name), take,
+                       refused ? "Has no meaning here, and is refused" : std::string(setting->help))
+          ->type_name(kTypes.at(static_cast<size_t>(setting->type)) + std::string(setting->choices))
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+          ->group(kGroups.at(static_cast<size_t>(setting->group)));
     }
     return *this;
   }
 
-  Parser& training() {
-    for (const Setting& setting : all_settings()) add(setting);
-    auto& edits = arguments_.settings.edits;
-    const auto exclude = [&edits](const std::vector<std::string>& samples) {
-      for (const std::string& sample : samples) edits[sample] = "";
+  void edit(const std::string& sample, const std::string& label) {
+    if (arguments_.flags.edits.try_emplace(sample, label).first->second != label)
+      throw CLI::ValidationError("--exclude and --relabel say different things of \"" + sample + "\"");
+  }
+
+  Parser& edits() {
+    const auto exclude = [this](const std::vector<std::string>& samples) {
+      for (const std::string& sample : samples) edit(sample, "");
     };
-    const auto relabel = [&edits](const std::vector<std::pair<std::string, std::string>>& pairs) {
-      edits.insert(pairs.begin(), pairs.end());
+    const auto relabel = [this](const std::vector<std::pair<std::string, std::string>>& pairs) {
+      for (const auto& [sample, label] : pairs) edit(sample, label);
     };
     current_->add_option_function<std::vector<std::string>>("--exclude", exclude, "Leave a sample out, by its name")
         ->type_name("SAMPLE")
@@ -136,9 +135,7 @@ class Parser {
   }
 
   Parser& model() {
-    if (current_->get_name() != "train" && current_->get_name() != "probe")
-      settings({"signature", "input-shape", "loss-at"});
-    current_->add_option("MODEL", arguments_.settings.model, "A .tflite or .circle file, or a project's folder")
+    current_->add_option("MODEL", arguments_.flags.model, "A .tflite or .circle file, or a project's folder")
         ->type_name("PATH")
         ->required();
     return *this;
@@ -197,6 +194,7 @@ class Parser {
   CLI::App app_{"Fine-tunes deployed .tflite and .circle models.", "hone"};
   CLI::App* current_ = nullptr;
   Arguments arguments_;
+  std::vector<std::string> notes_;
   void (*chosen_)(const Arguments&) = nullptr;
 };
 

@@ -8,7 +8,8 @@ namespace hone::terminal {
 struct Invocation {
   void (*command)(const Arguments&) = nullptr;  ///< Null after help or wrong usage, which have been printed.
   Arguments arguments;
-  int status = 0;  ///< The exit status, if there is no command.
+  std::vector<std::string> notes;  ///< On the command line itself.
+  int status = 0;                  ///< The exit status, if there is no command.
 };
 
 Invocation parse_arguments(int count, char** words);

@@ -1,4 +1,4 @@
-#include "engine/project/bench.h"
+#include "engine/jobs/bench.h"
 
 #include <fmt/format.h>
 
@@ -6,14 +6,16 @@
 
 #include "app/terminal/console.h"
 
+#include "app/terminal/projects.h"
 #include "engine/format/model_file.h"
 #include "engine/kernels/cpu.h"
-#include "engine/project/focus.h"
+#include "engine/setup/focus.h"
+#include "engine/train/recipe.h"
 
 namespace hone::terminal {
 
 void bench(const Arguments& arguments) {
-  const Settings& settings = arguments.settings;
+  const Settings settings = settings_for(arguments, commands::bench);
   require(arguments.instruction_set.empty() || use_instruction_set(arguments.instruction_set),
           "--isa takes {} on this processor", fmt::join(instruction_sets(), ", "));
   const Plan plan = plan_without_data(read_model(settings.model), settings, Recipe().batch);

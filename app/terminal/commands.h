@@ -1,17 +1,18 @@
 #pragma once
 
-#include "engine/project/project.h"
+#include "engine/runs/project.h"
 
 namespace hone::terminal {
 
 /// The command line. Each command reads its own part.
 struct Arguments {
-  Settings settings;
+  Settings flags;  ///< As typed. It has no model where a project stands in its place.
   Path output;
   bool json = false;
 
-  Path run;                      ///< A project.
-  std::optional<Run> named_run;  ///< The run in it whose folder was given as the model.
+  Path run;                        ///< The project that keeps the runs.
+  std::optional<Project> project;  ///< The one whose folder, or whose run's, was given as the model.
+  std::optional<Run> named_run;
   bool resume = false;
   bool previous = false;
   Path samples;

@@ -3,10 +3,13 @@
 #include <unistd.h>
 
 #include <QString>
+#include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "engine/format/printable.h"
+#include "engine/settings/message.h"
 
 namespace hone::terminal {
 namespace {
@@ -17,15 +20,18 @@ QString shown(std::string_view text) { return QString::fromStdString(printable(t
 
 void write_line(FILE* stream, std::string_view text) {
   if (std::exchange(bar_shown, false)) std::fputs("\r\033[K", stderr);
-  std::fprintf(stream, "%s\n", printable(text).c_str());
+  std::fprintf(stream, "%s\n", printable(with_flags(text)).c_str());
   std::fflush(stream);
 }
 
-}  // namespace
-
-void require_data(const Arguments& arguments) {
-  if (!arguments.settings.has("data")) throw WrongUsage("--data is required");
+Json naming_flags(Json value) {
+  if (value.is_string()) return with_flags(value.get<std::string>());
+  if (!value.is_structured()) return value;
+  for (Json& item : value) item = naming_flags(std::move(item));
+  return value;
 }
+
+}  // namespace
 
 void print_line(const Arguments& arguments, std::string_view text) {
   write_line(arguments.json ? stderr : stdout, text);
@@ -34,7 +40,7 @@ void print_line(const Arguments& arguments, std::string_view text) {
 void print_error(std::string_view text) { write_line(stderr, fmt::format("hone: {}", text)); }
 
 void print_json(const Json& object) {
-  write_line(stdout, object.dump(-1, ' ', true, Json::error_handler_t::replace));
+  write_line(stdout, naming_flags(object).dump(-1, ' ', true, Json::error_handler_t::replace));
 }
 
 void print_table(const Arguments& arguments, const std::vector<std::vector<std::string>>& rows) {
@@ -53,16 +59,15 @@ void print_table(const Arguments& arguments, const std::vector<std::vector<std::
   }
 }
 
-void print_notes(const Arguments& arguments, const Task& task) {
-  for (const std::string& note : task.notes) print_line(arguments, note);
-  for (const std::string& warning : task.warnings) print_line(arguments, "Warning: " + warning);
+void print_remarks(const Arguments& arguments, const Remarks& remarks) {
+  for (const std::string& line : remarks.lines()) print_line(arguments, line);
 }
 
 void print_export(const Arguments& arguments, const ExportReport& report) {
   for (const Path& file : report.files) print_line(arguments, "Wrote " + file.string());
   for (const std::string& difference : report.differences) print_line(arguments, "  " + difference);
   if (report.differences.empty()) print_line(arguments, "  Nothing differs from the original.");
-  for (const std::string& note : report.notes) print_line(arguments, note);
+  print_remarks(arguments, report.remarks);
   std::vector<LayerError> worst = report.layers;
   std::ranges::sort(worst, std::greater(), &LayerError::error);
   for (const LayerError& layer : std::span(worst).first(std::min<size_t>(3, worst.size()))) {
@@ -70,10 +75,11 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
                                       layer.operation, 100 * layer.error));
   }
   if (std::isnan(report.tuned.loss)) return;
-  print_table(arguments, {{"Original", std::isnan(report.original.loss) ? "has other classes"
-                                                                        : describe_score(report.original)},
-                          {"Tuned", describe_score(report.tuned)},
-                          {"Written", describe_score(report.written)}});
+  print_table(arguments,
+              {{"Original", std::isnan(report.original.loss) ? "has other classes"
+                                                             : describe_score(report.original, report.headline)},
+               {"Tuned", describe_score(report.tuned, report.headline)},
+               {"Written", describe_score(report.written, report.headline)}});
 }
 
 void draw_bar(double share, std::string_view text) {
@@ -108,25 +114,52 @@ std::string describe_bytes(int64_t bytes) {
                            : fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1 << 20));
 }
 
-std::string describe_score(const Score& score) {
-  return fmt::format("loss {:.4g}", score.loss) +
-         (std::isnan(score.accuracy) ? "" : fmt::format(", accuracy {:.3f}", score.accuracy));
+std::string describe_metric(const Metric& metric) {
+  return metric_title(metric.name) + (std::abs(metric.value) >= 0.01 || metric.value == 0
+                                          ? fmt::format(" {:.3f}", metric.value)
+                                          : fmt::format(" {:.3g}", metric.value));
+}
+
+std::string describe_score(const Score& score, std::string_view headline) {
+  std::string text = fmt::format("loss {:.4g}", score.loss);
+  for (const Metric& metric : score.metrics) {
+    if (metric.name == "accuracy" || metric.name == headline) text += ", " + describe_metric(metric);
+  }
+  return text;
+}
+
+std::pair<double, double> accuracy_interval(const Score& score, size_t samples) {
+  return confidence_interval(score.accuracy(), static_cast<double>(samples));
+}
+
+Json metrics_json(const Score& score) {
+  Json metrics = Json::object();
+  for (const Metric& metric : score.metrics) metrics[metric.name] = metric.value;
+  return metrics;
 }
 
 Json score_json(const Score& score) {
-  return std::isnan(score.loss) ? Json() : Json{{"loss", score.loss}, {"accuracy", score.accuracy}};
+  return score.measured()
+             ? Json{{"loss", score.loss}, {"accuracy", score.accuracy()}, {"metrics", metrics_json(score)}}
+             : Json();
 }
 
 Json export_json(const ExportReport& report) {
   Json layers = Json::array();
   for (const LayerError& layer : report.layers)
     layers.push_back({{"index", layer.operation}, {"type", layer.type}, {"error", layer.error}});
-  return {{"layer_errors", layers},
+  Json written = score_json(report.written);
+  if (report.written.measured()) written["samples"] = report.samples;
+  if (!std::isnan(report.written.accuracy()))
+    written["accuracy_interval"] = accuracy_interval(report.written, report.samples);
+  return {{"notes", report.remarks.notes},
+          {"warnings", report.remarks.warnings},
+          {"layer_errors", layers},
           {"files", std::vector<std::string>(report.files.begin(), report.files.end())},
           {"differences", report.differences},
           {"original", score_json(report.original)},
           {"tuned", score_json(report.tuned)},
-          {"written", score_json(report.written)}};
+          {"written", written}};
 }
 
 }  // namespace hone::terminal

@@ -2,8 +2,10 @@
 
 #include "app/terminal/console.h"
 
+#include "app/terminal/projects.h"
+#include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
-#include "engine/project/focus.h"
+#include "engine/setup/focus.h"
 
 namespace hone::terminal {
 namespace {
@@ -76,9 +78,10 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
 }  // namespace
 
 void inspect(const Arguments& arguments) {
-  const Task task = open_task(arguments.settings);
-  const Model& model = task.model;
-  const Plan plan = plan_without_data(task.file, task.settings, 1);
+  const Settings settings = settings_for(arguments, commands::inspect);
+  const Model file = read_model(settings.model);
+  const Model model = choose_graph(file, {.signature = settings.text(keys::signature)});
+  const Plan plan = plan_without_data(file, settings, 1);
   const int batch = plan.request.batch;
   const std::string obstacle = why_untrainable(plan.graph);
   const PlanRequest for_others{.graphs = static_cast<int>(model.graphs.size()) - 1};

@@ -1,86 +1,145 @@
 // The commands that run a model over data without changing it.
-#include <nlohmann/json.hpp>
+#include "engine/jobs/score.h"
+
+#include <algorithm>
+#include <cmath>
 
 #include "app/terminal/console.h"
-#include "engine/project/jobs.h"
-#include "engine/project/results.h"
+#include "app/terminal/projects.h"
+#include "engine/export/output_checks.h"
 
 namespace hone::terminal {
 namespace {
 
-Task open_task(const Arguments& arguments, Targets targets, const Path& output) {
-  require_data(arguments);
-  if (!output.empty()) check_output(arguments.settings, output);
-  if (!arguments.run.empty())
+Settings scoring_settings(const Arguments& arguments, Commands command) {
+  Settings settings = settings_with_data(arguments, command);
+  if (arguments.project)
     print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
-  Task task = prepare_scoring(arguments.settings, targets, progress_bar());
-  print_notes(arguments, task);
-  return task;
+  return settings;
 }
 
+std::string output_name(const Task& task, size_t output) {
+  const Graph& graph = task.model.graph();
+  return graph.tensors[graph.outputs[output]].name;
+}
+
+Json confusion_json(const OutputResult& result) {
+  constexpr size_t kMostClasses = 4096;
+  const size_t count = result.confusion.empty() || result.classes.size() > kMostClasses ? 0 : result.classes.size();
+  std::vector<std::vector<int64_t>> rows(count, std::vector<int64_t>(count));
+  for (const auto& [pair, times] : result.confusion) {
+    if (count > 0) rows[pair.first][pair.second] = times;
+  }
+  return rows;
+}
+
+Json output_json(const Problem& problem, const OutputResult& result, size_t samples) {
+  Json object{
+      {"problem", problem.spec().problem}, {"loss", result.score.loss}, {"metrics", metrics_json(result.score)}};
+  for (const char* name : {"mae", "r2"}) {
+    if (object["metrics"].contains(name)) object[name] = result.score[name];
+  }
+  if (std::isnan(result.score.accuracy())) return object;
+  object.update({{"accuracy", result.score.accuracy()},
+                 {"accuracy_interval", accuracy_interval(result.score, samples)},
+                 {"mean_iou", mean_over(result.classes, &ClassResult::iou)},
+                 {"classes", problem.classes()},
+                 {"confusion", confusion_json(result)}});
+  for (const ClassResult& one : result.classes) {
+    object["precision"].push_back(one.precision());
+    object["recall"].push_back(one.recall());
+  }
+  return object;
+}
+
+/// The first output's keys, with the loss of all outputs together, and then each output's own.
 Json evaluation_json(const Task& task, const Evaluation& evaluation) {
-  Json result{{"samples", evaluation.samples.size()}, {"loss", evaluation.score.loss}};
-  if (std::isnan(evaluation.score.accuracy)) {
-    result.update({{"mae", evaluation.mean_absolute_error}, {"r2", evaluation.r_squared}});
-    return result;
+  Json outputs = Json::array();
+  for (size_t index = 0; index < evaluation.outputs.size(); ++index)
+    outputs.push_back(output_json(*task.problems[index], evaluation.outputs[index], evaluation.samples));
+  Json result{{"samples", evaluation.samples}};
+  result.update(outputs.front());
+  result["loss"] = evaluation.score.loss;
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    outputs[index]["name"] = output_name(task, index);
+    if (index == 0) outputs[index].erase("confusion");
   }
-  result.update({{"accuracy", evaluation.score.accuracy},
-                 {"accuracy_interval", {evaluation.accuracy_low, evaluation.accuracy_high}},
-                 {"mean_iou", evaluation.mean_iou},
-                 {"classes", task.classes},
-                 {"confusion", evaluation.confusion}});
-  for (const ClassResult& one : evaluation.classes) {
-    result["precision"].push_back(one.precision);
-    result["recall"].push_back(one.recall);
-  }
+  result["outputs"] = outputs;
   return result;
 }
 
-void print_classes(const Arguments& arguments, const Task& task, const Evaluation& evaluation) {
+void print_classes(const Arguments& arguments, const Problem& problem, const OutputResult& result) {
   const auto share = [](double value) { return std::isnan(value) ? "-" : fmt::format("{:.3f}", value); };
-  std::vector<size_t> seen;
-  for (size_t index = 0; index < evaluation.classes.size(); ++index) {
-    if (evaluation.classes[index].count > 0 || !std::isnan(evaluation.classes[index].precision))
-      seen.push_back(index);
+  std::vector<int> seen;
+  for (int index = 0; index < std::ssize(result.classes); ++index) {
+    if (result.classes[index].occurs()) seen.push_back(index);
   }
   constexpr size_t kMostColumns = 20;
-  const std::span columns(seen.data(), seen.size() <= kMostColumns ? seen.size() : 0);
-  std::vector<std::vector<std::string>> rows{{"#", "Class", "Samples", "Precision", "Recall"}};
-  for (const size_t column : columns) rows.back().push_back(fmt::format("as {}", column));
-  for (const size_t index : seen) {
-    const ClassResult& one = evaluation.classes[index];
-    rows.push_back({std::to_string(index), task.classes[index], std::to_string(one.count), share(one.precision),
-                    share(one.recall)});
-    for (const size_t column : columns) rows.back().push_back(std::to_string(evaluation.confusion[index][column]));
+  const std::span columns(seen.data(), seen.size() <= kMostColumns && !result.confusion.empty() ? seen.size() : 0);
+  std::vector<std::vector<std::string>> rows{{"#", "Class", "Count", "Precision", "Recall", "F1", "IoU"}};
+  for (const int column : columns) rows.back().push_back(fmt::format("as {}", column));
+  for (const int index : seen) {
+    const ClassResult& one = result.classes[index];
+    rows.push_back({std::to_string(index), problem.classes()[index], std::to_string(one.count),
+                    share(one.precision()), share(one.recall()), share(one.f1()), share(one.iou())});
+    for (const int column : columns) rows.back().push_back(std::to_string(result.confused(index, column)));
   }
   if (!seen.empty()) print_table(arguments, rows);
+}
+
+std::string describe_fully(const Score& score, size_t samples, std::string_view headline) {
+  std::string text = fmt::format("loss {:.4g}", score.loss);
+  for (const Metric& metric : score.metrics) {
+    text += ", " + describe_metric(metric);
+    if (metric.name != "accuracy" || headline != "accuracy") continue;
+    const auto [low, high] = accuracy_interval(score, samples);
+    text += fmt::format(" (95% interval {:.3f} to {:.3f})", low, high);
+  }
+  return text;
+}
+
+void print_evaluation(const Arguments& arguments, const Task& task, const Evaluation& evaluation) {
+  const bool several = evaluation.outputs.size() > 1;
+  print_line(arguments, fmt::format("{} samples: {}", evaluation.samples,
+                                    describe_fully(several ? Score{evaluation.score.loss} : evaluation.score,
+                                                   evaluation.samples, task.headline())));
+  for (size_t index = 0; index < evaluation.outputs.size(); ++index) {
+    const OutputResult& result = evaluation.outputs[index];
+    if (several)
+      print_line(arguments,
+                 fmt::format("Output \"{}\": {}", output_name(task, index),
+                             describe_fully(result.score, evaluation.samples, task.problems[index]->headline())));
+    print_classes(arguments, *task.problems[index], result);
+  }
 }
 
 }  // namespace
 
 void eval(const Arguments& arguments) {
-  const Task task = open_task(arguments, Targets::Needed, arguments.samples);
-  const Evaluation evaluation = evaluate(task, task.model.graph(), task.train, progress_bar());
-  if (!arguments.samples.empty()) write_sample_results(task, evaluation, arguments.samples);
-  if (arguments.json) return print_json(evaluation_json(task, evaluation));
-  const std::string detail =
-      std::isnan(evaluation.score.accuracy)
-          ? fmt::format(", MAE {:.4g}, R² {:.4f}", evaluation.mean_absolute_error, evaluation.r_squared)
-          : fmt::format(" (95% interval {:.3f} to {:.3f})", evaluation.accuracy_low, evaluation.accuracy_high);
-  print_line(arguments,
-             fmt::format("{} samples: {}{}", evaluation.samples.size(), describe_score(evaluation.score), detail));
-  if (task.train.dataset->mask_classes > 0)
-    print_line(arguments, fmt::format("Mean IoU {:.3f}", evaluation.mean_iou));
-  print_classes(arguments, task, evaluation);
+  const Settings settings = scoring_settings(arguments, commands::eval);
+  if (!arguments.samples.empty()) check_output(input_files(settings), arguments.samples);
+  const Scored scored = score_model(settings, progress_bar());
+  print_remarks(arguments, scored.setup.remarks);
+  if (!arguments.samples.empty()) write_sample_results(scored, arguments.samples);
+  if (arguments.json) return print_json(evaluation_json(scored.setup, scored.evaluation));
+  print_evaluation(arguments, scored.setup, scored.evaluation);
 }
 
 void predict(const Arguments& arguments) {
-  write_predictions(open_task(arguments, Targets::Ignored, arguments.output), arguments.output, progress_bar());
+  const Scored scored =
+      write_predictions(scoring_settings(arguments, commands::predict), arguments.output, progress_bar());
+  print_remarks(arguments, scored.setup.remarks);
+  if (scored.evaluation.score.measured())
+    print_line(arguments,
+               "Against the targets: " +
+                   describe_fully(scored.evaluation.score, scored.evaluation.samples, scored.setup.headline()));
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 
 void gradients(const Arguments& arguments) {
-  write_gradients(open_task(arguments, Targets::Needed, arguments.output), arguments.output);
+  print_remarks(
+      arguments,
+      write_gradients(scoring_settings(arguments, commands::gradients), arguments.output, progress_bar()).remarks);
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 

@@ -2,11 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "app/terminal/console.h"
-#include "engine/project/diagnosis.h"
-#include "engine/project/export_outcome.h"
-#include "engine/project/jobs.h"
-#include "engine/project/probe.h"
-#include "engine/project/run_folder.h"
+#include "app/terminal/projects.h"
+#include "engine/jobs/diagnosis.h"
+#include "engine/jobs/fine_tune.h"
+#include "engine/jobs/prepare.h"
+#include "engine/jobs/probe.h"
+#include "engine/runs/stored_json.h"
 
 namespace hone::terminal {
 namespace {
@@ -23,26 +24,22 @@ void stop_on_signals() {
   }
 }
 
-Path run_folder(const Arguments& arguments) {
-  if (arguments.run.empty()) return {};
-  const std::vector<Run> runs =
-      arguments.resume && is_project(arguments.run) ? open_project(arguments.run).runs : std::vector<Run>();
-  if (runs.empty()) {
-    if (arguments.resume)
-      print_line(arguments, "There is no run to resume, so this one starts from the beginning.");
-    save_project(arguments.run, arguments.settings);
-    return add_run(arguments.run);
-  }
-  Path folder = arguments.named_run.value_or(runs.back()).folder;
-  if (arguments.previous) discard_checkpoint(folder);
-  return folder;
+/// The run to carry on, if one is wanted and there is one.
+std::optional<Run> run_to_resume(const Arguments& arguments) {
+  if (!arguments.resume) return std::nullopt;
+  if (arguments.run.empty()) throw WrongUsage("--resume needs --run, or a project in place of MODEL");
+  if (arguments.named_run) return arguments.named_run;
+  const std::vector<Run> runs = is_project(arguments.run) ? open_project(arguments.run).runs : std::vector<Run>();
+  if (!runs.empty()) return runs.back();
+  print_line(arguments, "There is no run to resume, so this one starts from the beginning.");
+  return std::nullopt;
 }
 
 void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot) {
   for (const EpochPoint& point : snapshot.added.epochs) {
     std::string line = fmt::format("Epoch {:>{}}", point.epoch, std::to_string(snapshot.epochs).size());
-    if (point.epoch > 0) line += "  " + describe_score(point.train);
-    if (task.validation.size()) line += "  validation " + describe_score(point.validation);
+    if (point.epoch > 0) line += "  " + describe_score(point.train, task.headline());
+    if (task.validation.size()) line += "  validation " + describe_score(point.validation, task.headline());
     if (point.epoch > 0 || task.validation.size()) print_line(arguments, line);
   }
   for (const Mark& mark : snapshot.added.marks) print_line(arguments, mark.text);
@@ -52,7 +49,7 @@ void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot
                        snapshot.samples_per_second, describe_duration(snapshot.seconds_left)));
 }
 
-Json outcome_json(const Task& task, const Outcome& outcome, const ExportReport& report) {
+Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report) {
   Json epochs = Json::array();
   for (const EpochPoint& point : outcome.curves.epochs) {
     epochs.push_back({{"epoch", point.epoch},
@@ -62,14 +59,16 @@ Json outcome_json(const Task& task, const Outcome& outcome, const ExportReport& 
                       {"validation", score_json(point.validation)}});
   }
   Json result{{"finished", outcome.ending == Ending::Finished},
-              {"settings", task.chosen.values()},
-              {"classes", task.classes},
+              {"settings", store_values(task.chosen)},
+              {"classes", task.classes()},
               {"train_samples", task.train.size()},
               {"validation_samples", task.validation.size()},
-              {"notes", task.notes},
-              {"warnings", task.warnings},
+              {"problem", task.spec.outputs.front().problem},
               {"epochs", epochs},
               {"kept_epoch", outcome.kept_epoch}};
+  Remarks remarks = task.remarks;
+  remarks.append(report.remarks);
+  report.remarks = remarks;
   result.update(export_json(report));
   return result;
 }
@@ -77,46 +76,53 @@ Json outcome_json(const Task& task, const Outcome& outcome, const ExportReport& 
 }  // namespace
 
 void train(const Arguments& arguments) {
-  require_data(arguments);
-  if (arguments.resume && arguments.run.empty())
-    throw WrongUsage("--resume needs --run, or a project in place of MODEL");
-  check_model_output(arguments.settings, arguments.output);
-  const Task task = prepare_task(arguments.settings, progress_bar());
-  check_export(task, arguments.output);
-  print_notes(arguments, task);
-  const Estimate cost = estimate(task);
-  print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),
-                                    describe_bytes(cost.memory_bytes)));
-
-  stop_on_signals();
-  controls.watch();
+  const std::optional<Run> resumed = run_to_resume(arguments);
+  const FineTune job{.settings = resumed ? arguments.flags : settings_with_data(arguments, commands::train),
+                     .project = arguments.run,
+                     .resumed = resumed ? resumed->folder : Path(),
+                     .previous = resumed && arguments.previous,
+                     .output = arguments.output};
+  const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
+  std::shared_ptr<const Setup> setup;
   std::vector<OperatorStatistics> statistics;
+
+  const auto prepared = [&](const std::shared_ptr<const Setup>& ready) {
+    setup = ready;
+    print_remarks(arguments, setup->remarks);
+    const Estimate cost = estimate(*setup);
+    print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),
+                                      describe_bytes(cost.memory_bytes)));
+    stop_on_signals();
+    if (!resumed && !job.project.empty()) save_project(job.project, job.settings);
+  };
   const auto observe = [&](const Snapshot& snapshot) {
-    show(arguments, task, snapshot);
+    show(arguments, *setup, snapshot);
     statistics = snapshot.statistics;
   };
-  const Outcome outcome = hone::train(task, controls, observe, run_folder(arguments), arguments.resume);
-  const std::string kept = outcome.describe_kept();
-  const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
-  require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
-          "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
-  for (const Diagnosis& diagnosis :
-       outcome.ending == Ending::Finished ? diagnose(task, outcome.curves, statistics) : std::vector<Diagnosis>()) {
-    print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
-  }
-  print_line(arguments, fmt::format("Keeping {}.", kept));
-  const ExportReport report =
-      export_outcome(task, outcome, arguments.output, !arguments.run.empty(), progress_bar());
-  print_export(arguments, report);
-  if (arguments.json) print_json(outcome_json(task, outcome, report));
-  require(outcome.ending != Ending::Diverged, "{}. {} has {}", outcome.message, arguments.output.string(), kept);
-  require(outcome.ending != Ending::Stopped, "stopped. {} has {}.{}", arguments.output.string(), kept,
-          how_to_resume);
+  const auto trained = [&](const Outcome& outcome) {
+    require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
+            "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
+    for (const Diagnosis& diagnosis : outcome.ending == Ending::Finished
+                                          ? diagnose(*setup, outcome.curves, statistics)
+                                          : std::vector<Diagnosis>())
+      print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
+    print_line(arguments, fmt::format("Keeping {}.", outcome.describe_kept()));
+  };
+  controls.watch();
+  const FineTuned result = fine_tune(
+      job, controls, {.progress = progress_bar(), .prepared = prepared, .observer = observe, .trained = trained});
+
+  const Outcome& outcome = result.outcome;
+  print_export(arguments, result.report);
+  if (arguments.json) print_json(outcome_json(*setup, outcome, result.report));
+  const std::string written = fmt::format("{} has {}", arguments.output.string(), outcome.describe_kept());
+  require(outcome.ending != Ending::Diverged, "{}. {}", outcome.message, written);
+  require(outcome.ending != Ending::Stopped, "stopped. {}.{}", written, how_to_resume);
 }
 
 void probe(const Arguments& arguments) {
-  require_data(arguments);
-  const RateProbe result = probe_learning_rate(prepare_task(arguments.settings, progress_bar()), progress_bar());
+  const RateProbe result =
+      probe_learning_rate(prepare(settings_with_data(arguments, commands::probe), progress_bar()), progress_bar());
   if (arguments.json)
     return print_json({{"rates", result.rates}, {"losses", result.losses}, {"suggested", result.suggested}});
   std::vector<std::vector<std::string>> rows{{"Rate", "Loss"}};

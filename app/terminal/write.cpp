@@ -3,42 +3,35 @@
 
 #include "app/terminal/console.h"
 #include "engine/edit/new_model.h"
-#include "engine/project/best_run.h"
-#include "engine/project/jobs.h"
-#include "engine/project/run_folder.h"
+#include "engine/export/output_checks.h"
+#include "engine/jobs/convert.h"
+#include "engine/runs/best_run.h"
 
 namespace hone::terminal {
 namespace {
 
 Run best_run(const Arguments& arguments) {
-  const BestRun best = find_best_run(open_project(arguments.run));
+  const BestRun best = find_best_run(*arguments.project);
   for (const std::string& note : best.notes) print_line(arguments, note);
-  print_line(arguments, fmt::format("{} is the best: {}.", best.run.name, describe_score(best.run.score)));
+  print_line(arguments,
+             fmt::format("{} is the best: {}.", best.run.name, describe_score(best.run.score, best.run.headline)));
   return best.run;
-}
-
-ExportReport export_run(const Arguments& arguments) {
-  Run run = arguments.named_run ? *arguments.named_run : best_run(arguments);
-  follow_moved_files(run.settings, arguments.settings);
-  const Task task = prepare_task(run.settings, progress_bar(), nullptr, run.folder);
-  if (const std::string change = describe_changed_data(run.folder, task); !change.empty())
-    print_line(arguments, "Warning: " + change);
-  return export_trained(task, load_weights(task, run.folder), arguments.output, arguments.settings.precision(),
-                        progress_bar());
 }
 
 }  // namespace
 
 void export_file(const Arguments& arguments) {
-  const ExportReport report = arguments.run.empty() ? export_model(arguments.settings, arguments.output,
-                                                                   arguments.settings.precision(), progress_bar())
-                                                    : export_run(arguments);
-  if (arguments.json) return print_json(export_json(report));
-  print_export(arguments, report);
+  const ExportReport report = arguments.project
+                                  ? export_run(arguments.named_run ? *arguments.named_run : best_run(arguments),
+                                               arguments.flags, arguments.output, progress_bar())
+                                  : convert_model(arguments.flags, arguments.output, progress_bar());
+  if (!arguments.json) return print_export(arguments, report);
+  print_remarks(arguments, report.remarks);
+  print_json(export_json(report));
 }
 
 void make_new(const Arguments& arguments) {
-  check_model_output(arguments.settings, arguments.output);
+  check_model_output({}, arguments.output);
   const bool dense = arguments.kind == "mlp";
   Shape input = arguments.input;
   // People also give the shape with its batch.
@@ -49,7 +42,7 @@ void make_new(const Arguments& arguments) {
                          .ending = arguments.regression || arguments.outputs == 1 ? Blueprint::Ending::None
                                                                                   : Blueprint::Ending::Softmax,
                          .width = arguments.width,
-                         .seed = static_cast<uint64_t>(arguments.settings.integer("seed").value_or(0))}),
+                         .seed = static_cast<uint64_t>(arguments.flags[keys::seed].value_or(0))}),
               arguments.output);
   print_line(arguments, "Wrote " + arguments.output.string());
 }

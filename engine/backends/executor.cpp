@@ -10,6 +10,7 @@
 #include "engine/kernels/share.h"
 #include "engine/model/error.h"
 #include "engine/plan/passes.h"
+#include "engine/settings/keys.h"
 
 namespace hone {
 namespace {
@@ -17,9 +18,8 @@ namespace {
 void check_memory(const Plan& plan) {
   static const uint64_t available = memory_limit();
   require(static_cast<uint64_t>(plan.memory_bytes) <= available,
-          "this needs {} MiB of memory, and there are {}. Use a smaller --batch, fewer --threads, or --train fewer "
-          "layers",
-          plan.memory_bytes >> 20, available >> 20);
+          "this needs {} MiB of memory, and there are {}. Lower {} or {}, or choose fewer layers with {}",
+          plan.memory_bytes >> 20, available >> 20, keys::batch, keys::threads, keys::train);
 }
 
 }  // namespace

@@ -1,9 +1,13 @@
 #include "engine/data/labels.h"
 
+#include <QRegularExpression>
+#include <algorithm>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include "engine/data/limits.h"
-#include "engine/data/reading.h"
+#include "engine/data/readers/reading.h"
 #include "engine/data/text.h"
 #include "engine/format/text_file.h"
 
@@ -28,6 +32,49 @@ std::vector<std::string> read_labels(const Path& path) {
     }
   });
   return names;
+}
+
+Bytes labels_text(const std::vector<std::string>& names) {
+  std::string text;
+  for (std::string name : names) {
+    std::ranges::replace_if(
+        name, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    text += name + '\n';
+  }
+  return to_bytes(text);
+}
+
+std::vector<std::string> without_numbers(std::vector<std::string> labels) {
+  static const QRegularExpression numbered(R"(\A(\d{1,6})(?:\s*[:,;=)]\s*|\.?\s+)(\S.*)\z)");
+  std::map<int, std::string> by_number;
+  std::set<std::string> distinct;
+  for (const std::string& label : labels) {
+    const QRegularExpressionMatch match = numbered.match(QString::fromStdString(label));
+    if (!match.hasMatch()) return labels;
+    distinct.insert(by_number[match.captured(1).toInt()] = match.captured(2).toStdString());
+  }
+  if (labels.empty() || by_number.size() != labels.size()) return labels;
+  const int first = by_number.begin()->first;
+  // In "1 euro" and "2 euro" the number is part of the name. Published lists from 0 do repeat a few names.
+  if (first > 1 || by_number.rbegin()->first - first + 1 != std::ssize(labels) ||
+      (distinct.size() < labels.size() && (first == 1 || 2 * distinct.size() <= labels.size())))
+    return labels;
+  for (auto& [number, name] : by_number) labels[number - first] = std::move(name);
+  return labels;
+}
+
+int find_label(const std::vector<std::string>& labels, const std::string& name) {
+  const auto plain = [](const std::string& text) {
+    static const QRegularExpression gaps("[\\s_-]+");
+    return QString::fromStdString(text)
+        .normalized(QString::NormalizationForm_C)
+        .toCaseFolded()
+        .replace(gaps, " ")
+        .trimmed();
+  };
+  auto found = std::ranges::find(labels, name);
+  if (found == labels.end()) found = std::ranges::find(labels, plain(name), plain);
+  return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
 }
 
 }  // namespace hone

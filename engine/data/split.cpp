@@ -24,10 +24,11 @@ Counts count_classes(const Indices& samples, const Indices& classes) {
 }
 
 std::string class_name(const Dataset& dataset, const Indices& classes, int sample) {
-  if (dataset.class_names.empty() || !dataset.targets) return std::to_string(classes[sample]);
-  float index = 0;
-  dataset.targets->read(sample, {&index, 1});
-  return dataset.class_names[static_cast<size_t>(index)];
+  for (const Annotation& annotation : dataset.annotations) {
+    if (!annotation.class_names.empty())
+      return annotation.class_names[static_cast<size_t>(annotation.values->at(sample)[0])];
+  }
+  return std::to_string(classes[sample]);
 }
 
 bool overlap(const Dataset& dataset, int earlier, int later) {
@@ -193,6 +194,12 @@ Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, con
   separate(dataset, split);
   warn_of_small_classes(dataset, ascending, classes, split);
   return split;
+}
+
+std::vector<int> some_of(std::vector<int> samples, size_t most) {
+  Random(0).shuffle(samples);
+  samples.resize(std::min(most, samples.size()));
+  return samples;
 }
 
 std::vector<std::string> check_overlap(const Dataset& train, const Dataset& validation) {

@@ -16,6 +16,9 @@ struct Split {
 Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, const std::vector<int>& classes,
                     double fraction, uint64_t seed);
 
+/// At most so many of the samples, drawn the same way each time.
+std::vector<int> some_of(std::vector<int> samples, size_t most);
+
 /// A warning if separate validation data repeats samples of the training data, or else nothing.
 std::vector<std::string> check_overlap(const Dataset& train, const Dataset& validation);
 

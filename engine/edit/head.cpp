@@ -83,6 +83,28 @@ std::optional<Head> find_head(const Graph& graph) {
   }
 }
 
+bool ends_in_linear_layer(const Plan& plan, int tensor) {
+  const std::vector<int> producer = producers(plan.graph);
+  std::vector<bool> seen(producer.size());
+  for (std::vector<int> open{tensor}; !open.empty();) {
+    const int next = open.back();
+    open.pop_back();
+    if (next == kNone || plan.values[next].constant || seen[next]) continue;
+    seen[next] = true;
+    if (producer[next] == kNone) return false;
+    const Operation& operation = plan.graph.operations[producer[next]];
+    const Category category = plan.steps[producer[next]].category;
+    const std::string activation = operation.options.text("fused_activation_function");
+    if (!activation.empty() && activation != "NONE") return false;
+    if (category == Category::Dense || category == Category::Convolution) continue;
+    const bool linear = category == Category::Shape || category == Category::Pooling || operation.type == "ADD" ||
+                        operation.type == "MUL" || operation.type == "DIV" || operation.type.ends_with("QUANTIZE");
+    if (!linear) return false;
+    open.insert(open.end(), operation.inputs.begin(), operation.inputs.end());
+  }
+  return true;
+}
+
 void resize_head(Model& model, const Head& head, int classes, int kept) {
   Graph& graph = model.graph();
   const Plan plan = compile(graph, {});

@@ -4,8 +4,11 @@
 #include <optional>
 
 #include "engine/model/model.h"
+#include "engine/plan/plan.h"
 
 namespace hone {
+
+inline constexpr int kMostClasses = 100'000;
 
 struct Head {
   int operation = kNone;  ///< A dense layer or a convolution.
@@ -15,6 +18,10 @@ struct Head {
 
 /// None for a feature extractor.
 std::optional<Head> find_head(const Graph& graph);
+
+/// Whether a tensor's values come from dense or convolutional layers without an activation, through operators that
+/// only move, pool or scale them. Logits do, and most features do not.
+bool ends_in_linear_layer(const Plan& plan, int tensor);
 
 /// Gives the head `classes` outputs, with the shapes after it. The first `kept` keep their weights. The others
 /// start from the mean of those, or from zero. The head and its tail become float32.

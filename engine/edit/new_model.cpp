@@ -54,7 +54,7 @@ class Layers : public Builder {
 
 int convolutional_body(Layers& layers, int input, const Shape& sample, int width) {
   require(sample.size() == 2 || sample.size() == 3,
-          "a cnn takes an --input of height x width x channels, or length x features, not {}", to_string(sample));
+          "a cnn takes an input of height x width x channels, or length x features, not {}", to_string(sample));
   const bool signal = sample.size() == 2;
   // Without padding, the standardization of a signal's features can be folded into the first layer exactly.
   int tensor =
@@ -68,7 +68,7 @@ int convolutional_body(Layers& layers, int input, const Shape& sample, int width
 
 Model new_model(const Blueprint& blueprint) {
   require(!blueprint.input.empty() && blueprint.input.size() < kMaxRank && elements(blueprint.input) > 0,
-          "--input {} is not a shape", to_string(blueprint.input));
+          "the input {} is not a shape", to_string(blueprint.input));
   Model model{.description = std::string(kUntrained), .graphs = {{.name = "main"}}};
   Graph& graph = model.graph();
   Layers layers(graph, blueprint.seed);

@@ -11,6 +11,7 @@
 #include "engine/model/error.h"
 #include "engine/ops/registry.h"
 #include "engine/plan/plan.h"
+#include "engine/settings/keys.h"
 
 namespace hone {
 namespace {
@@ -206,7 +207,7 @@ void store_as_int8(Model& model, const Calibrate& calibrate) {
                                  !plan.values[operation.inputs[1]].constant;
     require(plan.steps[index].support != Support::None && !computed_filter &&
                 find_operator(operation.type)->scale != OutputScale::FloatOnly,
-            "Hone cannot make {} int8. Use --precision float16", describe_operation(graph, index));
+            "Hone cannot make {} int8. Use {}", describe_operation(graph, index), keys::precision.with("float16"));
     for (int slot = 0; slot < std::ssize(operation.inputs); ++slot) {
       const bool layer_weight = plan.steps[index].bias != kNone && (slot == 1 || slot == plan.steps[index].bias);
       if (operation.inputs[slot] != kNone && !layer_weight) types[operation.inputs[slot]] = DataType::Int8;

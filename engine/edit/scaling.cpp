@@ -1,11 +1,20 @@
 #include "engine/edit/scaling.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 
 #include "engine/edit/builder.h"
 #include "engine/model/error.h"
 
 namespace hone {
+namespace {
+
+/// A layer's filter, with a column for each of its units.
+Eigen::Map<Eigen::MatrixXf> units_as_columns(std::vector<float>& weights, const std::vector<float>& bias) {
+  return {weights.data(), std::ssize(weights) / std::ssize(bias), std::ssize(bias)};
+}
+
+}  // namespace
 
 void fold_input_scaling(Graph& graph, std::span<const float> scale, std::span<const float> offset) {
   const auto layer = std::ranges::find_if(graph.operations,
@@ -16,16 +25,18 @@ void fold_input_scaling(Graph& graph, std::span<const float> scale, std::span<co
           "the model's first layer cannot absorb the standardization of the features");
   std::vector<float> weights = real_values(graph.tensors[layer->inputs[1]]);
   std::vector<float> bias = real_values(graph.tensors[layer->inputs[2]]);
-  const size_t width = weights.size() / bias.size();
-  for (size_t unit = 0; unit < bias.size(); ++unit) {
-    double sum = bias[unit];
-    for (size_t i = 0; i < width; ++i) {
-      float& weight = weights[unit * width + i];
-      sum += static_cast<double>(weight) * offset[i % offset.size()];
-      weight *= scale[i % scale.size()];
-    }
-    bias[unit] = static_cast<float>(sum);
-  }
+  auto filter = units_as_columns(weights, bias);
+  const auto along_filter = [&](std::span<const float> values) -> Eigen::VectorXf {
+    const Eigen::Index count = std::ssize(values);
+    require(count > 0 && filter.rows() % count == 0,
+            "the standardization has {} features, which do not fit the first layer", count);
+    return Eigen::Map<const Eigen::VectorXf>(values.data(), count).replicate(filter.rows() / count, 1);
+  };
+  // In double precision, since the terms of a feature that is far from 0 nearly cancel.
+  Eigen::Map<Eigen::VectorXf> sums(bias.data(), filter.cols());
+  sums =
+      (sums.cast<double>() + filter.cast<double>().transpose() * along_filter(offset).cast<double>()).cast<float>();
+  filter.array().colwise() *= along_filter(scale).array();
   set_real_values(graph.tensors[layer->inputs[1]], std::move(weights));
   set_real_values(graph.tensors[layer->inputs[2]], std::move(bias));
 }
@@ -50,8 +61,10 @@ void fold_output_scaling(Graph& graph) {
   const Operation& layer = graph.operations.back();
   std::vector<float> weights = real_values(graph.tensors[layer.inputs[1]]);
   std::vector<float> bias = real_values(graph.tensors[layer.inputs[2]]);
-  for (size_t i = 0; i < weights.size(); ++i) weights[i] *= scale[i / (weights.size() / bias.size())];
-  for (size_t unit = 0; unit < bias.size(); ++unit) bias[unit] = bias[unit] * scale[unit] + offset[unit];
+  const Eigen::Map<const Eigen::ArrayXf> scales(scale.data(), std::ssize(bias));
+  Eigen::Map<Eigen::ArrayXf> sums(bias.data(), std::ssize(bias));
+  units_as_columns(weights, bias).array().rowwise() *= scales.transpose();
+  sums = sums * scales + Eigen::Map<const Eigen::ArrayXf>(offset.data(), std::ssize(bias));
   set_real_values(graph.tensors[layer.inputs[1]], std::move(weights));
   set_real_values(graph.tensors[layer.inputs[2]], std::move(bias));
   graph.outputs[0] = layer.outputs[0];

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "engine/model/bytes.h"
+#include "engine/model/path.h"
 
 namespace hone {
-
-using Path = std::filesystem::path;
 
 /// The whole file, in memory. Throws if it cannot be read, or is larger than `limit` bytes.
 Bytes read_file(const Path& path, uint64_t limit = uint64_t{1} << 31);

@@ -59,6 +59,32 @@ void freeze_filter_banks(Plan& plan) {
   }
 }
 
+void mark_input_scaling(Plan& plan) {
+  // The tensors that are the input, at most moved about, shifted or scaled.
+  std::vector<bool> raw(plan.values.size());
+  for (const int tensor : plan.graph.inputs) raw[tensor] = true;
+  const auto raw_or_constant = [&](int tensor) {
+    return tensor == kNone || raw[tensor] || plan.values[tensor].constant;
+  };
+  const auto one_for_each_feature = [&](int tensor) {
+    return std::ranges::count_if(plan.values[tensor].shape, [](int size) { return size > 1; }) <= 1;
+  };
+  std::vector<int> scaling;
+  bool other_weights = false;
+  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+    const Operation& operation = plan.graph.operations[index];
+    const Step& step = plan.steps[index];
+    const bool keeps_raw =
+        (step.category == Category::Shape ? step.weights.empty() : step.category == Category::Arithmetic) &&
+        std::ranges::all_of(operation.inputs, raw_or_constant) &&
+        std::ranges::all_of(step.weights, one_for_each_feature);
+    for (const int tensor : operation.outputs) raw[tensor] = keeps_raw;
+    if (keeps_raw && !step.weights.empty()) scaling.push_back(index);
+    other_weights |= !keeps_raw && !step.weights.empty();
+  }
+  for (const int index : scaling) plan.steps[index].scales_input = other_weights;
+}
+
 }  // namespace
 
 Meanings infer_shapes(Plan& plan) {
@@ -117,6 +143,7 @@ Meanings infer_shapes(Plan& plan) {
     std::erase_if(step.weights, fixed);
     std::erase_if(step.scalars, fixed);
   }
+  mark_input_scaling(plan);
   plan.memory_bytes = admission.table_bytes();
   return meanings;
 }

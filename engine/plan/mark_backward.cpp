@@ -4,6 +4,7 @@
 #include "engine/model/error.h"
 #include "engine/ops/registry.h"
 #include "engine/plan/passes.h"
+#include "engine/settings/keys.h"
 
 namespace hone {
 namespace {
@@ -14,7 +15,8 @@ std::string open_size_hint(const Plan& plan) {
     const Tensor& input = plan.graph.tensors[index];
     for (size_t axis = 1; axis < std::min(input.signature.size(), input.shape.size()); ++axis) {
       if (input.signature[axis] == -1 && input.shape[axis] == 1)
-        return fmt::format(". Its input {} has an open size, which --input-shape sets", to_string(input.signature));
+        return fmt::format(". Its input {} has an open size, which {} sets", to_string(input.signature),
+                           keys::input_shape);
     }
   }
   return "";

@@ -5,12 +5,11 @@
 #include "engine/kernels/bounds.h"
 #include "engine/model/graph.h"
 #include "engine/ops/support.h"
+#include "engine/settings/choices.h"
 
 namespace hone {
 
 class Backend;
-
-enum class Loss { MeanSquared, CrossEntropy, BinaryCrossEntropy, MeanAbsolute, Huber };
 
 /// A loss on one tensor.
 struct Objective {
@@ -22,10 +21,8 @@ struct Objective {
   float beta = 1;      ///< That SOFTMAX's factor.
   int class_axis = 0;  ///< Of `tensor`.
   float label_smoothing = 0;
-  bool sum = false;             ///< Whether a batch's loss is the sum over its samples, and not their mean.
-  bool scores_classes = false;  ///< Whether each target is one class, so that accuracy is measured under any loss.
+  bool sum = false;  ///< Whether a batch's loss is the sum over its samples, and not their mean.
 
-  bool per_value = false;  ///< Whether each value is a position with two classes, as in a mask of one channel.
   float weight = 1;
   std::vector<Objective> others;  ///< Losses on further tensors, which are added to this one.
 
@@ -83,7 +80,10 @@ struct Step {
   bool simulated = false;    ///< Under Arithmetic::Integer: it has 8-bit operands, yet is computed in floats.
   std::vector<int> weights;  ///< Its input tensors that training can change.
   std::vector<int> scalars;  ///< Stored scalars, which become its weights only if the request names it.
-  int bias = kNone;          ///< The input slot for a bias, even if it was left out.
+  /// Whether its weights only shift or scale the model's input, as a Keras Normalization layer does. They are
+  /// statistics of the data, so it is trained only where the user gives its index.
+  bool scales_input = false;
+  int bias = kNone;  ///< The input slot for a bias, even if it was left out.
   bool trainable = false;
   bool backward = false;
   std::vector<Flow> flows;  ///< For each input.

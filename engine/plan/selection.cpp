@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/model/error.h"
+#include "engine/settings/keys.h"
 
 namespace hone {
 namespace {
@@ -26,15 +27,15 @@ std::vector<int> select_indices(const Plan& plan, std::string_view list) {
     const auto first = parse_number(item.substr(0, dash));
     const auto last = dash == std::string_view::npos ? first : parse_number(item.substr(dash + 1));
     require(first && last && *first <= *last,
-            "--train takes all, head, none, last:N or operator indices such as 3,10-14, not \"{}\"", list);
-    require(*last < std::ssize(plan.steps), "--train names operator {}, but the model has only {}, from 0", *last,
-            plan.steps.size());
+            "{} takes all, head, none, last:N or operator indices such as 3,10-14, not \"{}\"", keys::train, list);
+    require(*last < std::ssize(plan.steps), "{} names operator {}, but the model has only {}, from 0", keys::train,
+            *last, plan.steps.size());
     for (int index = *first; index <= *last; ++index) {
       if (!plan.steps[index].weights.empty() || (*first == *last && !plan.steps[index].scalars.empty()))
         chosen.insert(index);
     }
   }
-  require(!chosen.empty(), "--train {} names no operator with weights. `hone inspect` lists them", list);
+  require(!chosen.empty(), "{} names no operator with weights", keys::train.with(list));
   return {chosen.begin(), chosen.end()};
 }
 
@@ -78,12 +79,9 @@ std::vector<int> weighted_operators(const Plan& plan) {
   return result;
 }
 
-std::vector<int> select_operators(const Plan& plan, std::string_view typed) {
-  std::string which;
-  for (const unsigned char letter : typed) {
-    if (letter != ' ') which += static_cast<char>(std::tolower(letter));
-  }
+std::vector<int> select_operators(const Plan& plan, std::string_view which) {
   std::vector<int> all = weighted_operators(plan);
+  std::erase_if(all, [&](int index) { return plan.steps[index].scales_input; });
   if (which == "all") return all;
   if (which == "none") return {};
   if (which == "head") return head_operators(plan);
@@ -104,9 +102,11 @@ std::string describe_selection(const Plan& plan, std::vector<int> operators) {
   const std::set<int> chosen(operators.begin(), operators.end());
   if (named.empty()) {
     if (chosen.empty()) return "none";
-    if (chosen.size() == all.size()) return "all";
+    const std::vector<int> usual = select_operators(plan, "all");
+    if (std::ranges::equal(chosen, usual)) return "all";
     if (std::ranges::equal(chosen, head_operators(plan))) return "head";
-    if (std::equal(chosen.rbegin(), chosen.rend(), all.rbegin())) return fmt::format("last:{}", chosen.size());
+    if (chosen.size() < usual.size() && std::equal(chosen.rbegin(), chosen.rend(), usual.rbegin()))
+      return fmt::format("last:{}", chosen.size());
   }
   std::string text;
   for (size_t first = 0; first < all.size(); ++first) {
@@ -168,14 +168,15 @@ Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class
   const int added = static_cast<int>(plan.shape(output).size() - plan.values[output].shape.size());
   const int rank = static_cast<int>(plan.shape(output).size());
   require(class_axis == -1 || (class_axis > -rank && class_axis < rank && class_axis != 0),
-          "--class-axis {} is no axis of the output {} other than the batch's", class_axis,
-          to_string(plan.shape(output)));
+          "{} is no axis of the output {} other than the batch's",
+          keys::class_axis.with(std::to_string(class_axis)), to_string(plan.shape(output)));
   objective.class_axis = std::max(0, resolve_axis(class_axis, rank) - added);
   if (natural == Loss::MeanSquared) return objective;
-  require(objective.loss == natural, "the model ends in {}, whose cross-entropy is --loss {}", ending,
-          ending == "SOFTMAX" ? "cce" : "bce");
+  require(objective.loss == natural, "the model ends in {}, whose cross-entropy is {}", ending,
+          keys::loss.with(name_of(natural)));
   require(resolve_axis(class_axis, rank) == rank - 1 || ending != "SOFTMAX",
-          "--class-axis {} is not the axis of the model's final SOFTMAX, which is the last", class_axis);
+          "{} is not the axis of the model's final SOFTMAX, which is the last",
+          keys::class_axis.with(std::to_string(class_axis)));
   const Operation& operation = plan.graph.operations[last];
   objective.tensor = operation.inputs[0];
   objective.class_axis = std::max(0, static_cast<int>(plan.values[objective.tensor].shape.size()) - 1);

@@ -9,7 +9,8 @@ namespace hone {
 std::vector<int> weighted_operators(const Plan& plan);
 
 /// The operators named by "all", "head", "none", "last:N" or indices such as "3,10-14". An operator whose only
-/// constant is a scalar counts only where its own index is given. Throws on anything else.
+/// constant is a scalar counts only where its own index is given, and one that only scales the input only among
+/// indices. Throws on anything else.
 std::vector<int> select_operators(const Plan& plan, std::string_view which);
 /// The shortest text for which select_operators() gives these operators. It leaves out scalars that the plan does
 /// not train.

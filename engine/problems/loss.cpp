@@ -51,7 +51,7 @@ int ClassLayout::choice(const float* values, int64_t position, float threshold) 
 
 ClassLayout class_layout(const Plan& plan, const Objective& objective) {
   const Shape& shape = plan.values[objective.tensor].shape;
-  if (shape.empty() || objective.per_value) return {.outer = elements(shape)};
+  if (shape.empty()) return {.outer = elements(shape)};
   const size_t axis = objective.on_logits() ? objective.class_axis : shape.size() - 1;
   return {extent(shape, 0, axis), shape[axis], extent(shape, axis + 1, shape.size())};
 }

@@ -5,29 +5,15 @@
 
 #include <algorithm>
 
+#include "engine/format/file.h"
 #include "engine/model/error.h"
 
 namespace hone {
 namespace {
 
 namespace stored = checkpoint_schema;
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 using WeightList = std::vector<std::unique_ptr<stored::WeightsT>>;
-
-uint64_t text_hash(std::string_view text) { return content_hash(to_bytes(text).span()); }
-
-uint64_t graph_hash(const Graph& graph) {
-  std::string text;
-  for (const Tensor& tensor : graph.tensors) {
-    text += fmt::format("{} {} {};", static_cast<int>(tensor.type), to_string(tensor.shape),
-                        content_hash(tensor.data.span()));
-  }
-  for (const Operation& operation : graph.operations) {
-    text += fmt::format("{} {} {};", operation.type, fmt::join(operation.inputs, ","),
-                        fmt::join(operation.outputs, ","));
-  }
-  return text_hash(text);
-}
 
 WeightList changed_weights(const Graph& now, const Graph& graph) {
   WeightList list;
@@ -51,9 +37,25 @@ Graph with_weights(Graph graph, const WeightList& list) {
   return graph;
 }
 
-stored::Score store(const Score& score) { return {score.loss, score.accuracy}; }
+stored::Score store(const Score& score) { return {score.loss, score.accuracy()}; }
 
-Score load(const stored::Score* score) { return score ? Score{score->loss(), score->accuracy()} : Score(); }
+std::unique_ptr<stored::MetricsT> store_metrics(const Score& score) {
+  auto list = std::make_unique<stored::MetricsT>();
+  for (const Metric& metric : score.metrics) {
+    if (metric.name == "accuracy") continue;
+    list->metrics.push_back(std::make_unique<stored::MetricT>());
+    list->metrics.back()->name = metric.name;
+    list->metrics.back()->value = metric.value;
+  }
+  return list;
+}
+
+Score load(const stored::Score* stored, const stored::MetricsT* more = nullptr) {
+  Score score = stored ? score_of(stored->loss(), stored->accuracy()) : Score();
+  for (size_t index = 0; more && index < more->metrics.size(); ++index)
+    score.metrics.push_back({more->metrics[index]->name, more->metrics[index]->value});
+  return score;
+}
 
 void store_curves(const Curves& curves, stored::CheckpointT& file) {
   for (const StepPoint& point : curves.steps) {
@@ -63,6 +65,7 @@ void store_curves(const Curves& curves, stored::CheckpointT& file) {
   for (const EpochPoint& point : curves.epochs) {
     file.epochs.emplace_back(point.epoch, point.stage, point.step, point.seconds, store(point.train),
                              store(point.validation));
+    file.validation_metrics.push_back(store_metrics(point.validation));
   }
   for (const Mark& mark : curves.marks) {
     file.marks.push_back(std::make_unique<stored::MarkT>());
@@ -78,8 +81,11 @@ Curves load_curves(const stored::CheckpointT& file) {
         {point.step(), point.epoch(), point.seconds(), point.loss(), point.accuracy(), point.learning_rate()});
   }
   for (const stored::EpochPoint& point : file.epochs) {
+    const size_t index = curves.epochs.size();
+    const stored::MetricsT* metrics =
+        index < file.validation_metrics.size() ? file.validation_metrics[index].get() : nullptr;
     curves.epochs.push_back({point.epoch(), point.step(), point.stage(), point.seconds(), load(&point.train()),
-                             load(&point.validation())});
+                             load(&point.validation(), metrics)});
   }
   for (const auto& mark : file.marks) curves.marks.push_back({mark->step, mark->text});
   return curves;
@@ -99,39 +105,24 @@ bool counts_are_sound(const stored::CheckpointT& file, const Graph& graph) {
 
 }  // namespace
 
-RunIdentity identify(const Training& training, const Graph& graph, uint64_t data_hash) {
-  const Recipe& recipe = training.recipe;
-  const Optimizer& optimizer = recipe.optimizer;
-  const Objective& objective = training.objective;
-  const Augmentation& augmentation = training.train.augmentation;
-  std::string text = fmt::format("{} {} {} {} {} {};", data_hash, recipe.batch, recipe.seed, recipe.patience,
-                                 recipe.keep_best, fmt::join(recipe.class_weights, ","));
-  text += fmt::format("{} {} {} {};", static_cast<int>(optimizer.kind), optimizer.momentum, optimizer.weight_decay,
-                      optimizer.clip_norm);
-  text += fmt::format("{} {} {} {} {};", static_cast<int>(objective.loss), objective.tensor, objective.class_axis,
-                      objective.label_smoothing, objective.sum);
-  text += fmt::format("{} {} {} {} {} {};", augmentation.flip, augmentation.crop, augmentation.rotate,
-                      augmentation.colour, augmentation.noise, augmentation.shift);
-  for (const Objective& other : objective.others)
-    text += fmt::format("{} {} {};", objective.weight, other.tensor, other.weight);
-  for (const Stage& stage : recipe.stages) {
-    text += fmt::format("{} {} {} {} {} {};", fmt::join(stage.trainable, ","), stage.epochs, stage.learning_rate,
-                        static_cast<int>(stage.schedule), stage.warmup_epochs, stage.augment);
-    text += fmt::format("{} {};", stage.rounded, stage.averaged);
+uint64_t graph_hash(const Graph& graph) {
+  std::string text;
+  for (const Tensor& tensor : graph.tensors) {
+    text += fmt::format("{} {} {};", static_cast<int>(tensor.type), to_string(tensor.shape),
+                        content_hash(tensor.data.span()));
   }
-  for (const Examples* examples : {&training.train, &training.validation}) {
-    text +=
-        fmt::format("{} {} {} {};", fmt::join(examples->indices, ","), fmt::join(examples->classes, ","),
-                    fmt::join(examples->normalization.scale, ","), fmt::join(examples->normalization.offset, ","));
+  for (const Operation& operation : graph.operations) {
+    text += fmt::format("{} {} {};", operation.type, fmt::join(operation.inputs, ","),
+                        fmt::join(operation.outputs, ","));
   }
-  return {graph_hash(graph), text_hash(text), recipe.seed};
+  return content_hash(to_bytes(text).span());
 }
 
 Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity) {
   stored::CheckpointT file;
   file.version = kVersion;
   file.model_hash = identity.model;
-  file.recipe_hash = identity.recipe;
+  file.spec_hash = identity.spec;
   file.seed = identity.seed;
   file.stage = state.stage;
   file.stage_epoch = state.stage_epoch;
@@ -157,6 +148,8 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   file.kept_score = std::make_unique<stored::Score>(store(state.kept_score));
   file.stale_epochs = state.stale_epochs;
   file.stage_best = std::make_unique<stored::Score>(store(state.stage_best));
+  file.kept_metrics = store_metrics(state.kept_score);
+  file.stage_best_metrics = store_metrics(state.stage_best);
   store_curves(state.curves, file);
 
   flatbuffers::FlatBufferBuilder builder;
@@ -167,15 +160,22 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   return Bytes(std::move(bytes));
 }
 
-Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
+static std::unique_ptr<stored::CheckpointT> unpack_checkpoint(const Bytes& bytes) {
   require(bytes.size() > sizeof(uint64_t) && bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "it is damaged");
   const auto body = bytes.span().first(bytes.size() - sizeof(uint64_t));
   uint64_t checksum = 0;
   std::memcpy(&checksum, body.data() + body.size(), sizeof checksum);
   flatbuffers::Verifier verifier(body.data(), body.size());
   require(checksum == content_hash(body) && stored::VerifyCheckpointBuffer(verifier), "it is damaged");
-  const std::unique_ptr<stored::CheckpointT> file = stored::UnPackCheckpoint(body.data());
+  std::unique_ptr<stored::CheckpointT> file = stored::UnPackCheckpoint(body.data());
   require(file->version <= kVersion, "a newer version of Hone wrote it");
+  return file;
+}
+
+uint64_t checkpoint_graph_hash(const Bytes& bytes) { return unpack_checkpoint(bytes)->model_hash; }
+
+Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
+  const std::unique_ptr<stored::CheckpointT> file = unpack_checkpoint(bytes);
   require(file->model_hash == graph_hash(graph), "it belongs to another model");
   require(counts_are_sound(*file, graph), "it is damaged");
   return {{.stage = file->stage,
@@ -193,11 +193,11 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
                        std::move(file->epoch_sum), file->epoch_sum_steps},
            .kept = with_weights(graph, file->kept),
            .kept_epoch = file->kept_epoch,
-           .kept_score = load(file->kept_score.get()),
+           .kept_score = load(file->kept_score.get(), file->kept_metrics.get()),
            .stale_epochs = file->stale_epochs,
-           .stage_best = load(file->stage_best.get()),
+           .stage_best = load(file->stage_best.get(), file->stage_best_metrics.get()),
            .curves = load_curves(*file)},
-          file->recipe_hash};
+          file->version > 1 ? std::optional(file->spec_hash) : std::nullopt};
 }
 
 }  // namespace hone

@@ -2,14 +2,46 @@
 #pragma once
 
 #include "engine/model/progress.h"
-#include "engine/plan/plan.h"
 #include "engine/train/examples.h"
-#include "engine/train/metrics.h"
+#include "engine/train/tally.h"
 
 namespace hone {
 
-Evaluation evaluate(const Graph& graph, const Objective& objective, const Examples& examples, int threads,
-                    const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float);
+struct Evaluation {
+  size_t samples = 0;
+  Score score;                        ///< The loss of all outputs together, with the first one's metrics.
+  std::vector<OutputResult> outputs;  ///< One for each problem. Empty if there was nothing to score.
+};
+
+/// Scores batches that have been run with the problems' joint objective, and with their outputs kept.
+class Evaluator {
+ public:
+  Evaluator(const Problems& problems, const Plan& plan, bool keep_samples);
+
+  /// `samples` are the batch's, as indices into the dataset.
+  void add(const Batch& batch, std::span<const int> samples);
+  size_t samples() const { return total_.samples; }
+  Evaluation finish();
+
+ private:
+  struct Output {
+    std::shared_ptr<const Problem> problem;
+    std::unique_ptr<Scorer> scorer;
+    std::shared_ptr<const LossFunction> loss;
+    int64_t values_at = 0;  ///< Where its part starts in a sample's outputs,
+    int64_t target_at = 0;  ///< and in a sample's targets.
+    Tally tally;
+    std::vector<SampleResult> samples;
+  };
+
+  std::vector<Output> outputs_;
+  Tally total_;
+  bool keep_samples_;
+};
+
+/// The examples' problems must have been made for this graph, or for one that differs only in its weights.
+Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress = {},
+                    Arithmetic arithmetic = Arithmetic::Float);
 
 /// The values of `tensors` for each example, back to back.
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
@@ -17,8 +49,5 @@ std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, 
 
 /// The batch for passes without gradients: enough to keep every thread busy, within a bounded memory.
 int inference_batch(const Graph& graph, size_t samples, int threads);
-
-/// Wilson's 95% interval for a share of so many trials.
-std::pair<double, double> confidence_interval(double share, double trials);
 
 }  // namespace hone

@@ -1,42 +1,65 @@
 #include "engine/train/examples.h"
 
-#include <algorithm>
+#include <numeric>
+
+#include "engine/data/readers/reading.h"
+#include "engine/data/split.h"
 
 namespace hone {
 
-Normalization from_range(std::pair<float, float> range) {
-  return {{(range.second - range.first) / 255}, {range.first}};
+Examples all_samples(std::shared_ptr<const Dataset> dataset) {
+  std::vector<int> indices(dataset->size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return {std::move(dataset), std::move(indices)};
 }
 
 Examples Examples::some(size_t most) const {
   Examples examples = *this;
-  Random(0).shuffle(examples.indices);
-  examples.indices.resize(std::min(most, size()));
+  examples.indices = some_of(indices, most);
   return examples;
 }
 
-void normalize(const Normalization& normalization, std::span<float> values) {
-  const size_t channels = normalization.scale.size();
-  if (channels == 0) return;
-  const size_t run = channels == 1 ? values.size() : normalization.run;
-  for (size_t start = 0, channel = 0; start < values.size();
-       start += run, channel = channel + 1 == channels ? 0 : channel + 1) {
-    const float scale = normalization.scale[channel];
-    const float offset = normalization.offset[channel];
-    for (float& value : values.subspan(start, run)) value = value * scale + offset;
+void Examples::read_plain(int index, const std::optional<Random>& random, std::span<float> input) const {
+  dataset->inputs->read(index, input);
+  if (random) augmentation.apply({input}, *random);
+}
+
+Prediction Examples::truth(size_t output, int index, const std::optional<Random>& random) const {
+  std::vector<int64_t> starts{0};
+  for (const auto& problem : problems) starts.push_back(starts.back() + problem->size());
+  std::vector<float> input(random ? elements(dataset->inputs->shape()) : 0);
+  std::vector<float> target(starts.back());
+  read(index, random, input, target);
+  return problems.at(output)->decode_target(target.data() + starts[output]);
+}
+
+void Examples::read(int index, const std::optional<Random>& random, std::span<float> input,
+                    std::span<float> target) const {
+  // Kept between calls, so that a step allocates nothing.
+  thread_local std::vector<std::vector<float>> annotations;
+  thread_local std::vector<MaskView> masks;
+  const size_t outputs = target.empty() ? 0 : problems.size();
+  annotations.resize(std::max(annotations.size(), outputs));
+  masks.clear();
+  for (size_t output = 0; output < outputs; ++output) {
+    const Targets& given = targets[output];
+    std::vector<float>& annotation = annotations[output];
+    annotation.resize(given.size);
+    (given.values ? given.values : dataset->inputs)->read(index, annotation);
+    if (!given.values) normalize(normalization, annotation);
+    if (!random || given.place != Targets::Place::Mask) continue;
+    const Shape shape = squeezed(given.values->shape());
+    masks.push_back({annotation, shape[0], shape[1]});
   }
-}
-
-void Examples::read_plain(int index, const std::optional<Random>& random, std::span<float> values) const {
-  dataset->inputs->read(index, values);
-  if (!random) return;
-  if (augmentation.for_pictures()) augment_picture(augmentation, picture, *random, values);
-  if (augmentation.for_signals()) augment_signal(augmentation, features, *random, values);
-}
-
-void Examples::read(int index, const std::optional<Random>& random, std::span<float> values) const {
-  read_plain(index, random, values);
-  normalize(normalization, values);
+  if (!input.empty()) {
+    dataset->inputs->read(index, input);
+    if (random) augmentation.apply({input, masks}, *random);
+    normalize(normalization, input);
+  }
+  for (size_t output = 0; output < outputs; ++output) {
+    problems[output]->encode(annotations[output], target.first(problems[output]->size()));
+    target = target.subspan(problems[output]->size());
+  }
 }
 
 }  // namespace hone

@@ -29,14 +29,11 @@ void Feed::fill(std::span<const int> samples, const std::optional<Random>& rando
   batch.size = static_cast<int>(samples.size());
   const auto load = [&](int i) {
     const int index = samples[i];
-    if (cached_.empty()) {
-      examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(i));
-    } else {
-      std::copy_n(&cached_[cached_at_[index]], batch.input_floats, batch.input(i).data());
-    }
-    if (batch.target_floats == 0) return;
-    if (examples_.reconstructs) examples_.read(index, std::nullopt, batch.target(i));
-    if (examples_.targets) examples_.targets->read(index, batch.target(i));
+    if (cached_.empty())
+      return examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(i),
+                            batch.target(i));
+    std::copy_n(&cached_[cached_at_[index]], batch.input_floats, batch.input(i).data());
+    examples_.read(index, std::nullopt, {}, batch.target(i));
   };
   constexpr int64_t kWorthSharing = 8192;
   if (batch.size * batch.input_floats >= kWorthSharing) return parallel_for(batch.size, std::ref(load));

@@ -3,7 +3,6 @@
 #include "engine/backends/executor.h"
 #include "engine/model/progress.h"
 #include "engine/train/examples.h"
-#include "engine/train/losses.h"
 
 namespace hone {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/model/error.h"
+#include "engine/settings/keys.h"
 #include "engine/train/feed.h"
 
 namespace hone {
@@ -12,7 +13,7 @@ Executor run_sample(const Graph& graph, PlanRequest request, const Examples& exa
                     const std::optional<Random>& random) {
   request.keep_all = true;
   const Plan plan = compile(graph, std::move(request));
-  Executor executor(plan, losses_for(plan));
+  Executor executor(plan, losses_of(examples.problems, false));
   Batch batch(executor.plan(), false);
   Feed(examples).fill({&sample, 1}, random, batch);
   executor.differentiate(batch);
@@ -62,13 +63,12 @@ std::string explain_divergence(const Graph& graph, const Objective& objective, c
     const std::string first = fmt::format("the loss turned NaN: {} was the first to give NaN or infinity",
                                           describe_operation(graph, index));
     if (std::ranges::all_of(graph.inputs, sound))
-      return first + ". Lower --lr, set --clip-norm, or check --input-range";
+      return fmt::format("{}. Lower {}, set {}, or check {}", first, keys::lr, keys::clip_norm, keys::input_range);
     return fmt::format("{}, because {} holds such a value. Mend or remove that sample", first, name);
   }
   const int last = producers(graph)[objective.tensor];
-  return fmt::format(
-      "the loss turned NaN or infinite on {}, from the output of {}. Check its target, or lower --lr", name,
-      last == kNone ? "the model" : describe_operation(graph, last));
+  return fmt::format("the loss turned NaN or infinite on {}, from the output of {}. Check its target, or lower {}",
+                     name, last == kNone ? "the model" : describe_operation(graph, last), keys::lr);
 }
 
 std::vector<OperatorStatistics> collect_statistics(const Executor& executor, std::span<const float> before) {

@@ -13,7 +13,6 @@
 namespace hone {
 namespace {
 
-constexpr double kBeta1 = 0.9;
 constexpr double kBeta2 = 0.999;
 constexpr float kEpsilon = 1e-7F;
 
@@ -50,16 +49,15 @@ double Updater::merge_lanes(const Executor& executor) {
 void Updater::step(Executor& executor, float learning_rate) {
   const FlushDenormals flush;
   const auto steps = static_cast<double>(++steps_);
-  Update update{
-      .adam = optimizer_.kind != Optimizer::Kind::Sgd, .rate = learning_rate, .beta1 = optimizer_.momentum};
+  Update update{.adam = optimizer_.kind != OptimizerKind::Sgd, .rate = learning_rate, .beta1 = optimizer_.momentum};
   if (update.adam) {
-    update.rate =
-        static_cast<float>(learning_rate * std::sqrt(1 - std::pow(kBeta2, steps)) / (1 - std::pow(kBeta1, steps)));
-    update.beta1 = kBeta1;
+    update.rate = static_cast<float>(learning_rate * std::sqrt(1 - std::pow(kBeta2, steps)) /
+                                     (1 - std::pow(optimizer_.first_beta, steps)));
+    update.beta1 = static_cast<float>(optimizer_.first_beta);
     update.beta2 = kBeta2;
     update.epsilon = kEpsilon;
   }
-  if (optimizer_.kind == Optimizer::Kind::AdamW) {
+  if (optimizer_.kind == OptimizerKind::AdamW) {
     update.keep = 1 - learning_rate * optimizer_.weight_decay;
   } else {
     update.l2 = optimizer_.weight_decay;

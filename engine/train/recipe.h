@@ -3,19 +3,20 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include "engine/model/fields.h"
+#include "engine/settings/choices.h"
 
 namespace hone {
 
 struct Optimizer {
-  enum class Kind { Sgd, Adam, AdamW };
-  Kind kind = Kind::Adam;
-  float momentum = 0;      ///< For SGD.
-  float weight_decay = 0;  ///< Decoupled for AdamW; otherwise added to the gradient.
-  float clip_norm = 0;     ///< The largest norm of all gradients together. 0: no clipping.
-};
+  OptimizerKind kind = OptimizerKind::Adam;
+  float momentum = 0;       ///< For SGD.
+  float weight_decay = 0;   ///< Decoupled for AdamW; otherwise added to the gradient.
+  float clip_norm = 0;      ///< The largest norm of all gradients together. 0: no clipping.
+  double first_beta = 0.9;  ///< For Adam and AdamW.
 
-/// Step divides the rate by ten half-way through a stage, and again at three quarters.
-enum class Schedule { Constant, Cosine, Step };
+  HONE_FIELDS(kind, momentum, weight_decay, clip_norm, first_beta)
+};
 
 /// Epochs with one set of trainable operators. Each stage starts from the best weights so far.
 struct Stage {
@@ -28,6 +29,8 @@ struct Stage {
   bool augment = false;
   bool averaged = false;  ///< An epoch's result is the mean of the weights over its steps, and not the last ones.
   bool rounded = false;   ///< Quantization-aware: weights and activations are rounded as they will be stored.
+
+  HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded)
 };
 
 /// How to train, with nothing left open.
@@ -35,14 +38,14 @@ struct Recipe {
   std::vector<Stage> stages;
   Optimizer optimizer;
   int batch = 32;
-  int threads = 1;
+
   uint64_t seed = 0;
-  int patience = 0;         ///< Epochs without a better validation score that end a stage. 0: never.
-  bool keep_best = true;    ///< Whether the result is the best epoch by validation, or the last.
+  int patience = 0;         ///< Epochs without a better score that end a stage. 0: never.
+  bool keep_best = true;    ///< Whether the result is the best epoch, or the last.
   bool blank_head = false;  ///< The model answers all samples alike until it is trained, so epoch 0 is never kept.
-  bool by_loss = false;     ///< Whether the best epoch has the least loss, whatever its accuracy.
-  std::vector<float> class_weights;  ///< By output index. Empty: all 1.
-  size_t cache_bytes = 0;            ///< The most memory for the outputs of a frozen front.
+  std::string kept_by = "accuracy";  ///< The metric that makes an epoch the best: see beats().
+
+  HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by)
 };
 
 /// The rate for step `step`, from 0, of a stage with `steps_per_epoch` steps in each epoch.

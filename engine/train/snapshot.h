@@ -7,14 +7,9 @@
 #include <vector>
 
 #include "engine/model/shape.h"
+#include "engine/problems/score.h"
 
 namespace hone {
-
-/// Over a set of samples, each counted once. Not-a-number stands for "not measured".
-struct Score {
-  double loss = NAN;
-  double accuracy = NAN;
-};
 
 struct StepPoint {
   int64_t step = 0;  ///< From 1, through all stages.
@@ -32,6 +27,9 @@ struct EpochPoint {
   double seconds = 0;
   Score train;
   Score validation;
+
+  /// The one that the epoch is judged by: on validation data, where there is any.
+  const Score& score() const { return validation.measured() ? validation : train; }
 };
 
 /// Something that changed in mid-run: a new stage, or the user's steering.

@@ -10,7 +10,7 @@ namespace hone {
 
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage) {
   return compile(graph, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, training.train.size())),
-                         .threads = training.recipe.threads,
+                         .threads = training.machine.threads,
                          .trainable = stage.trainable,
                          .objective = training.objective,
                          .arithmetic = stage.rounded ? Arithmetic::Rounded : Arithmetic::Float});
@@ -21,7 +21,7 @@ std::vector<int> cached_frontier(const Training& training, const Plan& plan, boo
   size_t bytes = 0;
   for (const int tensor : frontier)
     bytes += stored_floats(plan, tensor) * sizeof(float) * (training.train.size() + training.validation.size());
-  if ((augment && training.train.augmentation.any()) || bytes > training.recipe.cache_bytes) frontier.clear();
+  if ((augment && training.train.augmentation.any()) || bytes > training.machine.cache_bytes) frontier.clear();
   return frontier;
 }
 
@@ -45,7 +45,7 @@ Plan Stepper::prepare(const Graph& graph, const Stage& stage, const Progress& pr
   Plan whole = plan_stage(training_, graph, stage);
   const std::vector<int> frontier = cached_frontier(training_, whole, augment_);
   if (frontier.empty()) return whole;
-  const int threads = training_.recipe.threads;
+  const int threads = training_.machine.threads;
   const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
                                      .threads = threads,
                                      .outputs = frontier,
@@ -59,7 +59,7 @@ Plan Stepper::prepare(const Graph& graph, const Stage& stage, const Progress& pr
 }
 
 Executor Stepper::load(const Plan& plan) const {
-  return Executor(plan, losses_for(plan, training_.recipe.class_weights), storage_);
+  return Executor(plan, losses_of(training_.train.problems, true), storage_);
 }
 
 void Stepper::check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
@@ -116,14 +116,15 @@ Score Stepper::validate(const Progress& progress) {
   request.trainable.clear();
   request.outputs.clear();
   Executor executor = load(compile(result(), request));
-  Tally tally;
-  validation_.each_batch(batch_, [&](std::span<const int> samples) {
-    executor.forward(batch_);
-    check(batch_, executor, validation_, samples, std::nullopt);
-    tally.add(batch_);
-    if (progress) progress("Validating", tally.samples, training_.validation.size());
+  Batch batch(executor.plan(), true);
+  Evaluator evaluator(training_.validation.problems, executor.plan(), false);
+  validation_.each_batch(batch, [&](std::span<const int> samples) {
+    executor.forward(batch);
+    check(batch, executor, validation_, samples, std::nullopt);
+    evaluator.add(batch, samples);
+    if (progress) progress("Validating", evaluator.samples(), training_.validation.size());
   });
-  return tally.score();
+  return evaluator.finish().score;
 }
 
 }  // namespace hone

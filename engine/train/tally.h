@@ -12,15 +12,16 @@ struct Tally {
   double accuracy = 0;
   double judged = 0;
 
-  void add(const Batch& batch) {
-    samples += batch.size;
-    for (const SampleLoss& sample : std::span(batch.losses).first(batch.size)) {
-      loss += sample.loss;
-      accuracy += sample.accuracy * sample.judged;
-      judged += sample.judged;
-    }
+  void add(const SampleLoss& sample) {
+    ++samples;
+    loss += sample.loss;
+    accuracy += sample.accuracy * sample.judged;
+    judged += sample.judged;
   }
-  Score score() const { return {loss / static_cast<double>(samples), accuracy / judged}; }
+  void add(const Batch& batch) {
+    for (const SampleLoss& sample : std::span(batch.losses).first(batch.size)) add(sample);
+  }
+  Score score() const { return score_of(loss / static_cast<double>(samples), accuracy / judged); }
 };
 
 }  // namespace hone

@@ -1,5 +1,6 @@
 #include "engine/train/trainer.h"
 
+#include <chrono>
 #include <utility>
 
 #include "engine/plan/selection.h"
@@ -7,14 +8,6 @@
 
 namespace hone {
 namespace {
-
-/// By accuracy where there is one that counts, and then by loss.
-bool better(const Recipe& recipe, const Score& score, const Score& best) {
-  if (std::isnan(best.loss)) return true;
-  if (!recipe.by_loss && !std::isnan(score.accuracy) && score.accuracy != best.accuracy)
-    return score.accuracy > best.accuracy;
-  return score.loss < best.loss;
-}
 
 class Trainer {
  public:
@@ -117,18 +110,19 @@ class Trainer {
         {++state_.step,
          static_cast<float>(state_.epoch) + static_cast<float>(state_.epoch_step) / static_cast<float>(steps),
          static_cast<float>(tick()), static_cast<float>(tally.score().loss),
-         static_cast<float>(tally.score().accuracy), rate});
+         static_cast<float>(tally.score().accuracy()), rate});
     reporter_.after_step(*stepper_, orders_, batch.size);
   }
 
   void finish_epoch() {
-    const Score score = stepper_->validate(progress_);
+    const Score validation = stepper_->validate(progress_);
     state_.curves.epochs.push_back(
-        {++state_.epoch, state_.step, state_.stage, tick(), state_.tally.score(), score});
+        {++state_.epoch, state_.step, state_.stage, tick(), state_.tally.score(), validation});
+    const Score score = state_.curves.epochs.back().score();
     state_.tally = {};
     state_.epoch_step = 0;
     ++state_.stage_epoch;
-    if (!recipe_.keep_best || better(recipe_, score, state_.kept_score) ||
+    if (!recipe_.keep_best || beats(score, state_.kept_score, recipe_.kept_by) ||
         (recipe_.blank_head && state_.kept_epoch == 0)) {
       state_.kept = stepper_->result();
       state_.kept_epoch = state_.epoch;
@@ -137,7 +131,7 @@ class Trainer {
     stepper_->begin_epoch();
     // Patience counts from the stage's own best, and not during warm-up: accuracy dips there before it rises.
     ++state_.stale_epochs;
-    if (better(recipe_, score, state_.stage_best) ||
+    if (beats(score, state_.stage_best, recipe_.kept_by) ||
         static_cast<float>(state_.stage_epoch) <= stage().warmup_epochs + (stage().warmup_epochs > 0)) {
       state_.stage_best = score;
       state_.stale_epochs = 0;

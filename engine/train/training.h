@@ -7,6 +7,12 @@
 
 namespace hone {
 
+/// What a job may use of the computer. It changes results by rounding at most, so a run does not depend on it.
+struct Machine {
+  int threads = 1;
+  size_t cache_bytes = 0;  ///< For decoded samples, and as many again for the outputs of frozen layers.
+};
+
 /// All that decides what a run computes.
 struct Training {
   Graph graph;
@@ -15,6 +21,7 @@ struct Training {
   Examples validation;
   Recipe recipe;
   std::vector<WeightStorage> storage;  ///< How the exported file will hold the filters, where that is in 8 bits.
+  Machine machine;
 
   int64_t steps_per_epoch() const { return (std::ssize(train) + recipe.batch - 1) / recipe.batch; }
 };

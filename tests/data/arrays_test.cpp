@@ -1,4 +1,5 @@
-#include "engine/data/npy.h"
+#include <zlib.h>
+#include "engine/data/readers/arrays/npy.h"
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
 #include "tests/data/helpers.h"
@@ -33,7 +34,7 @@ class ArraysTest : public QObject {
   Scratch scratch_;
 
   Dataset open(const Bytes& inputs, const Shape& model, const std::string& targets = {}) {
-    return open_dataset({scratch_.write("x.npy", inputs.text()), targets}, {.input = model, .output = {1, 2}});
+    return open_data({scratch_.write("x.npy", inputs.text()), targets}, {.input = model, .output = {1, 2}});
   }
   Dataset with_targets(std::string_view text) { return open(zeros({3, 1}), {1, 1}, scratch_.write("y.txt", text)); }
 
@@ -64,20 +65,20 @@ class ArraysTest : public QObject {
   }
 
   void archives_from_numpy_open() {
-    const Dataset compressed = open_dataset({"tests/data/numpy_compressed.npz"}, {{1, 3}});
+    const Dataset compressed = open_data({"tests/data/numpy_compressed.npz"}, {{1, 3}});
     QCOMPARE(all_values(compressed.inputs), (Floats{0, 1, 2, 3, 4, 5}));
     QCOMPARE(classes_of(compressed), (Names{"été", "b"}));
-    QVERIFY(compressed.kind == SampleKind::Values);
+    QVERIFY(!compressed.form.pixels);
 
-    const Dataset fortran = open_dataset({"tests/data/numpy_keras.npz"}, {{1, 2, 3, 1}});
+    const Dataset fortran = open_data({"tests/data/numpy_keras.npz"}, {{1, 2, 3, 1}});
     QCOMPARE(all_values(fortran.inputs), (Floats{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
-    QCOMPARE(all_values(fortran.targets), (Floats{7, 3}));
-    QVERIFY(fortran.kind == SampleKind::Pixels);
+    QCOMPARE(all_values(targets_of(fortran)), (Floats{7, 3}));
+    QVERIFY(fortran.form.shows_picture());
   }
 
   void an_archive_needs_x_or_a_lone_array() {
     const auto open_zip = [&](const std::vector<NamedBytes>& files) {
-      return open_dataset({scratch_.write("a.npz", write_zip(files).text())}, {{1, 2}});
+      return open_data({scratch_.write("a.npz", write_zip(files).text())}, {{1, 2}});
     };
     QCOMPARE(open_zip({{"arr_0.npy", zeros({3, 2})}}).size(), 3U);
     HONE_REFUSES(open_zip({{"a.npy", zeros({3, 2})}, {"b.npy", zeros({3})}}), R"(no array named x, but "a", "b")");
@@ -101,8 +102,8 @@ class ArraysTest : public QObject {
     HONE_REFUSES(decode(npy("'<f4'", "(0, 3)", "")), "no values");
     HONE_REFUSES(decode(npy("'|u1'", "(99999999999,)", "1")), "past the limit");
     HONE_REFUSES(decode(npy("'|u1'", "(1,1,1,1,1,1,1,1,1)", "1")), "9 dimensions");
-    HONE_REFUSES(open_dataset({scratch_.write("a.gz", "\x1f\x8b\1\0\0\0"s)}, {{1}}), "gzip stream");
-    HONE_REFUSES(open_dataset({scratch_.write("a.xlsx", "PK\3\4")}, {{1}}), "no format that Hone knows");
+    HONE_REFUSES(open_data({scratch_.write("a.gz", "\x1f\x8b\1\0\0\0"s)}, {{1}}), "gzip stream");
+    HONE_REFUSES(open_data({scratch_.write("a.xlsx", "PK\3\4")}, {{1}}), "no format that Hone knows");
   }
 
   void samples_with_nan_are_kept_and_counted() {
@@ -112,33 +113,43 @@ class ArraysTest : public QObject {
   }
 
   void raw_files_take_the_tensors_types() {
-    const DataShapes shapes{{1, 2}, DataType::Int8, {1, 1}, DataType::Int16};
+    const Ports shapes{{1, 2}, DataType::Int8, {1, 1}, DataType::Int16};
     const Dataset dataset =
-        open_dataset({scratch_.write("x.bin", "\xff\2\3\4"), scratch_.write("y.bin", "\1\1\xfe\xff")}, shapes);
+        open_data({scratch_.write("x.bin", "\xff\2\3\4"), scratch_.write("y.bin", "\1\1\xfe\xff")}, shapes);
     QCOMPARE(all_values(dataset.inputs), (Floats{-1, 2, 3, 4}));
-    QCOMPARE(all_values(dataset.targets), (Floats{257, -2}));
-    HONE_REFUSES(open_dataset({scratch_.write("odd.bin", "123")}, shapes), "1x2 int8 tensor takes 2 bytes");
+    QCOMPARE(all_values(targets_of(dataset)), (Floats{257, -2}));
+    HONE_REFUSES(open_data({scratch_.write("odd.bin", "123")}, shapes), "1x2 int8 tensor takes 2 bytes");
   }
 
   void idx_files_open_gzipped_or_not() {
     const Path plain = scratch_.write("x-idx2-short", "\0\0\x0b\2\0\0\0\2\0\0\0\1\1\2\xff\xfe"s);
-    QCOMPARE(all_values(open_dataset({plain}, {{1, 1}}).inputs), (Floats{258, -2}));
+    QCOMPARE(all_values(open_data({plain}, {{1, 1}}).inputs), (Floats{258, -2}));
     QVERIFY(count_refused_mutants({plain}, {{1, 1}}) > 0);
 
     const Path folder = "/usr/share/datasets/fashion-mnist";
-    const Dataset fashion = open_dataset(
-        {folder / "t10k-images-idx3-ubyte.gz", folder / "t10k-labels-idx1-ubyte.gz"}, {{1, 28, 28, 1}});
-    const Floats classes = all_values(fashion.targets);
+    const Dataset fashion =
+        open_data({folder / "t10k-images-idx3-ubyte.gz", folder / "t10k-labels-idx1-ubyte.gz"}, {{1, 28, 28, 1}});
+    const Floats classes = all_values(targets_of(fashion));
     QCOMPARE(fashion.size(), 10000U);
     QCOMPARE(Floats(classes.begin(), classes.begin() + 4), (Floats{9, 2, 1, 1}));
   }
 
+  void a_gzip_file_may_have_several_members() {
+    const Path path = scratch_ / "x-idx2-ubyte.gz";
+    for (const std::string& part : {"\0\0\x08\2\0\0\0\3\0\0"s, "\0\1\7\10"s, "\11"s}) {
+      gzFile file = gzopen(path.c_str(), "ab");
+      gzwrite(file, part.data(), part.size());
+      gzclose(file);
+    }
+    QCOMPARE(all_values(open_data({path}, {{1, 1}}).inputs), (Floats{7, 8, 9}));
+  }
+
   void text_targets_are_numbers_names_or_rows() {
-    QCOMPARE(all_values(with_targets("label\r\n2\r\n0\r\n\r\n1").targets), (Floats{2, 0, 1}));
-    QCOMPARE(all_values(with_targets("1e0 2\n3  4\n5 6.5\n").targets), (Floats{1, 2, 3, 4, 5, 6.5}));
-    QCOMPARE(all_values(with_targets("1;2,5\n3;4,5\n5;6,5\n").targets), (Floats{1, 2.5, 3, 4.5, 5, 6.5}));
+    QCOMPARE(all_values(targets_of(with_targets("label\r\n2\r\n0\r\n\r\n1"))), (Floats{2, 0, 1}));
+    QCOMPARE(all_values(targets_of(with_targets("1e0 2\n3  4\n5 6.5\n"))), (Floats{1, 2, 3, 4, 5, 6.5}));
+    QCOMPARE(all_values(targets_of(with_targets("1;2,5\n3;4,5\n5;6,5\n"))), (Floats{1, 2.5, 3, 4.5, 5, 6.5}));
     QCOMPARE(classes_of(with_targets("kind\nbig cat\nant\nbig cat\n")), (Names{"big cat", "ant", "big cat"}));
-    QCOMPARE(with_targets("c10\nC3\nc2\n").class_names, (Names{"c2", "C3", "c10"}));
+    QCOMPARE(with_targets("c10\nC3\nc2\n").annotations[0].class_names, (Names{"c2", "C3", "c10"}));
     HONE_REFUSES(with_targets("a\nb\na\nb\n"), "has 4 targets");
     HONE_REFUSES(with_targets("1\nNA\n2\n"), "line 2, column 1 has no value");
     HONE_REFUSES(with_targets("id,kind\n1,cat\n2,dog\n3,cat\n"), "it has 2 columns, and column 2 holds text");

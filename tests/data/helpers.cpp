@@ -7,6 +7,20 @@
 
 namespace hone::testing {
 
+Dataset open_data(const Source& source, const Ports& ports, const Progress& progress) {
+  return open_dataset({.path = source.path,
+                       .targets = source.targets,
+                       .inputs = {{ports.input, ports.input_type}},
+                       .outputs = {{ports.output, ports.output_type}},
+                       .settings = settings_of(source.flags),
+                       .cache_bytes = source.cache_bytes},
+                      progress);
+}
+
+std::shared_ptr<const Samples> targets_of(const Dataset& dataset) {
+  return dataset.annotation(0) ? dataset.annotation(0)->values : nullptr;
+}
+
 Floats all_values(const std::shared_ptr<const Samples>& samples) {
   if (!samples) return {};
   const size_t width = elements(samples->shape());
@@ -17,15 +31,9 @@ Floats all_values(const std::shared_ptr<const Samples>& samples) {
 
 Names classes_of(const Dataset& dataset) {
   Names names;
-  for (const float index : all_values(dataset.targets))
-    names.push_back(dataset.class_names.at(static_cast<size_t>(index)));
+  for (const float index : all_values(targets_of(dataset)))
+    names.push_back(dataset.annotations.at(0).class_names.at(static_cast<size_t>(index)));
   return names;
-}
-
-std::string joined(const Names& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += line + "\n";
-  return text;
 }
 
 std::string skipped_of(const Dataset& dataset) {
@@ -34,9 +42,9 @@ std::string skipped_of(const Dataset& dataset) {
   return text;
 }
 
-int count_refused_mutants(const DataRequest& request, const DataShapes& shapes) {
+int count_refused_mutants(const Source& source, const Ports& ports) {
   const Scratch scratch;
-  const Bytes original = read_file(request.path);
+  const Bytes original = read_file(source.path);
   Random random(1);
   int refused = 0;
   for (int trial = 0; trial < 300; ++trial) {
@@ -50,14 +58,14 @@ int count_refused_mutants(const DataRequest& request, const DataShapes& shapes) 
       if (edit == 6) content.erase(anywhere(), 1);
       if (edit == 7) content.resize(anywhere());
     }
-    DataRequest mutant = request;
+    Source mutant = source;
     // A new file each time, since replacing one waits for the disk.
-    mutant.path = scratch / (std::to_string(trial) + request.path.filename().string());
+    mutant.path = scratch / (std::to_string(trial) + source.path.filename().string());
     std::ofstream(mutant.path) << content;
     try {
-      const Dataset dataset = open_dataset(mutant, shapes);
+      const Dataset dataset = open_data(mutant, ports);
       all_values(dataset.inputs);
-      all_values(dataset.targets);
+      all_values(targets_of(dataset));
     } catch (const Error&) {
       ++refused;
     }

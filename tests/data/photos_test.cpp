@@ -8,7 +8,7 @@ using namespace hone::testing;
 namespace {
 
 const Path kFixtures = "tests/data/photos";
-const DataShapes kOnePixel{{1, 1, 1, 3}};
+const Ports kOnePixel{{1, 1, 1, 3}};
 
 QImage plain(const QColor& colour, QImage::Format format = QImage::Format_RGB32) {
   QImage image(16, 16, QImage::Format_ARGB32);
@@ -21,8 +21,8 @@ QImage grey_row(const std::vector<uint8_t>& values) {
       .copy();
 }
 
-Floats pixels(const DataRequest& request, const DataShapes& shapes = kOnePixel) {
-  return all_values(open_dataset(request, shapes).inputs);
+Floats pixels(const Source& request, const Ports& shapes = kOnePixel) {
+  return all_values(open_data(request, shapes).inputs);
 }
 
 }  // namespace
@@ -75,18 +75,21 @@ class PhotosTest : public QObject {
 
   void crop_takes_the_middle_and_pad_adds_black() {
     const Path path = save("r.png", grey_row({10, 20, 90}));
-    QCOMPARE(pixels({.path = path, .resize = Resize::Crop}, {{1, 1, 1, 1}}), Floats{20});
-    QCOMPARE(pixels({.path = path, .resize = Resize::Pad}, {{1, 3, 3, 1}}), (Floats{0, 0, 0, 10, 20, 90, 0, 0, 0}));
+    QCOMPARE(pixels({.path = path, .flags = {{"resize", "crop"}}}, {{1, 1, 1, 1}}), Floats{20});
+    QCOMPARE(pixels({.path = path, .flags = {{"resize", "pad"}}}, {{1, 3, 3, 1}}),
+             (Floats{0, 0, 0, 10, 20, 90, 0, 0, 0}));
   }
 
   void channels_come_in_the_models_order_and_layout() {
     const Path path = save("c.png", plain({200, 100, 50}));
-    QCOMPARE(pixels({.path = path, .colour = Colour::Bgr}), (Floats{50, 100, 200}));
-    QCOMPARE(pixels({.path = path, .colour = Colour::Grey}), (Floats{124, 124, 124}));
-    QCOMPARE(pixels({path}, {.input = {1, 3, 1, 2}, .channels_first = true}), (Floats{200, 200, 100, 100, 50, 50}));
-    HONE_REFUSES(pixels({path}, {{1, 3, 8, 8}}), "--layout channels-first");
+    QCOMPARE(pixels({.path = path, .flags = {{"colour", "bgr"}}}), (Floats{50, 100, 200}));
+    QCOMPARE(pixels({.path = path, .flags = {{"colour", "grey"}}}), (Floats{124, 124, 124}));
+    QCOMPARE(pixels({.path = path, .flags = {{"layout", "channels-first"}}}, {{1, 3, 1, 2}}),
+             (Floats{200, 200, 100, 100, 50, 50}));
+    HONE_REFUSES(pixels({.path = path, .flags = {{"layout", "channels-last"}}}, {{1, 3, 8, 8}}),
+                 "--layout channels-first");
     HONE_REFUSES(pixels({path}, {{1, 640}}), "the model takes 1x640");
-    HONE_REFUSES(pixels({.path = path, .colour = Colour::Bgr}, {{1, 8, 8, 1}}), "one channel");
+    HONE_REFUSES(pixels({.path = path, .flags = {{"colour", "bgr"}}}, {{1, 8, 8, 1}}), "one channel");
   }
 
   void folders_are_classes_and_litter_is_passed_over() {
@@ -96,13 +99,13 @@ class PhotosTest : public QObject {
     scratch_.write("f/2/.DS_Store", "x");
     scratch_.write("f/2/Thumbs.db", "x");
     create_directory_symlink(scratch_ / "f", scratch_ / "f/2/loop");
-    const Dataset dataset = open_dataset({scratch_ / "f"}, kOnePixel);
+    const Dataset dataset = open_data({scratch_ / "f"}, kOnePixel);
     QCOMPARE(dataset.names, (Names{"2/deep/b.PNG", "10/a.png", "été/é.png"}));
-    QCOMPARE(dataset.class_names, (Names{"2", "10", "été"}));
-    QCOMPARE(all_values(dataset.targets), (Floats{0, 1, 2}));
+    QCOMPARE(dataset.annotations[0].class_names, (Names{"2", "10", "été"}));
+    QCOMPARE(all_values(targets_of(dataset)), (Floats{0, 1, 2}));
     QCOMPARE(dataset.hashes[0], dataset.hashes[1]);
     QCOMPARE(skipped_of(dataset), "loose.png: it is not in a class folder\n");
-    QVERIFY(!open_dataset({scratch_ / "f/10"}, kOnePixel).targets);
+    QVERIFY(!targets_of(open_data({scratch_ / "f/10"}, kOnePixel)));
   }
 
   void folders_that_hold_the_classes_are_refused() {
@@ -121,7 +124,7 @@ class PhotosTest : public QObject {
     scratch_.write("u/page.jpg", "<html>");
     scratch_.write("u/huge.pgm", "P5 20000 20000 255\n");
     copy(kFixtures / "grey_alpha.tif", scratch_ / "u");
-    const Dataset dataset = open_dataset({scratch_ / "u"}, kOnePixel);
+    const Dataset dataset = open_data({scratch_ / "u"}, kOnePixel);
     QCOMPARE(dataset.names, Names{"good.png"});
     for (const char* reason : {"cut.jpg: it is cut short", "cut.bmp: it is cut short", "empty.png: it is empty",
                                "page.jpg: it is not a JPEG", "20000x20000 pixels, past the limit",
@@ -135,7 +138,7 @@ class PhotosTest : public QObject {
     scratch_.write("k/0.png", "");
     const Path cached = save("k/1.png", plain({1, 2, 3}));
     const Path streamed = save("k/2.png", plain({4, 5, 6}));
-    const Dataset dataset = open_dataset({.path = scratch_ / "k", .cache_bytes = 6}, kOnePixel);
+    const Dataset dataset = open_data({.path = scratch_ / "k", .cache_bytes = 6}, kOnePixel);
     remove(cached);
     QCOMPARE(all_values(dataset.inputs), (Floats{1, 2, 3, 4, 5, 6}));
     remove(streamed);
@@ -144,14 +147,14 @@ class PhotosTest : public QObject {
 
   void progress_can_cancel() {
     const Progress cancel = [](std::string_view, size_t, size_t) { throw Cancelled(); };
-    QVERIFY_THROWS_EXCEPTION(Cancelled, open_dataset({save("p.png")}, kOnePixel, cancel));
+    QVERIFY_THROWS_EXCEPTION(Cancelled, open_data({save("p.png")}, kOnePixel, cancel));
   }
 
   void a_list_gives_paths_and_labels() {
     save("l/in/a.png");
     save("l/b.png");
     const auto open = [&](std::string_view text, const std::string& targets = {}) {
-      return open_dataset({scratch_.write("l/list.csv", text), targets}, kOnePixel);
+      return open_data({scratch_.write("l/list.csv", text), targets}, kOnePixel);
     };
     for (const char* text : {"in/a.png,cat\nb.png,dog\n", "My photos\nKind;File\ncat;in\\a.png\n\ndog;b.png\n",
                              "id,file,Label\n1,in/a.png,cat\n2,b.png,dog\n3,gone.png,ant\n4,b.png,\n"}) {
@@ -160,7 +163,7 @@ class PhotosTest : public QObject {
     }
     QCOMPARE(classes_of(open("file,age,kind\nb.png,3,cat\n", "KIND")), Names{"cat"});
     HONE_REFUSES(open("file,age,kind\nb.png,3,cat\n"), "Name the one with the labels in --targets");
-    QVERIFY(!open("file\nb.png\n").targets);
+    QVERIFY(!targets_of(open("file\nb.png\n")));
   }
 };
 

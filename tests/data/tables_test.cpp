@@ -10,9 +10,9 @@ class TablesTest : public QObject {
   Q_OBJECT
   Scratch scratch_;
 
-  Dataset open(std::string_view text, const Shape& input, DataRequest request = {}) {
+  Dataset open(std::string_view text, const Shape& input, Source request = {}) {
     request.path = scratch_.write("t.csv", text);
-    return open_dataset(request, {.input = input, .output = {1, 3}});
+    return open_data(request, {.input = input, .output = {1, 3}});
   }
 
  private Q_SLOTS:
@@ -34,14 +34,14 @@ class TablesTest : public QObject {
   }
 
   void columns_are_chosen_by_name_or_number() {
-    const Dataset named = open("a,b,c,d\n1,2,3,4\n", {1, 2}, {.targets = "d, a", .features = {"C", " b"}});
+    const Dataset named = open("a,b,c,d\n1,2,3,4\n", {1, 2}, {.targets = "d, a", .flags = {{"features", "C, b"}}});
     QCOMPARE(all_values(named.inputs), (Floats{3, 2}));
-    QCOMPARE(all_values(named.targets), (Floats{4, 1}));
+    QCOMPARE(all_values(targets_of(named)), (Floats{4, 1}));
     QCOMPARE(named.feature_names, (Names{"c", "b"}));
     QCOMPARE(classes_of(open("5,6,x\n7,8,y\n", {1, 2}, {.targets = "3"})), (Names{"x", "y"}));
     QCOMPARE(all_values(open("0,1,2\n7,8,9\n", {1, 3}).inputs), (Floats{7, 8, 9}));
-    QVERIFY(!open("a,kind\n1,x\n", {1, 1}).targets);
-    QCOMPARE(all_values(open("a\n1\n2\n", {1, 1}, {.targets = scratch_.write("y.csv", "8\n9\n")}).targets),
+    QVERIFY(!targets_of(open("a,kind\n1,x\n", {1, 1})));
+    QCOMPARE(all_values(targets_of(open("a\n1\n2\n", {1, 1}, {.targets = scratch_.write("y.csv", "8\n9\n")}))),
              (Floats{8, 9}));
   }
 
@@ -59,13 +59,14 @@ class TablesTest : public QObject {
 
   void columns_that_do_not_fit_are_listed() {
     HONE_REFUSES(open("a,b\n63%,2\n", {1, 2}), R"(Text is no feature: "a" holds "63%")");
-    HONE_REFUSES(open("L\xe4nge,k\n1,x\n", {1, 1}, {.targets = "k", .features = {"Länge"}}),
+    HONE_REFUSES(open("L\xe4nge,k\n1,x\n", {1, 1}, {.targets = "k", .flags = {{"features", "Länge"}}}),
                  "Save the file as UTF-8");
     HONE_REFUSES(open("a,b,c,k\n1,2,3,x\n", {1, 2}, {.targets = "k"}),
                  R"(columns "a", "b", "c", but the model takes 2)");
     HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "k"}), R"(no column "k". Choose from "a", "b")");
-    HONE_REFUSES(open("a,A,k\n1,2,x\n", {1, 1}, {.features = {"a"}}), "2 columns named");
-    HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "a", .features = {"a"}}), "both a feature and a target");
+    HONE_REFUSES(open("a,A,k\n1,2,x\n", {1, 1}, {.flags = {{"features", "a"}}}), "2 columns named");
+    HONE_REFUSES(open("a,b\n1,2\n", {1, 1}, {.targets = "a", .flags = {{"features", "a"}}}),
+                 "both a feature and a target");
     HONE_REFUSES(open("a\n1\nNA\n", {1, 1}, {.targets = scratch_.write("y.csv", "8\n9\n")}),
                  "One is line 3: it has no value for \"a\"");
   }
@@ -93,13 +94,14 @@ class TablesTest : public QObject {
   void a_doubtful_decimal_mark_is_asked_for() {
     const std::string text = "a;b\n1.234;5\n";
     HONE_REFUSES(open(text, {1, 2}), "\"1.234\" could have a decimal mark or a thousands separator");
-    QCOMPARE(all_values(open(text, {1, 2}, {.decimal = ','}).inputs), (Floats{1234, 5}));
-    QCOMPARE(all_values(open(text, {1, 2}, {.decimal = '.'}).inputs), (Floats{1.234F, 5}));
+    QCOMPARE(all_values(open(text, {1, 2}, {.flags = {{"decimal", "comma"}}}).inputs), (Floats{1234, 5}));
+    QCOMPARE(all_values(open(text, {1, 2}, {.flags = {{"decimal", "point"}}}).inputs), (Floats{1.234F, 5}));
     QCOMPARE(all_values(open("a,b\n1.234,5\n", {1, 2}).inputs), (Floats{1.234F, 5}));
   }
 
   void one_column_with_decimal_commas_stays_one() {
-    QCOMPARE(all_values(open("mass\n1,5\n2,5\n3,25\n", {1, 1}, {.decimal = ','}).inputs), (Floats{1.5, 2.5, 3.25}));
+    QCOMPARE(all_values(open("mass\n1,5\n2,5\n3,25\n", {1, 1}, {.flags = {{"decimal", "comma"}}}).inputs),
+             (Floats{1.5, 2.5, 3.25}));
     HONE_REFUSES(open("mass\n1,5\n2,5\n3,25\n", {1, 2}), "--decimal comma");
   }
 
@@ -111,34 +113,34 @@ class TablesTest : public QObject {
 
   void windows_stop_at_labels_groups_and_gaps() {
     const std::string text = "v,k,who\n1,0,p\n2,0,p\n3,0,p\n4,1,p\n5,1,p\n6,1,q\n7,1,q\n,1,q\n9,1,q\n10,1,q\n";
-    const Dataset dataset = open(text, {1, 2, 1}, {.targets = "k", .group = "who"});
-    QVERIFY(dataset.kind == SampleKind::Windows);
+    const Dataset dataset = open(text, {1, 2, 1}, {.targets = "k", .flags = {{"group", "who"}}});
+    QVERIFY(dataset.rows.size() == dataset.size());
     QCOMPARE(all_values(dataset.inputs), (Floats{1, 2, 2, 3, 4, 5, 6, 7, 9, 10}));
-    QCOMPARE(all_values(dataset.targets), (Floats{0, 0, 1, 1, 1}));
+    QCOMPARE(all_values(targets_of(dataset)), (Floats{0, 0, 1, 1, 1}));
     QCOMPARE(dataset.groups, (std::vector{0, 0, 0, 1, 1}));
     QCOMPARE(dataset.names.back(), "lines 10-11");
-    HONE_REFUSES(open(text, {1, 4, 1}, {.targets = "k", .group = "who"}), "no missing value has 3");
+    HONE_REFUSES(open(text, {1, 4, 1}, {.targets = "k", .flags = {{"group", "who"}}}), "no missing value has 3");
   }
 
   void a_quantity_is_taken_from_the_end_of_its_window() {
     const std::string text = "a,b,t\n1,2,0.1\n3,4,0.2\n5,6,0.3\n7,8,0.4\n9,9,0.5\n";
-    const Dataset dataset = open(text, {1, 4}, {.targets = "t", .window = 2, .stride = 2});
+    const Dataset dataset = open(text, {1, 4}, {.targets = "t", .flags = {{"window", "2"}, {"stride", "2"}}});
     QCOMPARE(all_values(dataset.inputs), (Floats{1, 2, 3, 4, 5, 6, 7, 8}));
-    QCOMPARE(all_values(dataset.targets), (Floats{0.2F, 0.4F}));
+    QCOMPARE(all_values(targets_of(dataset)), (Floats{0.2F, 0.4F}));
     HONE_REFUSES(open(text, {1, 4}, {.targets = "t"}), "--window 2");
-    HONE_REFUSES(open(text, {1, 2, 3}, {.targets = "t", .window = 3}), "a sample is 3x2");
+    HONE_REFUSES(open(text, {1, 2, 3}, {.targets = "t", .flags = {{"window", "3"}}}), "a sample is 3x2");
   }
 
   void each_file_of_a_folder_is_a_recording() {
     scratch_.write("moves/walk/1.csv", "x,y\n1,2\n3,4\n5,6\n");
     scratch_.write("moves/walk/2.CSV", "Y;X\n8;7\n10;9\n");
     scratch_.write("moves/run/1.tsv", "x\ty\n0\t0\n0\t1\n");
-    const Dataset dataset = open_dataset({.path = scratch_ / "moves", .stride = 2}, {{1, 2, 2}});
+    const Dataset dataset = open_data({.path = scratch_ / "moves", .flags = {{"stride", "2"}}}, {{1, 2, 2}});
     QCOMPARE(all_values(dataset.inputs), (Floats{0, 0, 0, 1, 1, 2, 3, 4, 7, 8, 9, 10}));
     QCOMPARE(classes_of(dataset), (Names{"run", "walk", "walk"}));
     QCOMPARE(dataset.groups, (std::vector{0, 1, 2}));
     QCOMPARE(dataset.names.back(), "walk/2.CSV lines 2-3");
-    QVERIFY(!open_dataset({scratch_ / "moves/walk"}, {{1, 2, 2}}).targets);
+    QVERIFY(!targets_of(open_data({scratch_ / "moves/walk"}, {{1, 2, 2}})));
   }
 
   void damaged_tables_open_or_are_refused() {

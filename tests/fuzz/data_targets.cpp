@@ -1,11 +1,11 @@
 // Arrays, tables, and the tags of photos.
 #include <zlib.h>
 
-#include "engine/data/idx.h"
-#include "engine/data/npy.h"
-#include "engine/data/photo_list.h"
-#include "engine/data/photo_tags.h"
-#include "engine/data/text_targets.h"
+#include "engine/data/readers/arrays/idx.h"
+#include "engine/data/readers/arrays/npy.h"
+#include "engine/data/readers/photos/photo_tags.h"
+#include "engine/data/readers/reader.h"
+#include "engine/data/readers/tables/text_targets.h"
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
 #include "tests/fuzz/targets.h"
@@ -18,7 +18,8 @@ using namespace std::string_view_literals;
 void read_all(const Dataset& dataset, const Shape& input) {
   expect(dataset.size() > 0 && dataset.hashes.size() == dataset.size(), "data has samples, each with a hash");
   expect(elements(dataset.inputs->shape()) == elements(input), "samples fit the model");
-  expect(!dataset.targets || dataset.targets->size() == dataset.size(), "each sample has a target");
+  expect(!dataset.annotation(0) || dataset.annotation(0)->values->size() == dataset.size(),
+         "each sample has a target");
   fingerprint(dataset);
 }
 
@@ -30,8 +31,8 @@ void open_array(const Path& file, const std::function<Array()>& parse) {
     if (array.holds_text()) array_strings(array);
     if (!array.shape.empty()) (input = array.shape)[0] = 1;
   });
-  read_all(open_dataset({.path = file}, {.input = input, .output = {1, 2}}), input);
-  accepts([&] { read_all(open_dataset({file, file.string()}, {.input = input, .output = {1, 2}}), input); });
+  read_all(open_dataset({file, "", {{input}}, {{{1, 2}}}}), input);
+  accepts([&] { read_all(open_dataset({file, file.string(), {{input}}, {{{1, 2}}}}), input); });
 }
 
 void run_npy(const Bytes& file) {
@@ -76,7 +77,9 @@ void run_idx(const Bytes& file) {
   expect(orientation >= 1 && orientation <= 8, "an orientation is from 1 to 8");
   const bool refused_photo = is_cut_short(file.text()) || is_grey_alpha_tiff(file.text());
   if (refused_photo || orientation > 1) return;
-  accepts([&] { read_all(open_dataset({scratch_file("data.bin", file)}, {{1, 3}, DataType::Int16}), {3}); });
+  accepts([&] {
+    read_all(open_dataset({scratch_file("data.bin", file), "", {{{1, 3}, DataType::Int16}}, {{{1, 2}}}}), {3});
+  });
   open_array(scratch_file("data-idx", file), [&] { return parse_idx(file); });
 }
 
@@ -109,18 +112,18 @@ void run_table(const Bytes& input) {
   require(!input.empty(), "it is empty");
   const int letter = input.data()[0];
   DataRequest request{scratch_file("data.csv", input.slice(1, input.size() - 1)), letter & 8 ? "" : "y"};
-  if (letter & 16) request.decimal = letter & 128 ? '.' : ',';
-  if (letter & 32) request.group = "g";
+  Settings& settings = request.settings;
+  if (letter & 16) settings.set(keys::decimal, letter & 128 ? "point" : "comma");
+  if (letter & 32) settings.set(keys::group, "g");
   Dataset dataset{.inputs = samples_in_memory({1}, {1, 2})};
-  if (letter % 4 == 0) return void(read_photo_list(request, dataset));
-  if (letter % 4 == 1) {
-    request.targets = request.path.string();
-    return read_text_targets(request, dataset);
-  }
-  if (letter & 4) request.features = {"a", "b"};
-  request.window = letter % 4 == 2 ? 0 : 2;
-  const Shape shape{1, request.window ? 4 : 2};
-  read_all(open_dataset(request, {.input = shape, .output = {1, 2}}), shape);
+  if (letter % 4 == 1) return void(read_text_targets(request.path, settings[keys::decimal], dataset));
+  static const Path photo = scratch_file("a.jpg", read_file("tests/data/photos/cmyk.jpg"));
+  if (letter & 4) settings.set(keys::features, "a,b");
+  if (letter % 4 == 3) settings.set(keys::window, "2");
+  const Shape shape = letter % 4 == 0 ? Shape{1, 1, 1, 3} : Shape{1, letter % 4 == 3 ? 4 : 2};
+  request.inputs = {{shape}};
+  request.outputs = {{{1, 2}}};
+  read_all(open_dataset(request), shape);
 }
 
 std::vector<Bytes> table_seeds() {

@@ -1,5 +1,5 @@
 // Input that could lead a reader, planning or a kernel astray, each for a whole kind.
-#include "engine/data/sheet.h"
+#include "engine/data/readers/tables/sheet.h"
 #include "engine/edit/head.h"
 #include "engine/format/model_file.h"
 #include "engine/ops/registry.h"

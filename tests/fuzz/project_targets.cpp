@@ -1,8 +1,12 @@
-// What Hone stores: checkpoints, and the JSON and CSV files of projects and runs.
-#include "engine/project/run_folder.h"
+// What Hone stores: checkpoints, calibrations, and the JSON and CSV files of projects and runs.
+#include "engine/export/finish_model.h"
+#include "engine/runs/calibration_file.h"
+#include "engine/runs/open_run.h"
+#include "engine/settings/command_line.h"
+#include "engine/train/checkpoint.h"
 #include "engine/train/trainer.h"
 #include "tests/fuzz/targets.h"
-#include "tests/project/workshop.h"
+#include "tests/jobs/workshop.h"
 
 namespace hone::fuzz {
 namespace {
@@ -13,10 +17,9 @@ struct Trained : testing::Workshop {
     testing::Net net({1, 4});
     net.dense(3, "RELU").dense(3).softmax();
     fitted = task(net, blobs({4, 4, 4}), {{"epochs", "2"}, {"batch", "4"}, {"threads", "1"}, {"lr", "0.01"}});
-    save_project(*this / "project", fitted.settings);
-    testing::run(fitted, add_run(*this / "project"));
+    testing::run_in_project(*this, fitted);
   }
-  Task fitted;
+  Setup fitted;
 };
 
 const Trained& trained() {
@@ -56,7 +59,7 @@ std::vector<Bytes> checkpoint_seeds() {
   std::vector<Bytes> bodies;
   const Training training = two_stages();
   const auto keep = [&](const TrainState& state) {
-    const Bytes file = encode_checkpoint(state, training.graph, identify(training, training.graph, 0));
+    const Bytes file = encode_checkpoint(state, training.graph, {graph_hash(training.graph)});
     bodies.push_back(file.slice(0, file.size() - sizeof(uint64_t)));
   };
   Controls controls;
@@ -76,32 +79,53 @@ Bytes mutate_checkpoint(const Bytes& body, Dice& dice) {
   return dice.one_in(8) ? dice.scramble(body) : dice.overwrite(body, decode);
 }
 
+void take_a_step(const Task& task) {
+  Controls controls;
+  run_training(task.training(), controls, [&](const Snapshot& snapshot) {
+    if (snapshot.step > 0) controls.stop();
+  });
+}
+
 /// Trains for one step with the stored settings, but on the task's own files.
 void try_settings(const Settings& stored) {
   Settings settings = stored;
   const Settings& own = trained().fitted.settings;
   settings.model = own.model;
-  for (const Setting& setting : all_settings()) {
-    if (setting.type == Setting::Type::Path || setting.name.ends_with("targets") || setting.name == "threads")
-      settings.set(setting.name, own.text(setting.name));
+  for (const Setting* setting : kFileSettings) settings.set(*setting, own.text(*setting));
+  settings.set(keys::threads, "1");
+  take_a_step(prepare(settings, {}, &trained().fitted));
+}
+
+/// Opens a copy of a run, one of whose files is replaced. The run of version 1 is migrated.
+void try_run(const Path& source, const Path& name, const Bytes& file) {
+  const Path folder = scratch_file(Path("run") / name, file).parent_path();
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename() != name) remove(entry.path());
   }
-  Controls controls;
-  train(prepare_task(settings, {}, &trained().fitted), controls, [&](const Snapshot& snapshot) {
-    if (snapshot.step > 0) controls.stop();
-  });
+  copy(source, folder, std::filesystem::copy_options::skip_existing | std::filesystem::copy_options::recursive);
+  Run run = read_run(folder, 1);
+  const Run sound = read_run(source, 1);
+  run.settings.model = sound.settings.model;
+  for (const Setting* setting : kFileSettings) run.settings.set(*setting, sound.settings.text(*setting));
+  run.settings.set(keys::threads, "1");
+  const OpenedRun opened = open_run(run);
+  // Not its checkpoint's weights, which would refuse a changed spec before it is used.
+  Calibration calibration = read_calibration(folder, opened.model.graph()).value_or(Calibration());
+  accepts([&] { finish_model(opened, opened.model.graph(), Precision::Int8, calibration, {}); });
+  if (opened.data == FoundData::Same) take_a_step(opened);
 }
 
 void run_project(const Bytes& file) {
   const Path folder = scratch_file("project/project.json", file).parent_path();
+  if (file.text().starts_with("PK")) return try_run(trained() / "project/runs/1", "calibration.npz", file);
   if (!file.text().starts_with('{')) {
     for (const char* name : {"steps.csv", "epochs.csv", "marks.csv"}) scratch_file(Path("curves") / name, file);
     return void(read_curves(folder.parent_path() / "curves"));
   }
-  const Path run = scratch_file("project/runs/1/run.json", file).parent_path();
-  Task task = trained().fitted;
-  task.train.normalization = task.target_scaling = {{1}, {0}};
-  accepts([&] { adopt_standardization(run, task); });
-  accepts([&] { check_meaning(run, trained().fitted); });
+  scratch_file("project/runs/1/run.json", file);
+  if (file.text().find("\"focus\"") != std::string::npos)
+    return try_run(trained() / "project/runs/1", "spec.json", file);
+  accepts([&] { try_run("tests/jobs/stored/1/project/runs/2", "run.json", file); });
   const Settings settings = open_project(folder).settings;
   as_command(settings, "tuned.tflite");
   accepts([&] { try_settings(settings); });
@@ -109,22 +133,40 @@ void run_project(const Bytes& file) {
 
 std::vector<Bytes> project_seeds() {
   const Path run = trained() / "project/runs/1";
-  return {read_file(run / "run.json"), read_file(run / "steps.csv"), read_file(run / "epochs.csv"),
-          to_bytes("step,text\n3,\"Train 1,2\"\n"), to_bytes(R"({"version": 1, "model": "m", "name": "n",
+  Calibration calibration;
+  const Graph& graph = trained().fitted.model.graph();
+  complete_calibration(trained().fitted, graph, calibration, {});
+  write_calibration(trained() / "", calibration, graph);
+  return {read_file(run / "run.json"),
+          read_file(run / "spec.json"),
+          read_file(trained() / "calibration.npz"),
+          read_file("tests/jobs/stored/1/project/runs/2/run.json"),
+          read_file(run / "steps.csv"),
+          read_file(run / "epochs.csv"),
+          to_bytes("step,text\n3,\"Train 1,2\"\n"),
+          to_bytes(R"({"version": 1, "model": "m", "name": "n",
     "state": "running", "chosen": {}, "features": ["a"], "standardization": {"scale": [2], "offset": [0.5]},
     "edits": {"sample 1": "", "sample 2": "0"}, "settings": {"val-split": 0.25,
     "train": "0-1", "seed": 1, "warmup": 1, "input-range": "0,1", "class-axis": 1, "label-smoothing": 0.1}})")};
 }
 
 Bytes mutate_project(const Bytes& file, Dice& dice) {
-  if (dice.one_in(3)) return dice.scramble(file);
+  if (file.empty() || dice.one_in(4)) return dice.scramble(file);
+  if (const std::string text(file.text()); dice.one_in(2)) {
+    // Another number in place of one, which leaves the file sound.
+    const size_t first = text.find_first_of("0123456789", dice.below(text.size()));
+    const size_t end = text.find_first_not_of("0123456789.", first);
+    if (end != std::string::npos)
+      return to_bytes(fmt::format("{}{}{}", text.substr(0, first), dice.edge(), text.substr(end)));
+  }
   constexpr std::string_view kKey = "\"settings\": {";
   const size_t place = file.text().find(kKey);
   if (place == std::string::npos || dice.one_in(2))
     return dice.insert(file, {"null", "[]", "{}", "\"\"", "1e999", "1e30", "-", "\\u0000", "../", "\"", ",", "\n"});
-  const Setting& setting = all_settings()[dice.below(all_settings().size())];
-  const std::string value = !setting.choices.empty() ? setting.choices[dice.below(setting.choices.size())]
-                            : setting.high > 0
+  const Setting& setting = *all_settings()[dice.below(all_settings().size())];
+  const std::vector<std::string> choices = split_names(setting.choices);
+  const std::string value = !setting.choices.empty() ? choices[dice.below(choices.size())]
+                            : setting.high < 1e38
                                 ? fmt::format("{}", dice.one_of({setting.low, setting.high, 1.0}))
                                 : fmt::format("{}{}", dice.one_of({"", "last:", "0,", "0-"}), dice.edge());
   return to_bytes(

@@ -2,6 +2,7 @@
 
 #include "engine/plan/arena.h"
 #include "engine/plan/selection.h"
+#include "engine/settings/message.h"
 #include "tests/support/models.h"
 
 using namespace hone;
@@ -125,9 +126,9 @@ class PlanTest : public QObject {
     Net net({1, 1, 8, 3});
     Graph graph = net.convolution(2, 3).graph();
     graph.operations[0].options.set("padding", "VALID");
-    QVERIFY(why_untrainable(graph).find("--input-shape") == std::string::npos);
+    QVERIFY(with_flags(why_untrainable(graph)).find("--input-shape") == std::string::npos);
     graph.tensors[graph.inputs[0]].signature = {1, -1, 8, 3};
-    HONE_CONTAINS(why_untrainable(graph), "--input-shape");
+    HONE_CONTAINS(with_flags(why_untrainable(graph)), "--input-shape");
   }
 
   void a_scalar_trains_only_when_its_operator_is_named() {
@@ -153,7 +154,7 @@ class PlanTest : public QObject {
   void selections_are_read_and_written() {
     const Plan plan = compile(residual(), {});
     QCOMPARE(select_operators(plan, "last:2"), (std::vector{1, 4}));
-    QCOMPARE(select_operators(plan, "0, 2-5"), (std::vector{0, 4}));
+    QCOMPARE(select_operators(plan, "0,2-5"), (std::vector{0, 4}));
     for (const char* text : {"all", "none", "head", "last:2", "0-1", "0,4"})
       QCOMPARE(describe_selection(plan, select_operators(plan, text)), text);
     HONE_REFUSES(select_operators(plan, "9"), "only 6");

@@ -1,6 +1,6 @@
 #include "tests/support/models.h"
 
-#include "engine/data/npy.h"
+#include "engine/data/readers/arrays/npy.h"
 #include "engine/format/model_file.h"
 #include "engine/format/zip.h"
 #include "engine/problems/loss.h"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/model/error.h"
+#include "engine/settings/message.h"
 
 namespace hone::testing {
 
@@ -19,9 +20,21 @@ std::string error_of(const std::function<void()>& call) {
   try {
     call();
   } catch (const Error& error) {
-    return error.what();
+    return with_flags(error.what());
   }
   return "no error";
+}
+
+Settings settings_of(const Flags& flags) {
+  Settings settings;
+  for (const auto& [name, value] : flags) settings.set(setting_named(name), value);
+  return settings;
+}
+
+std::string joined(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += with_flags(line) + "\n";
+  return text;
 }
 
 double distance(std::span<const float> found, std::span<const float> wanted, double floor) {

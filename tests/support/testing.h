@@ -8,6 +8,7 @@
 #include <string>
 
 #include "engine/format/file.h"
+#include "engine/settings/settings.h"
 
 namespace hone::testing {
 
@@ -25,8 +26,15 @@ class Scratch {
 /// A file among the real models, data and reference gradients kept beside the repository.
 Path shared(const Path& name);
 
-/// The message of the hone::Error that the call throws, or "no error".
+/// The message of the hone::Error that the call throws, as the terminal shows it, or "no error".
 std::string error_of(const std::function<void()>& call);
+
+/// Settings by their flags, without the dashes.
+using Flags = std::map<std::string, std::string>;
+Settings settings_of(const Flags& flags);
+
+/// One a line, as the terminal shows them.
+std::string joined(const std::vector<std::string>& lines);
 
 /// The L2 norm of the difference, over that of `wanted` or over `floor`. Infinite if sizes differ or for NaN.
 double distance(std::span<const float> found, std::span<const float> wanted, double floor = 1e-30);

@@ -142,7 +142,7 @@ class Limits(SystemTest):
             sketch.then("BROADCAST_TO", sketch.constant([1, 1000, 1000, 1]))
             window = {"strideW": 1, "strideH": 1, "filterWidth": 1000, "filterHeight": 1000}
             sketch.then("AVERAGE_POOL_2D", table="Pool2DOptions", **window)
-            self.refuses("MiB of memory", "smaller", sketch.total(4).save(), command=command)
+            self.refuses("MiB of memory", "Lower --batch", sketch.total(4).save(), command=command)
 
     def test_photos(self):
         shape = (1, 4, 4, 1)

@@ -227,7 +227,8 @@ class Recovery(SystemTest):
         self.assert_recovers(printed, "far/away/project")
 
         Path("photos").rename("far/pictures")
-        self.assertIn("photos", attempt(HONE, "export", "far/away/project", "-o", "best.tflite").stderr)
+        self.assertIn("with --data", run(HONE, "export", "far/away/project", "-o", "best.tflite"))
+        self.assert_whole("best.tflite")
         run(HONE, "export", "far/away/project", "--data", "far/pictures", "-o", "best.tflite")
         self.assert_whole("best.tflite")
         Path("model.tflite").rename("far/model.tflite")

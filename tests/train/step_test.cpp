@@ -33,7 +33,7 @@ Batch random_batch(const Plan& plan) {
 
 std::vector<float> after_three_steps(int batch_size, int threads) {
   Executor executor = executor_for(plan_training(small_network(), "all", batch_size, threads));
-  Updater updater({.kind = Optimizer::Kind::Sgd}, executor.plan());
+  Updater updater({.kind = OptimizerKind::Sgd}, executor.plan());
   Batch batch = random_batch(executor.plan());
   run_with_threads(threads, [&] {
     for (int step = 0; step < 3; ++step) {
@@ -127,7 +127,7 @@ class StepTest : public QObject {
   }
 
   void optimizers_follow_their_formulas() {
-    using enum Optimizer::Kind;
+    using enum OptimizerKind;
     HONE_NEAR(stepped({Adam}, 0, {1e-6F}, 1e-3F), -2.4025e-4, 1e-8);
     HONE_NEAR(stepped({Adam}, 0, {1, -3}, 0.1F),
               -0.1 + 0.1 * std::sqrt(0.001999) / 0.19 * 0.21 / std::sqrt(0.009999), 1e-5);

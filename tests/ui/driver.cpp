@@ -199,6 +199,12 @@ void Driver::train() {
   settle();
 }
 
+void Driver::train_head() {
+  choose("Layers", "head");
+  type("Epochs", "2");
+  train();
+}
+
 void Driver::train_and_pause() {
   click("Train");
   await("a step", [&] { return training.steerable() && !training.curves().steps.empty(); });

@@ -50,6 +50,8 @@ class Driver {
   void open_sample();
   /// Presses Train, and waits for the results.
   void train();
+  /// The same for two epochs of the head.
+  void train_head();
   /// Presses Train, then Pause after the first step.
   void train_and_pause();
 

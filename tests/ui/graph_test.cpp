@@ -5,6 +5,7 @@
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
 #include "tests/ui/driver.h"
+#include "ui/document/shown_plan.h"
 #include "ui/graph/layout.h"
 #include "ui/style/text.h"
 

@@ -43,7 +43,7 @@ class MishapsTest : public QObject {
     write_table(home, 60);
     studio.train();
     QCOMPARE(studio.review.result()->task.train.dataset->size(), 60);
-    QCOMPARE(studio.review.result()->warning, "");
+    QCOMPARE(studio.review.result()->task.data, FoundData::Same);
     QCOMPARE(studio.document.task()->train.dataset->size(), 60);
 
     QWidget other;
@@ -62,11 +62,11 @@ class MishapsTest : public QObject {
     studio.train();
     studio.menu("Start Next Run from Its Weights");
     studio.settle();
-    QVERIFY(studio.document.task()->settings.has("start-from"));
+    QVERIFY(studio.document.task()->settings.has(keys::start_from));
     studio.answer("Delete");
     studio.click("Delete Run");
     studio.train();
-    QVERIFY(!studio.review.current()->settings.has("start-from"));
+    QVERIFY(!studio.review.current()->settings.has(keys::start_from));
   }
 
   void a_damaged_run_is_explained_and_can_be_deleted() {
@@ -88,7 +88,7 @@ class MishapsTest : public QObject {
     Driver studio;
     open_table(studio, home);
     Settings wrong = studio.document.settings();
-    wrong.set("targets", "absent");
+    wrong.set(keys::targets, "absent");
     studio.training.enqueue({studio.document.settings()});
     studio.training.enqueue({wrong});
     QVERIFY(eventually([&] { return studio.review.result() != nullptr; }));

@@ -47,8 +47,8 @@ class NamesTest : public QObject {
     Driver studio;
     studio.drop(net.save(home / (kMarkup + ".tflite")));
     studio.settle();
-    studio.document.set("targets", "y");
-    studio.document.set("epochs", "1");
+    studio.document.set(keys::targets, "y");
+    studio.document.set(keys::epochs, "1");
     studio.drop(home.write(kMarkup + ".csv", table));
     studio.settle();
     studio.train();

@@ -6,6 +6,7 @@
 #include <QListWidget>
 #include <QMenu>
 #include <QTableView>
+#include <algorithm>
 #include <numeric>
 
 #include "engine/format/model_file.h"
@@ -17,7 +18,7 @@
 #include "ui/data/sample_view.h"
 #include "ui/inspector/histogram.h"
 #include "ui/inspector/tensor_picture.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -39,12 +40,6 @@ Path write_photos(const Home& home) {
   return home / "photos";
 }
 
-void train_head(Driver& studio) {
-  studio.choose("Layers", "head");
-  studio.type("Epochs", "2");
-  studio.train();
-}
-
 int total(const Histogram::Counts& counts) { return std::accumulate(counts.begin(), counts.end(), 0); }
 
 }  // namespace
@@ -53,39 +48,6 @@ class ViewsTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void a_mask_is_drawn_over_its_photo() {
-    const Dataset dataset{.inputs = samples_in_memory({1, 2, 1}, {0, 0}),
-                          .targets = samples_in_memory({1, 2}, {0, 1}),
-                          .mask_classes = 2};
-    const QImage image =
-        sample_image({.dataset = std::make_shared<Dataset>(dataset), .picture = {1, 2, 1}}, 0, false, std::nullopt);
-    QCOMPARE(image.pixel(0, 0), qRgb(0, 0, 0));
-    QVERIFY(image.pixel(1, 0) != qRgb(0, 0, 0));
-  }
-
-  void the_classes_of_a_mask_are_listed() {
-    const Home home;
-    Net net({1, 4, 4, 3});
-    net.convolution(3, 1).softmax().save(home / "model.tflite");
-    QImage mask(4, 4, QImage::Format_Grayscale8);
-    mask.fill(0);
-    std::fill_n(mask.scanLine(0), 4, 2);
-    for (const char* folder : {"set/images", "set/masks"}) {
-      create_directories(home / folder);
-      mask.save(path_text(home / folder / "one.png"));
-    }
-    Driver studio;
-    studio.drop(home / "model.tflite");
-    studio.settle();
-    studio.drop(home / "set");
-    studio.settle();
-    QCOMPARE(studio.document.task_problem(), "");
-    studio.tab("Data");
-    QVERIFY(eventually([&] { return studio.shows("Classes in the mask"); }));
-    QCOMPARE(studio.find<QListWidget>("Classes in the mask").count(), 1);
-    QCOMPARE(studio.find<QListWidget>("Classes in the mask").item(0)->text(), "Class 2, 25.0%");
-  }
-
   void thinning_keeps_spikes_and_smooths_without_bias() {
     std::vector<StepPoint> steps;
     for (int step = 1; step <= 100'000; ++step) steps.push_back({.step = step, .loss = 2});
@@ -201,7 +163,7 @@ class ViewsTest : public QObject {
     QVERIFY(std::filesystem::exists(home / "photos/bright/11.png"));
 
     studio.type("Learning rate", "0.05");
-    train_head(studio);
+    studio.train_head();
     studio.drop(home / "photos/dark/3.png");
     QVERIFY(eventually([&] { return studio.shows("Prediction"); }));
     HONE_CONTAINS(studio.text("Prediction").toStdString(), "3.png: dark ");
@@ -225,7 +187,7 @@ class ViewsTest : public QObject {
     };
     QVERIFY(studio.rows("Classes")[1].startsWith("0|bright|"));
     give_output(1, "1");
-    QCOMPARE(studio.document.settings().text("class-map"), "bright=1,dark=0");
+    QCOMPARE(studio.document.settings().text(keys::class_map), "bright=1,dark=0");
     QVERIFY(studio.rows("Classes")[1].startsWith("0|dark|") && studio.rows("Classes")[2].startsWith("1|bright|"));
     give_output(1, "7");
     HONE_CONTAINS(studio.text("Data warnings").toStdString(), "from 0 to 1");
@@ -261,58 +223,11 @@ class ViewsTest : public QObject {
     QVERIFY(!studio.shows("Setup problem"));
   }
 
-  void results_agree_with_the_evaluation() {
-    const Home home;
-    Driver studio;
-    studio.open_sample();
-    train_head(studio);
-    studio.tab("Results");
-    const RunResult& result = *studio.review.result();
-    const auto figure = [&](const char* name) { return studio.find<Figure>(name).value(); };
-    QCOMPARE(figure("Score"), percent_text(result.run.score.accuracy));
-    const auto count = static_cast<double>(result.after.samples.size());
-    HONE_NEAR(figure("Fixed").toInt() - figure("Broken").toInt(),
-              (result.after.score.accuracy - result.before.score.accuracy) * count, 1e-3);
-    HONE_NEAR(studio.rows("Scored samples").size(), (1 - result.after.score.accuracy) * count, 1e-3);
-    studio.choose("Which samples", "Fixed");
-    QCOMPARE(studio.rows("Scored samples").size(), figure("Fixed").toInt());
-
-    const QStringList first_row = studio.rows("Confusion matrix").first().split('|');
-    QCOMPARE(first_row.first().toInt(), result.after.confusion[0][0]);
-    HONE_NEAR(first_row.last().chopped(1).toInt(), 100 * result.after.classes[0].recall, 0.501);
-    studio.click_cell("Confusion matrix", 1, 1);
-    QCOMPARE(studio.rows("Scored samples").filter(qt(result.task.classes[1])).size(), result.after.confusion[1][1]);
-    QCOMPARE(studio.rows("Scored samples").size(), result.after.confusion[1][1]);
-  }
-
-  void a_table_is_shown_as_rows_and_regression_as_a_scatter() {
-    const Home home;
-    write_file(home / "chain.tflite", serialize_model(residual_chain(1)));
-    std::string table = "a,b,c,d,w,x,y,z\n";
-    for (int row = 0; row < 40; ++row) table += QString("0.%1,1,0,0.5,0.%1,1,1,0\n").arg(row + 10).toStdString();
-    Driver studio;
-    studio.drop(home / "chain.tflite");
-    studio.settle();
-    studio.document.set("targets", "w,x,y,z");
-    studio.drop(home.write("table.csv", table));
-    studio.settle();
-    studio.tab("Data");
-    QVERIFY(studio.rows("Samples").first().endsWith("|0.1|1|0|0.5"));
-    train_head(studio);
-    studio.tab("Results");
-    const Evaluation& scores = studio.review.result()->after;
-    QCOMPARE(studio.find<Figure>("Score").value(), number_text(scores.mean_absolute_error));
-    const QList<QPointF> dots = studio.find<Chart>("Predicted against true").lines().back().points;
-    QCOMPARE(dots.size(), std::ssize(scores.samples));
-    QCOMPARE(dots[0], QPointF(scores.samples[0].target, scores.samples[0].value));
-    QVERIFY(!studio.shows("Accuracy") && !studio.shows("Confusion matrix"));
-  }
-
   void charts_zoom_together_and_are_saved_and_runs_are_renamed_and_deleted() {
     const Home home;
     Driver studio;
     studio.open_sample();
-    train_head(studio);
+    studio.train_head();
     const Curves curves = *studio.review.curves(1);
     auto& loss = studio.find<Chart>("Loss");
     studio.choose("Horizontal axis", "By step");
@@ -357,7 +272,7 @@ class ViewsTest : public QObject {
       studio.click("Use This Rate");
     });
     studio.click("Find a Learning Rate…");
-    HONE_NEAR(studio.document.settings().real("lr").value_or(0) / marked, 1, 0.06);
+    HONE_NEAR(studio.document.settings()[keys::lr].value_or(0) / marked, 1, 0.06);
 
     studio.type("Learning rate", "1");
     studio.type("Epochs", "1");

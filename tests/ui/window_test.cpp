@@ -10,12 +10,13 @@
 #include <QProcess>
 #include <QSettings>
 #include <QTabWidget>
+#include <algorithm>
 
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
 #include "tests/ui/driver.h"
 #include "ui/charts/chart.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -67,7 +68,7 @@ class WindowTest : public QObject {
     studio.pick_file(sample.model);
     studio.click("Open a Model…");
     studio.settle();
-    studio.pick_file(sample.text("data"));
+    studio.pick_file(sample.text(keys::data));
     studio.click("File…");
     studio.type("Batch", "24");
     studio.type("Epochs", "1");
@@ -99,8 +100,8 @@ class WindowTest : public QObject {
     for (int step = 0; step < steps.size(); ++step) HONE_NEAR(steps[step].y(), curves.steps[step].loss, 1e-4);
     const QList<QPointF> scores = line_called(studio.find<Chart>("Accuracy"), "Run 1 validation").points;
     QCOMPARE(scores.size(), 2);
-    HONE_NEAR(scores[0].y(), studio.review.result()->before.score.accuracy, 1e-6);
-    HONE_NEAR(scores[1].y(), studio.review.result()->after.score.accuracy, 1e-6);
+    HONE_NEAR(scores[0].y(), studio.review.result()->before.score.accuracy(), 1e-6);
+    HONE_NEAR(scores[1].y(), studio.review.result()->after.score.accuracy(), 1e-6);
     QVERIFY(scores[1].y() > scores[0].y());
 
     const QString report = export_to(studio, home / "tuned.tflite");
@@ -122,13 +123,13 @@ class WindowTest : public QObject {
       Driver studio;
       studio.drop(install_sample().model);
       studio.settle();
-      studio.drop(install_sample().text("data"));
-      studio.drop(install_sample().text("labels"));
+      studio.drop(install_sample().text(keys::data));
+      studio.drop(install_sample().text(keys::labels));
       studio.choose("Layers", "head");
       studio.type("Epochs", "1");
       studio.train();
       studio.tab("Results");
-      const auto& scored = studio.review.result()->after.samples;
+      const auto& scored = studio.review.result()->after.outputs[0].samples;
       const int worst = std::ranges::max(scored, {}, &SampleResult::loss).sample;
       QVERIFY(studio.rows("Scored samples").first().startsWith(QString("sample %1|").arg(worst)));
 
@@ -142,9 +143,9 @@ class WindowTest : public QObject {
       QCOMPARE(line_called(studio.find<Chart>("Loss"), "Run 2 validation").points.size(), 2);
 
       const auto& stored = studio.document.project().runs;
-      const int better = stored[1].score.accuracy > stored[0].score.accuracy ? 1 : 0;
+      const int better = stored[1].score.accuracy() > stored[0].score.accuracy() ? 1 : 0;
       studio.click_cell("Runs", better, 1);
-      QCOMPARE(export_to(studio, home / "better.circle").count(percent_text(stored[better].score.accuracy)), 2);
+      QCOMPARE(export_to(studio, home / "better.circle").count(percent_text(stored[better].score.accuracy())), 2);
       QCOMPARE(read_model(home / "better.circle").format, FileFormat::Circle);
 
       studio.click_cell("Runs", 0, 1);
@@ -195,7 +196,7 @@ class WindowTest : public QObject {
     QCOMPARE(studio.training.curves().steps.size(), steps + 1);
     QCOMPARE(studio.training.curves().steps.back().learning_rate, 2e-4F);
     QVERIFY(!studio.node(first).trainable);
-    QCOMPARE(studio.document.settings().text("train"), "all");
+    QCOMPARE(studio.document.settings().text(keys::train), "all");
     QCOMPARE(studio.find<Chart>("Loss").marks().size(), 2U);
 
     studio.click("Stop");
@@ -220,7 +221,7 @@ class WindowTest : public QObject {
     studio.find<QWidget>("Layers").setFocus();
     QTest::keyClicks(QApplication::focusWidget(), "last:2");
     studio.train();
-    QCOMPARE(studio.review.current()->settings.text("train"), "last:2");
+    QCOMPARE(studio.review.current()->settings.text(keys::train), "last:2");
   }
 
   void a_damaged_checkpoint_is_refused_and_the_one_before_offered() {
@@ -354,7 +355,7 @@ class WindowTest : public QObject {
     studio.open_sample();
     QVERIFY(eventually([&] { return studio.review.result() != nullptr; }));
     QCOMPARE(studio.review.current()->state, Run::State::Stopped);
-    QVERIFY(studio.review.result()->after.score.accuracy > studio.review.result()->before.score.accuracy);
+    QVERIFY(studio.review.result()->after.score.accuracy() > studio.review.result()->before.score.accuracy());
   }
 
   void leaving_while_loading_drops_the_late_results() {
@@ -382,9 +383,9 @@ class WindowTest : public QObject {
     Driver studio;
     studio.open_sample();
     studio.click_operator(weighted_operators(*studio.document.plan()).front(), true);
-    QVERIFY(studio.document.settings().has("train"));
+    QVERIFY(studio.document.settings().has(keys::train));
     QTest::keySequence(&studio.graph(), QKeySequence::Undo);
-    QVERIFY(!studio.document.settings().has("train"));
+    QVERIFY(!studio.document.settings().has(keys::train));
 
     studio.type("Epochs", "7");
     studio.menu("Copy as Command");
@@ -393,7 +394,7 @@ class WindowTest : public QObject {
     QVERIFY(!studio.window.close());
     studio.answer("Save");
     QVERIFY(studio.window.close());
-    QCOMPARE(open_project(studio.document.project().folder).settings.text("epochs"), "7");
+    QCOMPARE(open_project(studio.document.project().folder).settings.text(keys::epochs), "7");
   }
 
   void bad_input_is_explained_in_place_and_loses_nothing() {
@@ -401,8 +402,8 @@ class WindowTest : public QObject {
     Driver studio;
     studio.open_sample();
     studio.type("Epochs", "many");
-    HONE_CONTAINS(studio.text("Setup problem").toStdString(), "epochs");
-    QVERIFY(!studio.document.settings().has("epochs"));
+    HONE_CONTAINS(studio.text("Setup problem").toStdString(), "“Epochs” takes a whole number");
+    QVERIFY(!studio.document.settings().has(keys::epochs));
 
     studio.drop(home.write("<b>broken.tflite", "no model"));
     QVERIFY(eventually([&] { return studio.shows("Problem"); }));
@@ -440,8 +441,8 @@ class WindowTest : public QObject {
         }
       }
     }
-    for (const Setting& setting : all_settings())
-      QVERIFY(setting.name == "data" || studio.shows(qt(setting.title)));
+    for (const Setting* setting : all_settings())
+      QVERIFY(setting == &keys::data || studio.shows(qt(setting->title)));
   }
 };
 

@@ -7,11 +7,12 @@
 #include <QMenu>
 #include <QSlider>
 #include <QToolButton>
+#include <algorithm>
 
 #include "ui/charts/curve_lines.h"
 #include "ui/charts/diagnoses_view.h"
 #include "ui/session/session.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -81,7 +82,7 @@ void ChartsPanel::refresh() {
     if (!curves) continue;
     if (!curves->epochs.empty()) {
       whole.high = std::max(whole.high, position(curves->epochs.back(), axis));
-      classifies |= !std::isnan(curves->epochs.back().validation.accuracy);
+      classifies |= !std::isnan(curves->epochs.back().validation.accuracy());
     }
     if (curves->steps.empty()) continue;
     whole.high = std::max(whole.high, position(curves->steps.back(), axis));

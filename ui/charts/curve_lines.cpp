@@ -13,7 +13,7 @@ std::vector<Line> curve_lines(const Curves& curves, const CurveStyle& style, Ran
   Line validation{Chart::tr("%1 validation").arg(style.name), style.colour, Line::Style::Dotted};
   for (const EpochPoint& epoch : curves.epochs) {
     const QPointF point(position(epoch, style.axis),
-                        style.quantity == Quantity::Loss ? epoch.validation.loss : epoch.validation.accuracy);
+                        style.quantity == Quantity::Loss ? epoch.validation.loss : epoch.validation.accuracy());
     if (!std::isfinite(point.y())) continue;
     if (point.x() <= range.low) validation.points.clear();
     validation.points << point;
@@ -36,7 +36,7 @@ std::string curves_csv(const std::map<int, const Curves*>& runs) {
     }
     for (const EpochPoint& point : curves->epochs) {
       csv += fmt::format("{},validation,{},{},{},{},{},\n", number, point.step, point.epoch, cell(point.seconds),
-                         cell(point.validation.loss), cell(point.validation.accuracy));
+                         cell(point.validation.loss), cell(point.validation.accuracy()));
     }
   }
   return csv;

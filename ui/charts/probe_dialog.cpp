@@ -3,9 +3,9 @@
 #include <QProgressBar>
 #include <QPushButton>
 
-#include "engine/project/probe.h"
+#include "engine/jobs/probe.h"
 #include "ui/charts/chart.h"
-#include "ui/session/document.h"
+#include "ui/document/document.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -19,7 +19,7 @@ ProbeDialog::ProbeDialog(Document& document, QWidget* parent) : QDialog(parent) 
   QLabel* verdict = wrapped(label(tr("Training briefly at rising rates. The model is left as it is.")));
   QProgressBar* bar = progress_bar();
   QPushButton* use = button(tr("Use This Rate"), [this, &document] {
-    document.set("lr", suggested_.toStdString());
+    document.set(keys::lr, suggested_.toStdString());
     accept();
   });
   use->setProperty("primary", true);

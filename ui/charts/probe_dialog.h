@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "ui/session/worker.h"
+#include "ui/threads/worker.h"
 
 namespace hone::ui {
 

@@ -2,23 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "engine/project/fitting.h"
+#include "engine/data/labels.h"
 
 namespace hone::ui {
 
 std::map<std::string, int> class_outputs(const Task& task) {
+  const Annotation* annotation = task.train.dataset->annotation(task.spec.outputs.front().index);
+  if (!annotation || annotation->class_names.empty()) return {};
   std::map<std::string, int> outputs;
-  for (const Examples* examples : {&task.train, &task.validation}) {
-    if (examples->classes.empty() || examples->dataset->class_names.empty()) continue;
-    const Dataset& dataset = *examples->dataset;
-    const std::vector<int> stored = stored_classes(dataset);
-    const auto& edits = task.settings.edits;
-    for (size_t sample = 0; sample < stored.size(); ++sample) {
-      const auto edit = examples->dataset == task.train.dataset ? edits.find(dataset.name(sample)) : edits.end();
-      const bool relabelled = edit != edits.end() && !edit->second.empty();
-      outputs.try_emplace(relabelled ? edit->second : dataset.class_names[stored[sample]],
-                          examples->classes[sample]);
-    }
+  std::map<int, std::vector<std::string>> spellings;
+  for (const auto& [name, output] : task.spec.outputs.front().class_outputs) {
+    // Validation data may spell a class otherwise, and a map names each class once.
+    if (find_label(spellings[output], name) == kNone) outputs[name] = output;
+    spellings[output].push_back(name);
   }
   return outputs;
 }

@@ -1,7 +1,7 @@
 // Which output each class of the data trains.
 #pragma once
 
-#include "engine/project/task.h"
+#include "engine/setup/task.h"
 
 namespace hone::ui {
 

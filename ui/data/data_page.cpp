@@ -5,13 +5,15 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QTableWidget>
+#include <algorithm>
+#include <utility>
 
+#include "engine/data/labels.h"
 #include "engine/model/error.h"
-#include "engine/project/fitting.h"
 #include "ui/data/class_map.h"
 #include "ui/data/sample_preview.h"
 #include "ui/data/sample_view.h"
-#include "ui/session/document.h"
+#include "ui/document/document.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -73,28 +75,29 @@ void DataPage::refresh() {
                             "class in it.\nA table (.csv) or arrays (.npz) work too."));
     return;
   }
-  warnings_->show_text(lines(task->warnings));
+  warnings_->show_text(lines(task->remarks.warnings));
   part_->setItemText(Unreadable, tr("Skipped (%1)").arg(task->train.dataset->skipped.size()));
   list_classes();
   list_samples();
 }
 
 void DataPage::list_classes() {
-  const Task& task = *document_.task();
-  std::vector<std::array<int, 2>> counts(task.train.classes.empty() ? 0 : task.classes.size());
+  const Setup& task = *document_.task();
+  const std::vector<std::string> classes = task.classes();
+  std::vector<std::array<int, 2>> counts(task.train.classes().empty() ? 0 : classes.size());
   for (const Part part : {Part::Training, Part::Validation}) {
     const Examples& examples = examples_of(task, part);
     for (const int index : examples.indices) {
-      if (!counts.empty()) ++counts[examples.classes[index]][static_cast<size_t>(part)];
+      if (!counts.empty()) ++counts[examples.classes()[index]][static_cast<size_t>(part)];
     }
   }
   QList<QStringList> rows{
       {{}, tr("All classes"), whole_text(std::ssize(task.train)), whole_text(std::ssize(task.validation))}};
   const std::map<std::string, int> mapped = class_outputs(task);
   std::vector<QString> titles;
-  for (const std::string& name : task.classes) titles.push_back(qt(name));
+  for (const std::string& name : classes) titles.push_back(qt(name));
   for (const auto& [name, output] : mapped) {
-    if (find_label({task.classes[output]}, name) == kNone) titles[output] += " ← " + qt(name);
+    if (find_label({classes[output]}, name) == kNone) titles[output] += " ← " + qt(name);
   }
   const std::vector<int> before = std::exchange(outputs_, {});
   for (int output = 0; output < std::ssize(counts); ++output) {
@@ -121,16 +124,16 @@ void DataPage::list_classes() {
 
 void DataPage::move_class(int from, const QString& typed) {
   if (!document_.task()) return;
-  const Task& task = *document_.task();
+  const Setup& task = *document_.task();
   try {
     bool whole = false;
     const int to = typed.trimmed().toInt(&whole);
-    require(whole && to >= 0 && to < std::ssize(task.classes), "The outputs go from 0 to {}.",
-            task.classes.size() - 1);
+    require(whole && to >= 0 && to < std::ssize(task.classes()), "The outputs go from 0 to {}.",
+            task.classes().size() - 1);
     Settings settings = document_.settings();
-    settings.set("class-map", with_outputs_swapped(class_outputs(task), from, to));
+    settings.set(keys::class_map, with_outputs_swapped(class_outputs(task), from, to));
     // With a map alone, a head that is to be replaced would be kept.
-    settings.set("classes", task.chosen.text("classes"));
+    settings.set(keys::classes, task.chosen.text(keys::classes));
     if (to != from) document_.change(settings, tr("Swap Outputs"));
   } catch (const Error& error) {
     warnings_->show_text(qt(error.what()));
@@ -150,7 +153,7 @@ void DataPage::list_samples() {
     if (shown != All && shown != (part == Part::Training ? OnlyTraining : OnlyValidation)) continue;
     const Examples& examples = examples_of(*task, part);
     for (const int index : examples.indices) {
-      if (output == kNone || examples.classes[index] == output) entries.push_back({part, index});
+      if (output == kNone || examples.classes()[index] == output) entries.push_back({part, index});
     }
   }
   if (task->validation.dataset == task->train.dataset) std::ranges::sort(entries, {}, &SampleEntry::index);
@@ -177,7 +180,7 @@ void DataPage::follow_selection() {
   const bool editable = !selected.empty() && std::ranges::all_of(selected, [&](const SampleEntry& entry) {
     return examples_of(*task, entry.part).dataset == task->train.dataset;
   });
-  relabel_->setEnabled(editable && !task->train.classes.empty());
+  relabel_->setEnabled(editable && !task->train.classes().empty());
   exclude_->setEnabled(editable && selected.front().part != Part::Excluded);
   restore_->setEnabled(editable && !task->settings.edits.empty());
   const auto& entries = selected.empty() ? samples_->samples().entries() : selected;
@@ -200,7 +203,7 @@ void DataPage::relabel() {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   for (const int output : outputs_) {
-    const std::string name = document_.task()->classes[output];
+    const std::string name = document_.task()->problems.front()->classes()[output];
     menu->addAction(qt(name).replace('&', "&&"), this, [this, name] { edit(name, tr("Relabel")); });
   }
   menu->popup(relabel_->mapToGlobal(relabel_->rect().bottomLeft()));

@@ -3,6 +3,7 @@
 #include <QGuiApplication>
 
 #include "engine/model/error.h"
+#include "ui/data/prediction_text.h"
 #include "ui/data/sample_picture.h"
 #include "ui/style/text.h"
 
@@ -13,30 +14,27 @@ namespace {
 constexpr int kMostWanted = 400;
 constexpr int kRowsAtOnce = 12;
 
-std::vector<float> read_sample(const Samples& samples, int index) {
-  std::vector<float> values(elements(samples.shape()));
-  samples.read(index, values);
-  return values;
-}
-
 }  // namespace
 
 const Examples& examples_of(const Task& task, Part part) {
   return part == Part::Validation ? task.validation : task.train;
 }
 
-bool blue_first(const Task& task) { return task.chosen.text("colour") == "bgr"; }
-
 QString target_text(const Task& task, const SampleEntry& entry) {
+  constexpr int64_t kMostValues = 1024;
   const Examples& examples = examples_of(task, entry.part);
-  if (!examples.classes.empty()) {
-    const int output = examples.classes[entry.index];
-    return output >= 0 && output < std::ssize(task.classes) ? qt(task.classes[output]) : QString();
+  const Problem& problem = *task.problems.front();
+  if (!examples.classes().empty()) {
+    const int output = examples.classes()[entry.index];
+    return output == kNone ? QString() : qt(problem.classes()[output]);
   }
-  if (!examples.targets || elements(examples.targets->shape()) > 4) return {};
-  QStringList values;
-  for (const float value : read_sample(*examples.targets, entry.index)) values << QString::number(value);
-  return values.join(", ");
+  if (!examples.targets.front().values || problem.size() > kMostValues) return {};
+  try {
+    return prediction_text(problem, examples.truth(0, entry.index));
+  } catch (const Error&) {
+    // The preview says what is wrong with it.
+    return {};
+  }
 }
 
 void SampleModel::show_samples(std::shared_ptr<const Task> task, std::vector<SampleEntry> entries) {
@@ -89,7 +87,7 @@ QVariant SampleModel::data(const QModelIndex& at, int role) const {
     case Detail:
       if (!entry.detail.isEmpty()) return entry.detail;
       return QStringList{tr("training"), tr("validation"), tr("excluded")}[static_cast<int>(entry.part)];
-    default: return QString::number(read_sample(*dataset.inputs, entry.index).at(at.column() - FirstFeature));
+    default: return QString::number(dataset.inputs->at(entry.index).at(at.column() - FirstFeature));
   }
 }
 
@@ -108,7 +106,7 @@ void SampleModel::load_wanted() {
         for (size_t place = 0; place < batch.size(); ++place) {
           const SampleEntry& entry = batch[place].second;
           try {
-            const QImage image = sample_image(examples_of(*task, entry.part), entry.index, blue_first(*task));
+            const QImage image = sample_image(examples_of(*task, entry.part), entry.index);
             images[place] = image.scaled(side, side, Qt::KeepAspectRatio,
                                          image.width() > side ? Qt::SmoothTransformation : Qt::FastTransformation);
           } catch (const Error&) {

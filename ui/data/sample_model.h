@@ -4,8 +4,8 @@
 #include <QCache>
 #include <QImage>
 
-#include "engine/project/task.h"
-#include "ui/session/worker.h"
+#include "engine/setup/task.h"
+#include "ui/threads/worker.h"
 
 namespace hone::ui {
 
@@ -22,8 +22,7 @@ struct SampleEntry {
 };
 
 const Examples& examples_of(const Task& task, Part part);
-bool blue_first(const Task& task);
-/// A sample's class, or its first targets.
+/// A sample's class, its labels or its few targets.
 QString target_text(const Task& task, const SampleEntry& entry);
 
 /// Samples as rows. Thumbnails are made in the background when a view asks, and only the latest are kept.
@@ -38,7 +37,9 @@ class SampleModel : public QAbstractTableModel {
   void show_samples(std::shared_ptr<const Task> task, std::vector<SampleEntry> entries);
   const std::vector<SampleEntry>& entries() const { return entries_; }
   /// Whether the samples are better read as numbers than seen.
-  bool tabular() const { return task_ && task_->train.dataset->kind == SampleKind::Rows; }
+  bool tabular() const {
+    return task_ && !task_->train.dataset->feature_names.empty() && task_->train.dataset->rows.empty();
+  }
   bool loading() const { return worker_.busy() || !wanted_.isEmpty(); }
 
   int rowCount(const QModelIndex& = {}) const override { return static_cast<int>(entries_.size()); }

@@ -1,6 +1,8 @@
 #include "ui/data/sample_picture.h"
 
+#include <QLabel>
 #include <QPainter>
+#include <algorithm>
 
 #include "ui/style/theme.h"
 
@@ -58,30 +60,46 @@ QImage plot(Shape shape, std::span<const float> values) {
   return image;
 }
 
-/// Tints each pixel that has a class above 0 with that class's colour.
-void draw_mask(const Samples& masks, int index, QImage& photo) {
-  const Shape shape = masks.shape();
-  std::vector<float> classes(elements(shape));
-  masks.read(index, classes);
-  QImage tints(shape[1], shape[0], QImage::Format_ARGB32);
-  std::ranges::transform(classes, reinterpret_cast<QRgb*>(tints.bits()), [](float number) {
-    return number > 0 ? run_colour(static_cast<int>(number)).rgb() : QRgb{0};
-  });
-  QPainter painter(&photo);
-  painter.setOpacity(0.5);
-  painter.drawImage(photo.rect(), tints);
-}
-
 }  // namespace
 
-QImage sample_image(const Examples& examples, int index, bool blue_first, const std::optional<Random>& random) {
-  const Shape shape = examples.dataset->inputs->shape();
-  std::vector<float> values(elements(shape));
+QImage plain_image(const Examples& examples, int index, const std::optional<Random>& random) {
+  const Dataset& dataset = *examples.dataset;
+  std::vector<float> values(elements(dataset.inputs->shape()));
   examples.read_plain(index, random, values);
-  if (examples.picture.height == 0) normalize(examples.normalization, values);
-  QImage image = examples.picture.height > 0 ? picture(examples.picture, values, blue_first) : plot(shape, values);
-  if (examples.dataset->mask_classes > 0) draw_mask(*examples.dataset->targets, index, image);
-  return image;
+  if (dataset.form.pixels && dataset.form.picture)
+    return picture(*dataset.form.picture, values, dataset.reading[keys::colour] == Colour::Bgr);
+  normalize(examples.normalization, values);
+  return plot(dataset.inputs->shape(), values);
+}
+
+QImage sample_image(const Examples& examples, int index, const std::optional<Random>& random) {
+  const QImage image = plain_image(examples, index, random);
+  return has_masks(examples) ? with_mask(image, std::get<Mask>(examples.truth(0, index, random))) : image;
+}
+
+QImage with_mask(QImage picture, const Mask& mask) {
+  const int width = mask.shape.empty() ? 1 : mask.shape.back();
+  QImage tints(width, static_cast<int>(mask.classes.size()) / width, QImage::Format_ARGB32);
+  std::ranges::transform(mask.classes, reinterpret_cast<QRgb*>(tints.bits()),
+                         [](int number) { return number > 0 ? run_colour(number).rgb() : QRgb{0}; });
+  QPainter painter(&picture);
+  painter.setOpacity(0.5);
+  painter.drawImage(picture.rect(), tints);
+  painter.end();
+  return picture;
+}
+
+void show_image(QLabel* place, const QImage& image, int side) {
+  const int pixels = qRound(side * place->devicePixelRatio());
+  QPixmap scaled =
+      QPixmap::fromImage(image).scaled(pixels, pixels, Qt::KeepAspectRatio,
+                                       image.width() > pixels ? Qt::SmoothTransformation : Qt::FastTransformation);
+  scaled.setDevicePixelRatio(place->devicePixelRatio());
+  place->setPixmap(scaled);
+}
+
+bool has_masks(const Examples& examples) {
+  return !examples.targets.empty() && examples.targets.front().place == Targets::Place::Mask;
 }
 
 }  // namespace hone::ui

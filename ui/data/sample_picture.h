@@ -4,10 +4,24 @@
 
 #include "engine/train/examples.h"
 
+class QLabel;
+
 namespace hone::ui {
 
 /// A sample at the model's resolution, or a plot of its values if it is no picture. With `random`, as augmented.
 /// May be called on any thread. Throws if the sample can no longer be read.
-QImage sample_image(const Examples& examples, int index, bool blue_first, const std::optional<Random>& random = {});
+QImage plain_image(const Examples& examples, int index, const std::optional<Random>& random = {});
+
+/// The same, tinted with the sample's mask if it has one.
+QImage sample_image(const Examples& examples, int index, const std::optional<Random>& random = {});
+
+/// Gives each pixel that has a class above 0 that class's colour. A mask of one dimension becomes stripes.
+QImage with_mask(QImage picture, const Mask& mask);
+
+/// Shows an image in a label, `side` points long on its longer side.
+void show_image(QLabel* place, const QImage& image, int side);
+
+/// Whether the first output's targets are masks of the picture.
+bool has_masks(const Examples& examples);
 
 }  // namespace hone::ui

@@ -1,7 +1,9 @@
 #include "ui/data/sample_preview.h"
 
 #include <QListWidget>
+#include <algorithm>
 
+#include "ui/data/prediction_text.h"
 #include "ui/data/sample_picture.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -19,27 +21,6 @@ struct Preview {
   float high = 0;
   std::map<int, double> mask;
 };
-
-/// The share of the pixels that each tinted class has.
-std::map<int, double> mask_shares(const Dataset& dataset, int index) {
-  if (dataset.mask_classes == 0) return {};
-  std::vector<float> classes(elements(dataset.targets->shape()));
-  dataset.targets->read(index, classes);
-  std::map<int, double> shares;
-  for (const float number : classes) {
-    if (number > 0) shares[static_cast<int>(number)] += 1 / static_cast<double>(classes.size());
-  }
-  return shares;
-}
-
-void show_image(QLabel* place, const QImage& image, int side) {
-  const int pixels = qRound(side * place->devicePixelRatio());
-  QPixmap scaled =
-      QPixmap::fromImage(image).scaled(pixels, pixels, Qt::KeepAspectRatio,
-                                       image.width() > pixels ? Qt::SmoothTransformation : Qt::FastTransformation);
-  scaled.setDevicePixelRatio(place->devicePixelRatio());
-  place->setPixmap(scaled);
-}
 
 }  // namespace
 
@@ -70,8 +51,8 @@ SamplePreview::SamplePreview()
 void SamplePreview::show_mask(const Task& task, const std::map<int, double>& shares) {
   mask_->clear();
   for (const auto& [number, share] : shares) {
-    const bool named = task.named_classes && number < std::ssize(task.classes);
-    const QString name = named ? qt(task.classes[number]) : tr("Class %1").arg(number);
+    const std::vector<std::string>& names = task.spec.outputs.front().names;
+    const QString name = names.empty() ? tr("Class %1").arg(number) : qt(names[number]);
     auto* item = new QListWidgetItem(name + ", " + percent_text(share), mask_);
     item->setData(Qt::DecorationRole, run_colour(number));
     item->setToolTip(plain_tip(tr("%1 in the mask. The model receives the photo without the tint.").arg(name)));
@@ -84,16 +65,16 @@ void SamplePreview::show_sample(const std::shared_ptr<const Task>& task, const S
   const auto work = [task, entry](const Progress&) {
     Examples examples = examples_of(*task, entry.part);
     examples.augmentation = task->train.augmentation;
-    Preview preview{sample_image(examples, entry.index, blue_first(*task))};
+    Preview preview{sample_image(examples, entry.index)};
     for (size_t seed = 0; seed < kVariants && examples.augmentation.any(); ++seed) {
-      preview.variants.push_back(
-          sample_image(examples, entry.index, blue_first(*task), Random(entry.index).fork(seed)));
+      preview.variants.push_back(sample_image(examples, entry.index, Random(entry.index).fork(seed)));
     }
     std::vector<float> values(elements(examples.dataset->inputs->shape()));
     examples.read(entry.index, {}, values);
     preview.low = std::ranges::min(values);
     preview.high = std::ranges::max(values);
-    preview.mask = mask_shares(*examples.dataset, entry.index);
+    if (has_masks(examples)) preview.mask = class_shares(std::get<Mask>(examples.truth(0, entry.index)));
+    preview.mask.erase(0);
     return preview;
   };
   worker_.run(work, [this, task](const Preview& preview) {

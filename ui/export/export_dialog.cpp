@@ -6,8 +6,9 @@
 #include <QLineEdit>
 #include <QProgressBar>
 #include <QPushButton>
+#include <algorithm>
 
-#include "engine/project/jobs.h"
+#include "engine/jobs/convert.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -40,7 +41,7 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       write_(button(tr("Export"), [this] { write(); })) {
   setWindowTitle(tr("Export"));
   resize(600, 600);
-  for (const std::string& name : precisions()) {
+  for (const std::string& name : split_names(keys::precision.choices)) {
     precision_->addItem(name == "same" ? tr("As the original") : qt(name), qt(name));
   }
   QPushButton* browse = button(tr("Choose…"), [this] {
@@ -80,7 +81,7 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
   connect(&worker_, &Worker::failed, problem_, &Notice::show_text);
   if (const Run* run = review.current()) {
     path_->setText(path_text(suggested_output(run->settings.model)));
-    precision_->setCurrentIndex(std::max(0, precision_->findData(qt(run->settings.text("precision")))));
+    precision_->setCurrentIndex(std::max(0, precision_->findData(qt(run->settings.text(keys::precision)))));
   }
   show_run();
 }
@@ -90,9 +91,12 @@ void ExportDialog::show_run() {
   if (const Run* run = review_.current()) title_->setText(tr("Export %1").arg(run_title(*run)));
   write_->setEnabled(result != nullptr);
   problem_->show_text(review_.problem());
-  if (result && result->task.new_outputs) figures_[0]->set_title(tr("Untrained head"));
-  show_report(
-      {.original = result ? result->before.score : Score(), .tuned = result ? result->after.score : Score()});
+  if (result && result->task.spec.has_new_head()) figures_[0]->set_title(tr("Untrained head"));
+  // The run's score is that of the file which it would write at its own precision.
+  show_report(result ? ExportReport{.original = result->before.score,
+                                    .written = result->after.score,
+                                    .headline = result->task.headline()}
+                     : ExportReport());
 }
 
 void ExportDialog::write() {
@@ -108,7 +112,9 @@ void ExportDialog::write() {
   worker_.run(
       [result = review_.result(), file,
        precision = precision_->currentData().toString().toStdString()](const Progress& progress) {
-        return export_trained(result->task, result->graph, file, precision, progress);
+        Settings given;
+        given.set(keys::precision, precision);
+        return export_run(result->run, given, file, progress, &result->task);
       },
       [this, before = review_.result()->before.score, number = review_.result()->run.number](ExportReport report) {
         if (std::isnan(report.original.loss)) report.original = before;
@@ -122,14 +128,15 @@ void ExportDialog::show_report(const ExportReport& report) {
   const std::array scores{report.original, report.tuned, report.written};
   for (size_t index = 0; index < scores.size(); ++index) {
     const Score& score = scores[index];
-    const QString measure =
-        std::isnan(score.accuracy) ? tr("loss") : tr("accuracy; loss %1").arg(number_text(score.loss));
-    figures_[index]->show_value(score_text(score), std::isnan(score.loss) ? QString() : measure);
+    const QString measure = report.headline == "loss"
+                                ? tr("loss")
+                                : tr("%1; loss %2").arg(qt(metric_title(report.headline)), number_text(score.loss));
+    figures_[index]->show_value(score_text(score, report.headline), std::isnan(score.loss) ? QString() : measure);
   }
   if (report.files.empty()) return;
   QStringList text;
   for (const Path& file : report.files) text << tr("Wrote %1").arg(path_text(file));
-  for (const std::string& note : report.notes) text << QString() << qt(note);
+  for (const std::string& note : report.remarks.lines()) text << QString() << qt(note);
   if (const auto& result = review_.result(); result && !report.layers.empty()) {
     std::vector<LayerError> worst = report.layers;
     std::ranges::sort(worst, std::greater(), &LayerError::error);

@@ -3,7 +3,7 @@
 #include <QDialog>
 #include <array>
 
-#include "ui/session/review.h"
+#include "ui/jobs/review.h"
 
 class QComboBox;
 class QLabel;

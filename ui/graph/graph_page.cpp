@@ -4,11 +4,13 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QToolButton>
+#include <set>
+#include <utility>
 
 #include "ui/graph/graph_view.h"
 #include "ui/graph/layout.h"
 #include "ui/session/session.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/session/worker.h"
+#include "ui/threads/worker.h"
 
 class QComboBox;
 class QLineEdit;

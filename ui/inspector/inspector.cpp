@@ -4,9 +4,11 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QTableWidget>
+#include <algorithm>
+#include <utility>
 
+#include "engine/jobs/review.h"
 #include "engine/model/error.h"
-#include "engine/project/jobs.h"
 #include "ui/graph/diagram.h"
 #include "ui/inspector/facts.h"
 #include "ui/inspector/histogram.h"
@@ -154,9 +156,9 @@ void Inspector::inspect() {
   show_numbers();
   std::shared_ptr<const Task> task = document.task();
   if (!task || task->train.size() == 0 || session_.training.active() || document.operation() == kNone) return;
-  std::shared_ptr<const Graph> graph(task, &task->model.graph());
-  if (const auto& result = session_.review.result();
-      result && result->task.classes == task->classes && result->graph.tensors.size() == graph->tensors.size()) {
+  std::shared_ptr<const Graph> graph(task, task->start ? &*task->start : &task->model.graph());
+  if (const auto& result = session_.review.result(); result && result->task.classes() == task->classes() &&
+                                                     result->graph.tensors.size() == graph->tensors.size()) {
     graph = {result, &result->graph};
   }
   const int sample = document.sample() == kNone ? task->train.indices.front() : document.sample();

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/train/snapshot.h"
-#include "ui/session/worker.h"
+#include "ui/threads/worker.h"
 
 class QCheckBox;
 class QLabel;

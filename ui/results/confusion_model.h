@@ -2,7 +2,7 @@
 
 #include <QAbstractTableModel>
 
-#include "ui/session/review.h"
+#include "ui/jobs/review.h"
 
 namespace hone::ui {
 
@@ -12,7 +12,8 @@ class ConfusionModel : public QAbstractTableModel {
   Q_OBJECT
 
  public:
-  void show_result(std::shared_ptr<const RunResult> result);
+  /// Shows one output of the model, or nothing for null.
+  void show_result(const std::shared_ptr<const RunResult>& result, size_t output);
   /// The output of a row or column, or kNone for the last.
   int output(int section) const { return section < std::ssize(outputs_) ? outputs_[section] : kNone; }
 
@@ -24,7 +25,8 @@ class ConfusionModel : public QAbstractTableModel {
   QVariant data(const QModelIndex& at, int role) const override;
 
  private:
-  std::shared_ptr<const RunResult> result_;
+  std::shared_ptr<const OutputResult> result_;
+  std::vector<std::string> names_;
   std::vector<int> outputs_;
 };
 

@@ -3,24 +3,22 @@
 #include <QStackedWidget>
 #include <array>
 
-#include "ui/results/confusion_model.h"
+#include "ui/jobs/review.h"
 
 class QComboBox;
 class QLabel;
 class QPushButton;
-class QTableView;
 
 namespace hone::ui {
 
-class Chart;
 class Figure;
 class Notice;
+class Overview;
 class SampleView;
 
 /// How good the current run is, and on which samples it fails.
 class ResultsPage : public QStackedWidget {
   Q_OBJECT
-
  public:
   explicit ResultsPage(Review& review);
 
@@ -29,21 +27,20 @@ class ResultsPage : public QStackedWidget {
 
  private:
   void refresh();
+  void show_output();
   void show_figures(const RunResult& result);
-  void show_scatter(const RunResult& result);
   void list_samples();
 
   Review& review_;
   QLabel* hint_;
   QLabel* title_;
   std::array<Figure*, 4> figures_;
+  QComboBox* output_;  ///< Shown for a model with several.
   QPushButton* try_;
   Notice* answer_;
   Notice* warning_;
-  ConfusionModel confusion_;
-  QTableView* matrix_;
-  QWidget* matrix_part_;
-  Chart* scatter_;
+  std::vector<Overview*> overviews_;
+  Overview* overview_ = nullptr;  ///< The one that is shown.
   QComboBox* filter_;
   QLabel* count_;
   SampleView* samples_;

@@ -17,7 +17,7 @@ const Run* interrupted_run(const Session& session) {
 
 ResumeOffer::ResumeOffer(Session& session) : Notice(tr("Interrupted run"), true), session_(session) {
   add_action(button(tr("Resume"), [this] {
-    if (const Run* run = interrupted_run(session_)) session_.training.enqueue({run->settings, run->folder});
+    if (const Run* run = interrupted_run(session_)) session_.training.enqueue({.resumed = run->folder});
   }));
   connect(this, &Notice::dismissed, this, [this] {
     if (const Run* run = interrupted_run(session_)) declined_ = run->number;

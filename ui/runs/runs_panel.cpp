@@ -7,7 +7,6 @@
 #include <QTableWidget>
 #include <QToolButton>
 
-#include "engine/project/run_folder.h"
 #include "ui/session/session.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -18,7 +17,7 @@ namespace {
 
 /// The value in force, given or chosen.
 QString setting_text(const Run& run, const Setting& setting) {
-  const std::string value = (run.chosen.has(setting.name) ? run.chosen : run.settings).text(setting.name);
+  const std::string value = (run.chosen.has(setting) ? run.chosen : run.settings).text(setting);
   return setting.type == Setting::Type::Path ? path_text(Path(value).filename()) : qt(value);
 }
 
@@ -54,15 +53,14 @@ RunsPanel::RunsPanel(Session& session)
 
   connect(&session.document, &Document::runs_changed, this, &RunsPanel::list_runs);
   connect(&session.review, &Review::choice_changed, this, &RunsPanel::list_runs);
+  connect(&session.review, &Review::result_changed, this, &RunsPanel::list_runs);
   connect(&session.training, &Training::state_changed, this, &RunsPanel::list_runs);
-  connect(&session.training, &Training::checkpoint_refused, this, [this](const Training::Request& request) {
+  connect(&session.training, &Training::checkpoint_refused, this, [this](FineTune job) {
     if (ask(this, tr("The run's last checkpoint is damaged."), tr("The one before it is sound."),
             {tr("Resume from That One")}) != 0)
       return;
-    on_disk([&] {
-      discard_checkpoint(request.resumed);
-      session_.training.enqueue(request);
-    });
+    job.previous = true;
+    session_.training.enqueue(job);
   });
   connect(runs_, &QTableWidget::itemChanged, this, [this](QTableWidgetItem* item) { edited(*item); });
   connect(runs_, &QTableWidget::itemSelectionChanged, this, [this] {
@@ -79,15 +77,14 @@ void RunsPanel::add_actions() {
     });
     return actions_.last();
   };
-  resume_ = for_run(tr("&Resume Run"), "train", [this](const Run& run) {
-    session_.training.enqueue({run.settings, run.folder});
-  });
+  resume_ = for_run(tr("&Resume Run"), "train",
+                    [this](const Run& run) { session_.training.enqueue({.resumed = run.folder}); });
   export_ = for_run(tr("E&xport Run…"), "export", [this](const Run&) { Q_EMIT export_requested(); });
   for_run(tr("Re&name"), {}, [this](const Run&) { runs_->editItem(runs_->item(runs_->currentRow(), 0)); });
   for_run(tr("&Use Its Settings"), {},
           [this](const Run& run) { session_.document.change(run.settings, tr("Use a Run's Settings")); });
   for_run(tr("Start Next Run from Its &Weights"), {},
-          [this](const Run& run) { session_.document.set("start-from", run.folder); });
+          [this](const Run& run) { session_.document.set(keys::start_from, run.folder); });
   delete_ = make_action(this, tr("&Delete Run"), "delete", {}, [this] { remove(); });
   actions_ << delete_;
   runs_->addActions(actions_);
@@ -110,13 +107,14 @@ void RunsPanel::list_runs() {
                            tr("finished"), tr("diverged"),    tr("damaged")};
   QList<QStringList> rows;
   for (const Run& run : runs) {
-    rows.append(
-        {run_title(run), states[review.is_live(run) ? 0 : static_cast<int>(run.state)], score_text(run.score)});
+    rows.append({run_title(run), states[review.is_live(run) ? 0 : static_cast<int>(run.state)],
+                 score_text(review.score_of(run), run.headline)});
   }
   for (size_t place = 0; place < session_.training.queue().size(); ++place)
     rows.append({tr("Next run"), tr("queued")});
+  const bool on_queued = runs_->currentRow() >= std::ssize(runs) && runs_->currentRow() < rows.size();
   const QSignalBlocker blocker(runs_);
-  fill_table(runs_, {tr("Run"), tr("State"), tr("Best score")}, rows);
+  fill_table(runs_, {tr("Run"), tr("State"), tr("Score")}, rows);
   runs_->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
   for (int line = 0; line < rows.size(); ++line) {
     QTableWidgetItem* name = runs_->item(line, 0);
@@ -134,7 +132,7 @@ void RunsPanel::list_runs() {
     name->setIcon(colour);
     name->setFlags(name->flags() | Qt::ItemIsEditable);
     name->setCheckState(review.compared().contains(runs[line].number) ? Qt::Checked : Qt::Unchecked);
-    if (&runs[line] == review.current() && runs_->currentRow() != line) runs_->selectRow(line);
+    if (&runs[line] == review.current() && runs_->currentRow() != line && !on_queued) runs_->selectRow(line);
   }
   // The settings get the room that the list does not need.
   runs_->setMaximumHeight(std::max(runs_->minimumHeight(), runs_->verticalHeader()->length()));
@@ -170,9 +168,9 @@ void RunsPanel::list_settings() {
     if (values.count(usual) != values.size()) rows.append(QStringList{title} + values);
   };
   for (const auto group : {Setting::Group::Model, Setting::Group::Training, Setting::Group::Data}) {
-    for (const Setting& setting : all_settings()) {
-      if (setting.group == group)
-        compare(qt(setting.title), [&](const Run& run) { return setting_text(run, setting); });
+    for (const Setting* setting : all_settings()) {
+      if (setting->group == group)
+        compare(qt(setting->title), [&](const Run& run) { return setting_text(run, *setting); });
     }
   }
   compare(tr("Edited samples"), [](const Run& run) {
@@ -199,7 +197,8 @@ void RunsPanel::remove() {
           {tr("Delete")}) == 0) {
     on_disk([&] {
       delete_run(run.folder);
-      if (session_.document.settings().text("start-from") == run.folder) session_.document.set("start-from", "");
+      if (session_.document.settings().text(keys::start_from) == run.folder)
+        session_.document.set(keys::start_from, "");
     });
   }
 }

@@ -1,5 +1,7 @@
 #include "ui/session/session.h"
 
+#include <algorithm>
+#include <set>
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 
@@ -11,7 +13,8 @@ std::set<int> Session::trainable() const {
   std::vector<int> operators = plan.request.trainable;
   try {
     // The plan is made in the background, so after a quick second click the settings are ahead of it.
-    if (document.settings().has("train")) operators = select_operators(plan, document.settings().text("train"));
+    if (document.settings().has(keys::train))
+      operators = select_operators(plan, document.settings().text(keys::train));
   } catch (const Error&) {
     // The setup panel shows what is wrong with the text, and the plan has what is on screen.
   }
@@ -24,7 +27,7 @@ void Session::set_trainable(const std::set<int>& operators) {
   if (training.steerable()) {
     training.set_trainable(weighted);
   } else {
-    document.set("train", describe_selection(*document.plan(), weighted));
+    document.set(keys::train, describe_selection(*document.plan(), weighted));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ui/session/review.h"
+#include <set>
+#include "ui/jobs/review.h"
 
 namespace hone::ui {
 

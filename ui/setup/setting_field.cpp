@@ -6,7 +6,7 @@
 #include <QWheelEvent>
 
 #include "engine/model/error.h"
-#include "ui/session/document.h"
+#include "ui/document/document.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -24,7 +24,9 @@ class SteadyChoice : public QComboBox {
 SettingField::SettingField(Document& document, const Setting& setting, const QStringList& suggestions)
     : document_(document), setting_(setting) {
   QStringList items = suggestions;
-  for (const std::string& item : setting.choices) items << qt(item);
+  for (const std::string& item :
+       setting.choices.empty() ? std::vector<std::string>() : split_names(setting.choices))
+    items << qt(item);
   if (items.isEmpty()) {
     text_ = new QLineEdit;
   } else {
@@ -44,9 +46,9 @@ SettingField::SettingField(Document& document, const Setting& setting, const QSt
                                    const QString title = qt(setting_.title);
                                    // Labels are a file and a run is a folder. Validation data is of the same sort
                                    // as the training data.
-                                   const bool folder = setting_.name == "start-from" ||
-                                                       (setting_.name == "val" &&
-                                                        QDir(qt(document_.settings().text("data"))).exists());
+                                   const bool folder = &setting_ == &keys::start_from ||
+                                                       (&setting_ == &keys::val &&
+                                                        QDir(qt(document_.settings().text(keys::data))).exists());
                                    const Path path = folder ? choose_folder(this, title) : choose_file(this, title);
                                    if (!path.empty()) commit(path_text(path));
                                  }),
@@ -69,7 +71,7 @@ void SettingField::commit(const QString& text) {
   text_->setModified(false);
   const bool path = setting_.type == Setting::Type::Path && !text.isEmpty();
   try {
-    document_.set(setting_.name, (path ? QDir().absoluteFilePath(text) : text).toStdString());
+    document_.set(setting_, (path ? QDir().absoluteFilePath(text) : text).toStdString());
     Q_EMIT judged({});
   } catch (const Error& error) {
     Q_EMIT judged(qt(error.what()));
@@ -78,13 +80,13 @@ void SettingField::commit(const QString& text) {
 }
 
 void SettingField::refresh() {
-  const QString chosen = document_.task() ? qt(document_.task()->chosen.text(setting_.name)) : QString();
+  const QString chosen = document_.task() ? qt(document_.task()->chosen.text(setting_)) : QString();
   const bool guessed = setting_.type != Setting::Type::Path && !setting_.name.ends_with("targets");
   text_->setPlaceholderText(!chosen.isEmpty() ? tr("auto: %1").arg(chosen)
                             : guessed         ? tr("automatic")
                                               : tr("none"));
   if (text_->isModified()) return;
-  const QString given = qt(document_.settings().text(setting_.name));
+  const QString given = qt(document_.settings().text(setting_));
   if (choices_) choices_->setCurrentIndex(choices_->findText(given));
   text_->setText(given);
 }

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/project/settings.h"
+#include "engine/settings/settings.h"
 
 class QComboBox;
 class QLineEdit;
@@ -18,6 +18,8 @@ class SettingField : public QWidget {
  public:
   /// `suggestions` are offered beside free text.
   SettingField(Document& document, const Setting& setting, const QStringList& suggestions = {});
+
+  const Setting& setting() const { return setting_; }
 
  Q_SIGNALS:
   /// Why the last value was refused. Empty if it was taken.

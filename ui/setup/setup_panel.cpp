@@ -2,10 +2,13 @@
 
 #include <QFormLayout>
 #include <QPushButton>
+#include <QScrollArea>
+#include <QTimer>
 #include <QToolButton>
+#include <algorithm>
 
-#include "engine/data/table_dataset.h"
-#include "ui/session/document.h"
+#include "engine/data/readers/tables/table_reader.h"
+#include "ui/document/document.h"
 #include "ui/setup/setting_field.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -14,8 +17,8 @@
 namespace hone::ui {
 namespace {
 
-constexpr std::array<std::string_view, 7> kBasic{"data", "input-range", "train", "optimizer",
-                                                 "lr",   "epochs",      "batch"};
+constexpr const Setting* kBasic[]{&keys::data, &keys::input_range, &keys::train, &keys::optimizer,
+                                  &keys::lr,   &keys::epochs,      &keys::batch};
 
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
@@ -24,10 +27,9 @@ QFormLayout* new_form() {
   return form;
 }
 
-/// A heading that opens and closes `content`.
-QLayout* folding(const QString& title, QWidget* content) {
-  QToolButton* heading = icon_button("right", title);
-  heading->setText(title);
+/// Makes `heading` open and close `content`.
+QLayout* folding(QToolButton* heading, QWidget* content) {
+  heading->setText(heading->accessibleName());
   heading->setToolTip({});
   heading->setFont(font(Type::Strong));
   heading->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -49,30 +51,32 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
       notes_(named(wrapped(muted_label()), tr("Decisions"))),
       problem_(new Notice(tr("Setup problem"))),
       cost_(named(wrapped(label({}, Type::Strong)), tr("Cost"))),
-      weights_(named(wrapped(muted_label()), tr("Trained weights"))) {
+      weights_(named(wrapped(muted_label()), tr("Trained weights"))),
+      choose_folder_(button(tr("Folder…"), [this] { choose_data(true); })),
+      advanced_(icon_button("right", tr("Advanced"))) {
   QFormLayout* data = new_form();
-  add_field(data, setting_named("input-range"), {"0,1", "-1,1", "0,255"});
+  add_field(data, keys::input_range, {"0,1", "-1,1", "0,255"});
   QFormLayout* columns = new_form();
-  for (const char* name : {"targets", "features"}) add_field(columns, setting_named(name));
+  add_field(columns, keys::targets);
+  add_field(columns, keys::features);
   columns_ = panel(columns);
   QFormLayout* training = new_form();
-  add_field(training, setting_named("train"), {"head", "last:2", "last:4", "last:8", "all"});
-  for (const auto name : std::span(kBasic).subspan(3)) add_field(training, setting_named(name));
+  add_field(training, keys::train, {"head", "last:2", "last:4", "last:8", "all"});
+  for (const Setting* setting : std::span(kBasic).subspan(3)) add_field(training, *setting);
   QToolButton* find_rate = action_button(probe);
   find_rate->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-  QBoxLayout* content = column({{column({{label(tr("Data"), Type::Title)}, {data_}, {summary_}}, 0, 1)},
-                                {row({{button(tr("Folder…"), [this] { choose_data(true); }), 1},
-                                      {button(tr("File…"), [this] { choose_data(false); }), 1}},
-                                     0, 1)},
-                                {column({{columns_}, {data}}, 0, 1)},
-                                {label(tr("Training"), Type::Title)},
-                                {training},
-                                {stages_},
-                                {column({{row({{find_rate}, {}})},
-                                         {folding(tr("What Hone decided"), notes_)},
-                                         {folding(tr("Advanced"), advanced_form())}},
-                                        0, 0)},
-                                {}});
+  QBoxLayout* content =
+      column({{column({{label(tr("Data"), Type::Title)}, {data_}, {summary_}}, 0, 1)},
+              {row({{choose_folder_, 1}, {button(tr("File…"), [this] { choose_data(false); }), 1}}, 0, 1)},
+              {column({{columns_}, {data}}, 0, 1)},
+              {label(tr("Training"), Type::Title)},
+              {training},
+              {stages_},
+              {column({{row({{find_rate}, {}})},
+                       {folding(icon_button("right", tr("What Hone decided")), notes_)},
+                       {folding(advanced_, advanced_form())}},
+                      0, 0)},
+              {}});
   content->setContentsMargins(3 * kGrid, 0, 3 * kGrid, 0);
   setLayout(column({{scrolling(panel(content)), 1}, {column({{problem_}, {cost_}, {weights_}}, 3, 1)}}, 0, 0));
 
@@ -104,10 +108,9 @@ QWidget* SetupPanel::advanced_form() {
   const QStringList titles{tr("Data"), tr("Model"), tr("Training")};
   for (int group = 0; group < titles.size(); ++group) {
     form->addRow(muted_label(titles[group], Type::Heading));
-    for (const Setting& setting : all_settings()) {
-      if (setting.group == Setting::Group(group) && std::ranges::count(kBasic, setting.name) == 0) {
-        add_field(form, setting);
-      }
+    for (const Setting* setting : all_settings()) {
+      if (setting->group == Setting::Group(group) && std::ranges::count(kBasic, setting) == 0)
+        add_field(form, *setting);
     }
   }
   return panel(form);
@@ -116,12 +119,25 @@ QWidget* SetupPanel::advanced_form() {
 void SetupPanel::choose_data(bool folder) {
   const Path path = folder ? choose_folder(this, tr("Choose a Folder with a Folder for Each Class"))
                            : choose_file(this, tr("Choose a Table or Arrays"));
-  if (!path.empty()) document_.set("data", path);
+  if (!path.empty()) document_.set(keys::data, path);
+}
+
+void SetupPanel::show_field(const Setting& setting) {
+  const auto visible_field = [&]() -> QWidget* {
+    for (SettingField* field : findChildren<SettingField*>()) {
+      if (&field->setting() == &setting && field->isVisible()) return field;
+    }
+    return nullptr;
+  };
+  if (&setting != &keys::data && !visible_field()) advanced_->click();
+  QWidget* target = visible_field() ? visible_field() : choose_folder_;
+  target->setFocus();
+  QTimer::singleShot(0, target, [this, target] { findChild<QScrollArea*>()->ensureWidgetVisible(target); });
 }
 
 void SetupPanel::refresh() {
-  const Task* task = document_.task().get();
-  const Path data = document_.settings().text("data");
+  const Setup* task = document_.task().get();
+  const Path data = document_.settings().text(keys::data);
   data_->setText(data.empty() ? tr("None yet") : path_text(data.parent_path().filename() / data.filename()));
   data_->setToolTip(plain_tip(path_text(data)));
   columns_->setVisible(task ? !task->train.dataset->feature_names.empty() : is_table(data));
@@ -130,9 +146,9 @@ void SetupPanel::refresh() {
   if (task) {
     summary << tr("%1 to train on, %2 to validate")
                    .arg(whole_text(std::ssize(task->train)), whole_text(std::ssize(task->validation)));
-    if (!task->classes.empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes)));
-    if (!task->warnings.empty()) summary << tr("See the warnings under Data");
-    for (const Stage& stage : task->recipe.stages) {
+    if (!task->classes().empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes())));
+    if (!task->remarks.warnings.empty()) summary << tr("See the warnings under Data");
+    for (const Stage& stage : task->spec.recipe.stages) {
       stages << tr("%1 for %2 epochs at %3")
                     .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate));
     }
@@ -142,7 +158,7 @@ void SetupPanel::refresh() {
   summary_->setText(summary.join('\n'));
   stages_->setText(stages.size() > 1 ? tr("In stages: %1.").arg(stages.join(tr(", then "))) : QString());
   stages_->setVisible(stages.size() > 1);
-  notes_->setText(task ? lines(task->notes).replace('\n', "\n\n") : tr("Nothing yet."));
+  notes_->setText(task ? lines(task->remarks.notes).replace('\n', "\n\n") : tr("Nothing yet."));
   problem_->show_text(!refusal_.isEmpty()                  ? refusal_
                       : !document_.untrainable().isEmpty() ? document_.untrainable()
                                                            : document_.task_problem());

@@ -4,6 +4,8 @@
 
 class QFormLayout;
 class QLabel;
+class QPushButton;
+class QToolButton;
 
 namespace hone {
 struct Setting;
@@ -22,6 +24,8 @@ class SetupPanel : public QWidget {
   SetupPanel(Document& document, QAction* probe);
 
   void choose_data(bool folder);
+  /// Scrolls to a setting's field, unfolding it if need be, and gives it the focus.
+  void show_field(const Setting& setting);
 
  private:
   void add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions = {});
@@ -38,6 +42,8 @@ class SetupPanel : public QWidget {
   Notice* problem_;
   QLabel* cost_;
   QLabel* weights_;
+  QPushButton* choose_folder_;
+  QToolButton* advanced_;
   QString refusal_;
 };
 

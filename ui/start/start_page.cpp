@@ -5,7 +5,7 @@
 #include <QListWidget>
 #include <QPushButton>
 
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 

@@ -1,4 +1,5 @@
 #include "ui/style/text.h"
+#include "engine/settings/message.h"
 
 #include <QLocale>
 #include <QObject>
@@ -10,6 +11,15 @@ namespace {
 const QString kDash = "–";
 
 }  // namespace
+
+QString qt(std::string_view text) {
+  return QString::fromStdString(render(text, [](const Setting& setting, std::string_view value) {
+    return (value.empty() ? field_name(setting) : QObject::tr("%1 set to %2").arg(field_name(setting), qt(value)))
+        .toStdString();
+  }));
+}
+
+QString field_name(const Setting& setting) { return "“" + qt(setting.title) + "”"; }
 
 QString lines(const std::vector<std::string>& sentences) {
   QStringList result;
@@ -52,8 +62,13 @@ QString duration_text(double seconds) {
 
 QString whole_text(int64_t count) { return QLocale(QLocale::English).toString(static_cast<qlonglong>(count)); }
 
-QString score_text(const Score& score) {
-  return std::isnan(score.accuracy) ? number_text(score.loss) : percent_text(score.accuracy);
+QString score_text(const Score& score, std::string_view metric) {
+  return metric == "loss" ? number_text(score.loss) : percent_text(score[metric]);
+}
+
+QString metric_text(std::string_view metric) {
+  const QString title = qt(metric_title(metric));
+  return title.left(1).toUpper() + title.mid(1);
 }
 
 QString operator_title(const Operation& operation) {

@@ -6,11 +6,15 @@
 #include <string_view>
 
 #include "engine/plan/plan.h"
+#include "engine/settings/key.h"
 #include "engine/train/snapshot.h"
 
 namespace hone::ui {
 
-inline QString qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+/// The engine's text, in which a setting that it mentions becomes field_name().
+QString qt(std::string_view text);
+/// The title of a setting's field, in quotes.
+QString field_name(const Setting& setting);
 inline QString path_text(const std::filesystem::path& path) { return qt(path.native()); }
 inline std::filesystem::path to_path(const QString& text) { return text.toStdString(); }
 inline QString shape_text(const Shape& shape) { return qt(to_string(shape)); }
@@ -27,8 +31,10 @@ QString bytes_text(double bytes);
 QString duration_text(double seconds);
 /// As "1,240".
 QString whole_text(int64_t count);
-/// The accuracy where there is one, or else the loss.
-QString score_text(const Score& score);
+/// One of its metrics: the loss as a number, and any other as a share.
+QString score_text(const Score& score, std::string_view metric);
+/// As "Mean IoU".
+QString metric_text(std::string_view metric);
 
 /// As "Conv2D". A custom operator keeps its own name.
 QString operator_title(const Operation& operation);

@@ -3,12 +3,15 @@
 #include <QAction>
 #include <QComboBox>
 #include <QHeaderView>
+#include <QMetaMethod>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QTableWidget>
 #include <QToolButton>
+#include <algorithm>
 
+#include "engine/settings/settings.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
@@ -182,11 +185,14 @@ QBoxLayout* column(std::initializer_list<Cell> cells, int margin, int gap) {
   return box(QBoxLayout::TopToBottom, cells, margin, gap);
 }
 
-Notice::Notice(const QString& name, bool closable) : text_(wrapped(label())) {
+Notice::Notice(const QString& name, bool closable)
+    : text_(wrapped(label())), link_(icon_button("right", tr("Go to the field"))) {
   setProperty("notice", true);
   setAccessibleName(name);
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  setLayout(row({{text_, 1}}, 2));
+  setLayout(row({{text_, 1}, {link_}}, 2));
+  link_->hide();
+  connect(link_, &QToolButton::clicked, this, [this] { Q_EMIT field_wanted(named_); });
   if (closable) {
     QToolButton* close = icon_button("close", tr("Dismiss"));
     connect(close, &QToolButton::clicked, this, [this] {
@@ -200,12 +206,19 @@ Notice::Notice(const QString& name, bool closable) : text_(wrapped(label())) {
 
 void Notice::add_action(QWidget* control) {
   static_cast<QBoxLayout*>(layout())->insertWidget(1, control);
-  if (auto* close = findChild<QToolButton*>()) setTabOrder(control, close);
+  setTabOrder(control, findChildren<QToolButton*>().constLast());
 }
 
 void Notice::show_text(const QString& text) {
   text_->setText(text);
   setAccessibleDescription(text);
+  const auto place = [&](const Setting* setting) {
+    return static_cast<size_t>(text.indexOf(field_name(*setting)));
+  };
+  named_ = std::ranges::min(all_settings(), {}, place);
+  link_->setToolTip(tr("Go to %1").arg(field_name(*named_)));
+  link_->setVisible(text.contains(field_name(*named_)) &&
+                    isSignalConnected(QMetaMethod::fromSignal(&Notice::field_wanted)));
   setVisible(!text.isEmpty());
 }
 

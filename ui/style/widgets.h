@@ -5,6 +5,7 @@
 #include <QLabel>
 #include <functional>
 
+#include "engine/settings/key.h"
 #include "ui/style/theme.h"
 
 class QAction;
@@ -71,9 +72,13 @@ class Notice : public QFrame {
 
  Q_SIGNALS:
   void dismissed();
+  /// The user followed the link to a field that the text names. There is such a link only while this is connected.
+  void field_wanted(const hone::Setting* setting);
 
  private:
   QLabel* text_;
+  QToolButton* link_;
+  const Setting* named_ = nullptr;
 };
 
 /// A large figure under its title.

@@ -6,6 +6,7 @@
 #include <QSettings>
 #include <QStackedWidget>
 #include <QTabWidget>
+#include <utility>
 
 #include "ui/charts/charts_panel.h"
 #include "ui/data/data_page.h"
@@ -16,9 +17,9 @@
 #include "ui/results/results_page.h"
 #include "ui/runs/resume_offer.h"
 #include "ui/runs/runs_panel.h"
-#include "ui/session/storage.h"
 #include "ui/setup/setup_panel.h"
 #include "ui/start/start_page.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -90,6 +91,12 @@ MainWindow::MainWindow()
   connect(charts, &ChartsPanel::failed, problem_, &Notice::show_text);
   connect(runs_, &RunsPanel::failed, problem_, &Notice::show_text);
   connect(run_bar_, &RunBar::failed, problem_, &Notice::show_text);
+  for (const Notice* notice : findChildren<Notice*>()) {
+    connect(notice, &Notice::field_wanted, this, [this](const Setting* setting) {
+      docks_.front()->show();
+      setup_->show_field(*setting);
+    });
+  }
 
   resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
   const bool remembered = restoreGeometry(QSettings().value("geometry").toByteArray());

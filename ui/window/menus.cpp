@@ -8,11 +8,12 @@
 #include <QStatusBar>
 #include <QTabWidget>
 
+#include "engine/settings/command_line.h"
 #include "ui/export/export_dialog.h"
 #include "ui/graph/graph_page.h"
 #include "ui/runs/runs_panel.h"
-#include "ui/session/storage.h"
 #include "ui/setup/setup_panel.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"

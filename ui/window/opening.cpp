@@ -7,7 +7,7 @@
 #include "engine/format/c_array.h"
 #include "engine/format/package.h"
 #include "ui/results/results_page.h"
-#include "ui/session/storage.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -23,7 +23,7 @@ void MainWindow::open_sample(const Settings& overrides) {
   try {
     Settings settings = install_sample();
     const Path model = settings.model;
-    if (overrides.has("data") || is_project(default_project(model))) settings = overrides;
+    if (overrides.has(keys::data) || is_project(default_project(model))) settings = overrides;
     open(model, settings);
   } catch (const std::exception& error) {
     problem_->show_text(qt(error.what()));
@@ -119,14 +119,14 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
       tabs_->setCurrentWidget(results_);
       return results_->try_file(path);
     } else {
-      dropped.set(extension == ".txt" ? "labels" : "data", path);
+      dropped.set(extension == ".txt" ? static_cast<const Setting&>(keys::labels) : keys::data, path);
     }
   }
   if (!model.empty()) return open(model, dropped);
   if (!session_.document.is_open())
     return problem_->show_text(tr("Open a .tflite or .circle model first, then drop its data."));
   problem_->show_text({});
-  for (const auto& [name, value] : dropped.values()) session_.document.set(name, value);
+  for (const Setting* setting : dropped.given()) session_.document.set(*setting, dropped.text(*setting));
 }
 
 }  // namespace hone::ui

@@ -70,8 +70,8 @@ void RunBar::train() {
     field->setFocus();
   }
   const Document& document = session_.document;
-  if (!document.settings().has("data")) Q_EMIT data_needed();
-  if (document.settings().has("data")) session_.training.enqueue({document.settings()});
+  if (!document.settings().has(keys::data)) Q_EMIT data_needed();
+  if (document.settings().has(keys::data)) session_.training.enqueue({document.settings()});
 }
 
 void RunBar::set_rate() {
@@ -79,8 +79,8 @@ void RunBar::set_rate() {
   rate_->setModified(false);
   try {
     Settings checked;
-    checked.set("lr", rate_->text().trimmed().toStdString());
-    if (const auto rate = checked.real("lr")) session_.training.set_learning_rate(static_cast<float>(*rate));
+    checked.set(keys::lr, rate_->text().trimmed().toStdString());
+    if (const auto rate = checked[keys::lr]) session_.training.set_learning_rate(static_cast<float>(*rate));
   } catch (const Error& error) {
     Q_EMIT failed(qt(error.what()));
   }

@@ -56,10 +56,10 @@ void StatusLine::refresh() {
     state_->setText(tr("Stopping"));
   } else if (busy) {
     state_->setText(activity_.isEmpty() ? tr("Starting") : activity_.left(1).toUpper() + activity_.mid(1));
-  } else if (const auto& result = session_.review.result()) {
-    state_->setText(
-        tr("%1: from %2 to %3")
-            .arg(run_title(result->run), score_text(result->before.score), score_text(result->after.score)));
+  } else if (const auto& result = session_.review.result(); result && result->scored()) {
+    state_->setText(tr("%1: from %2 to %3")
+                        .arg(run_title(result->run), score_text(result->before.score, result->task.headline()),
+                             score_text(result->after.score, result->task.headline())));
     detail_->setText(tr("See Results for its mistakes, or Export it."));
   } else {
     state_->setText(session_.document.task() ? tr("Ready to train") : QString());

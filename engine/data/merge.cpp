@@ -1,0 +1,86 @@
+#include "engine/data/merge.h"
+
+#include <algorithm>
+
+#include "engine/data/readers/reading.h"
+#include "engine/data/text.h"
+
+namespace hone {
+namespace {
+
+/// How two parts differ in a way that matters, or nothing.
+std::string_view mismatch(const Dataset& one, const Dataset& other) {
+  if (one.form.pixels != other.form.pixels) return "only one holds pixels of 0 to 255";
+  if (!std::ranges::equal(one.feature_names, other.feature_names, {}, folded, folded))
+    return "their columns differ";
+  for (size_t output = 0; output < std::max(one.annotations.size(), other.annotations.size()); ++output) {
+    const Annotation* mine = one.annotation(output);
+    const Annotation* theirs = other.annotation(output);
+    if (!mine != !theirs) return "only one has targets";
+    if (!mine) continue;
+    if (mine->class_names.empty() != theirs->class_names.empty()) return "only one names its classes";
+    if (elements(mine->values->shape()) != elements(theirs->values->shape())) return "their targets differ in size";
+  }
+  return "";
+}
+
+Annotation merge_annotations(const std::vector<Dataset>& parts, size_t output, std::vector<std::string>& notes) {
+  if (!parts.front().annotation(output)) return {};
+  Annotation merged;
+  std::vector<std::shared_ptr<const Samples>> values;
+  std::vector<std::string> labels;
+  for (const Dataset& part : parts) {
+    const Annotation& annotation = *part.annotation(output);
+    values.push_back(annotation.values);
+    merged.mask_classes = std::max(merged.mask_classes, annotation.mask_classes);
+    if (annotation.class_names.empty()) continue;
+    for (const int index : stored_classes(annotation)) labels.push_back(annotation.class_names[index]);
+  }
+  merged.values = chain_samples(std::move(values));
+  if (labels.empty()) return merged;
+  unify_spellings(labels, notes);
+  return annotate_classes(labels);
+}
+
+template <class T>
+void extend(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& paths) {
+  if (parts.size() == 1) return std::move(parts.front());
+  const Dataset& first = parts.front();
+  Dataset all{.form = first.form, .feature_names = first.feature_names, .target_names = first.target_names};
+  const bool grouped = std::ranges::any_of(parts, [](const Dataset& part) { return !part.groups.empty(); });
+  const bool windows = std::ranges::none_of(parts, [](const Dataset& part) { return part.rows.empty(); });
+  std::vector<std::shared_ptr<const Samples>> inputs;
+  for (size_t number = 0; number < parts.size(); ++number) {
+    const Dataset& part = parts[number];
+    require(mismatch(first, part).empty(), "{} cannot be used with {}, since {}. Store both in the same way",
+            paths[number].string(), paths.front().string(), mismatch(first, part));
+    const std::string prefix = number == 0 ? "" : fmt::format("{}: ", number + 1);
+    const int next_group = all.groups.empty() ? 0 : std::ranges::max(all.groups) + 1;
+    const int next_row = all.rows.empty() ? 0 : all.rows.back().second;
+    for (int sample = 0; sample < std::ssize(part); ++sample) {
+      all.names.push_back(prefix + part.name(sample));
+      if (grouped) all.groups.push_back(next_group + (part.groups.empty() ? sample : part.groups[sample]));
+      if (windows) all.rows.emplace_back(next_row + part.rows[sample].first, next_row + part.rows[sample].second);
+    }
+    for (const Skipped& skipped : part.skipped) all.skipped.push_back({prefix + skipped.name, skipped.reason});
+    inputs.push_back(part.inputs);
+    extend(all.hashes, part.hashes);
+    extend(all.notes, part.notes);
+    extend(all.readers, part.readers);
+    all.reading.overrule(part.reading);
+    all.cached_bytes += part.cached_bytes;
+    all.form.photos &= part.form.photos;
+  }
+  all.inputs = chain_samples(std::move(inputs));
+  for (size_t output = 0; output < first.annotations.size(); ++output)
+    all.annotations.push_back(merge_annotations(parts, output, all.notes));
+  return all;
+}
+
+}  // namespace hone

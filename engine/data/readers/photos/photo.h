@@ -1,0 +1,32 @@
+// From an image file to a model's input.
+#pragma once
+
+#include "engine/data/readers/reader.h"
+
+class QImage;
+
+namespace hone {
+
+struct PhotoFormat {
+  PictureLayout layout;
+  Resize resize = Resize::Squash;
+  Colour colour = Colour::Rgb;
+
+  size_t bytes() const { return size_t{1} * layout.height * layout.width * layout.channels; }
+};
+
+/// How photos are to be delivered. Throws if the model does not take pictures.
+PhotoFormat photo_format(Reading& reading);
+
+/// By its extension.
+bool is_photo(const Path& path);
+
+/// The upright picture in a file. With `layout`, a large JPEG may be decoded at a fraction of its size that is
+/// still well above that one. Throws as load_photo() does.
+QImage read_picture(const Path& path, const PictureLayout* layout = nullptr);
+
+/// Fills `pixels` with the photo as a viewer shows it: upright, and over white where it is transparent. Uses only
+/// the calling thread. Throws the reason, without the file's name, if it cannot be read.
+void load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels);
+
+}  // namespace hone

@@ -1,0 +1,56 @@
+// The seam between the user's files and samples. docs/architecture.md shows how to add a reader.
+#pragma once
+
+#include "engine/data/readers/folder.h"
+#include "engine/model/progress.h"
+#include "engine/model/tensor.h"
+#include "engine/settings/decisions.h"
+
+namespace hone {
+
+/// An input or an output of the model, as its file declares it.
+struct ModelPort {
+  Shape shape;
+  DataType type = DataType::Float32;
+  Quantization quantization;
+  std::vector<std::string> names;  ///< In a signature, and then its tensor's.
+};
+
+/// Where the data is, what it must fit, and how to read it.
+struct DataRequest {
+  Path path;
+  std::string targets;  ///< A file, or a table's columns, separated by commas. May be empty.
+  std::vector<ModelPort> inputs;
+  std::vector<ModelPort> outputs;
+  Settings settings;
+  /// A table's input columns where the settings name none, provided that it has them all.
+  std::vector<std::string> preferred_features;
+  std::vector<std::string> preferred_readers;  ///< Asked before the others.
+  size_t cache_bytes = size_t{512} << 20;      ///< For decoded samples.
+
+  const Shape& input() const { return inputs.front().shape; }
+  const Shape& output() const { return outputs.front().shape; }
+};
+
+/// One reading of one path.
+struct Reading {
+  DataRequest request;
+  std::vector<Listed> files;  ///< All that a folder holds. Empty for a file.
+  /// A reader takes its settings from here, so that those which it does not obey are refused, and so that a run
+  /// stores the values that it chose.
+  Decisions decisions;
+  Progress progress;
+};
+
+struct Reader {
+  std::string_view name;  ///< Runs store it.
+  bool (*knows)(const Reading& reading);
+  /// Each input has as many values as the model's inputs, in their order. Throws, with both shapes, for data that
+  /// does not fit. Annotations are returned as found, in any shape.
+  Dataset (*read)(Reading& reading);
+};
+
+/// Reads the path with the first reader that knows it, and then any separate file of targets.
+Dataset open_dataset(const DataRequest& request, const Progress& progress = {});
+
+}  // namespace hone

@@ -1,0 +1,95 @@
+// Flips, crops and turns. Together they are one resampling of the picture, and of its masks.
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+#include "engine/data/transforms/transform.h"
+#include "engine/data/transforms/warp.h"
+
+namespace hone {
+namespace {
+
+struct Motions {
+  bool flip = false;    ///< Left to right, half of the time.
+  bool crop = false;    ///< A part of at least 64% of the area, enlarged.
+  bool rotate = false;  ///< Up to 15 degrees.
+};
+
+Warp draw_warp(const Motions& motions, const PictureLayout& layout, bool flip, Random& random) {
+  constexpr float kSmallestSide = 0.8F;
+  constexpr float kLargestAngle = 15 * std::numbers::pi_v<float> / 180;
+  const float side = motions.crop ? random.uniform(kSmallestSide, 1) : 1;
+  const float angle = motions.rotate ? random.uniform(-kLargestAngle, kLargestAngle) : 0;
+  const Eigen::Vector2f middle = Eigen::Vector2i(layout.width - 1, layout.height - 1).cast<float>() / 2;
+  Eigen::Vector2f centre = middle;
+  for (float& coordinate : centre) coordinate *= 1 + (1 - side) * random.uniform(-1, 1);
+  const Eigen::Vector2f across = (flip ? -side : side) * Eigen::Vector2f(std::cos(angle), std::sin(angle));
+  const Eigen::Vector2f down = side * Eigen::Vector2f(-std::sin(angle), std::cos(angle));
+  const Eigen::Vector2f origin = centre - middle.x() * across - middle.y() * down;
+  return {{origin.x(), origin.y()}, {across.x(), across.y()}, {down.x(), down.y()}};
+}
+
+template <int kChannels>
+void flip_rows(int width, std::span<float> pixels) {
+  using Pixel = std::array<float, kChannels>;
+  auto* row = reinterpret_cast<Pixel*>(pixels.data());
+  for (size_t count = pixels.size() / kChannels / width; count > 0; --count, row += width)
+    std::reverse(row, row + width);
+}
+
+/// Classes cannot be blended, so each pixel takes the nearest one.
+void warp_mask(const Warp& warp, const PictureLayout& layout, const MaskView& mask) {
+  thread_local std::vector<float> before;
+  before.assign(mask.classes.begin(), mask.classes.end());
+  const float wide = static_cast<float>(layout.width) / static_cast<float>(mask.width);
+  const float high = static_cast<float>(layout.height) / static_cast<float>(mask.height);
+  for (int row = 0; row < mask.height; ++row) {
+    for (int column = 0; column < mask.width; ++column) {
+      // The pixel's centre, in the picture's coordinates.
+      const float x = (static_cast<float>(column) + 0.5F) * wide - 0.5F;
+      const float y = (static_cast<float>(row) + 0.5F) * high - 0.5F;
+      const auto from_column =
+          static_cast<int>((warp.origin.x + x * warp.across.x + y * warp.down.x + 0.5F) / wide);
+      const auto from_row = static_cast<int>((warp.origin.y + x * warp.across.y + y * warp.down.y + 0.5F) / high);
+      mask.classes[size_t{1} * row * mask.width + column] =
+          before[size_t{1} * std::clamp(from_row, 0, mask.height - 1) * mask.width +
+                 std::clamp(from_column, 0, mask.width - 1)];
+    }
+  }
+}
+
+class Geometry : public Transform {
+ public:
+  Geometry(const Motions& motions, const PictureLayout& layout) : motions_(motions), layout_(layout) {}
+
+  void apply(const Sample& sample, Random& random) const override {
+    const bool flip = motions_.flip && random.integer(0, 1) == 1;
+    const bool only_flips = !motions_.crop && !motions_.rotate;
+    if (only_flips && !flip) return;
+    if (only_flips && (layout_.pixel_step() == 1 || layout_.pixel_step() == 3)) {
+      (layout_.pixel_step() == 1 ? flip_rows<1> : flip_rows<3>)(layout_.width, sample.input);
+      for (const MaskView& mask : sample.masks) flip_rows<1>(mask.width, mask.classes);
+      return;
+    }
+    const Warp warp = draw_warp(motions_, layout_, flip, random);
+    warp_picture(warp, layout_, sample.input);
+    for (const MaskView& mask : sample.masks) warp_mask(warp, layout_, mask);
+  }
+
+ private:
+  Motions motions_;
+  PictureLayout layout_;
+};
+
+std::shared_ptr<const Transform> make_geometry(const std::vector<std::string>& chosen, const Dataset& dataset) {
+  const auto has = [&](const char* name) { return std::ranges::count(chosen, name) > 0; };
+  return std::make_shared<Geometry>(Motions{has("flip"), has("crop"), has("rotate")},
+                                    picture_to_transform(chosen.front(), dataset));
+}
+
+}  // namespace
+
+TransformKind geometry_transform() { return {{"flip", "crop", "rotate"}, make_geometry, true}; }
+
+}  // namespace hone

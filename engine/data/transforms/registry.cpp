@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "engine/data/transforms/transform.h"
+#include "engine/model/error.h"
+
+namespace hone {
+
+// One line for each kind, whose file defines NAME_transform(). They draw from one stream of random numbers, so a
+// new one goes last: the others then draw what they drew, and stored runs resume to the same bits.
+#define HONE_TRANSFORM(name)               \
+  extern TransformKind name##_transform(); \
+  kinds.push_back(name##_transform())
+
+static std::vector<TransformKind> all_transforms() {
+  std::vector<TransformKind> kinds;
+  HONE_TRANSFORM(geometry);
+  HONE_TRANSFORM(colour);
+  HONE_TRANSFORM(shift);
+  HONE_TRANSFORM(noise);
+  return kinds;
+}
+
+Augmentation::Augmentation(const std::vector<std::string>& names, const Dataset& dataset) {
+  std::vector<std::string> left = names;
+  for (const TransformKind& kind : all_transforms()) {
+    std::vector<std::string> chosen = kind.names;
+    std::erase_if(chosen, [&](const std::string& name) { return std::erase(left, name) == 0; });
+    if (chosen.empty()) continue;
+    transforms_.push_back(kind.make(chosen, dataset));
+    moves_pixels_ |= kind.moves_pixels;
+  }
+  require(left.empty(), "there is no augmentation \"{}\"", fmt::join(left, ", "));
+}
+
+void Augmentation::apply(const Sample& sample, Random random) const {
+  for (const auto& transform : transforms_) transform->apply(sample, random);
+}
+
+PictureLayout picture_to_transform(const std::string& name, const Dataset& dataset) {
+  require(dataset.form.shows_picture(), "{} needs photos or arrays of pixels", keys::augment.with(name));
+  return *dataset.form.picture;
+}
+
+}  // namespace hone

@@ -1,0 +1,58 @@
+// The seam for changes to a training sample. docs/architecture.md shows how to add one.
+#pragma once
+
+#include "engine/data/dataset.h"
+#include "engine/model/random.h"
+
+namespace hone {
+
+/// The class of each pixel, row by row. A mask covers its picture, but may have another size.
+struct MaskView {
+  std::span<float> classes;
+  int height = 0;
+  int width = 0;
+};
+
+/// One input as its reader gives it, with the parts of its annotation that have a place in it.
+struct Sample {
+  std::span<float> input;
+  std::span<const MaskView> masks;
+};
+
+/// Changes an input and its annotation together, in place. The result depends only on the sample and on `random`,
+/// which follows from the seed, the epoch and the sample's index. Called from several threads at once.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+  virtual void apply(const Sample& sample, Random& random) const = 0;
+};
+
+struct TransformKind {
+  std::vector<std::string>
+      names;  ///< Its words in the setting "augment". One transform serves all that are chosen.
+  /// Throws if the data is not of a kind that it can change.
+  std::shared_ptr<const Transform> (*make)(const std::vector<std::string>& chosen, const Dataset& dataset);
+  bool moves_pixels = false;
+};
+
+/// Random transforms that keep a training sample's meaning, applied in the order of their registry.
+class Augmentation {
+ public:
+  Augmentation() = default;
+  /// Throws for a name that is unknown, or that does not suit the data.
+  Augmentation(const std::vector<std::string>& names, const Dataset& dataset);
+
+  bool any() const { return !transforms_.empty(); }
+  /// Whether targets that depend on where things are in a picture would have to move too.
+  bool moves_pixels() const { return moves_pixels_; }
+  void apply(const Sample& sample, Random random) const;
+
+ private:
+  std::vector<std::shared_ptr<const Transform>> transforms_;
+  bool moves_pixels_ = false;
+};
+
+/// For the transforms of pictures. Throws unless the samples are pictures of pixels.
+PictureLayout picture_to_transform(const std::string& name, const Dataset& dataset);
+
+}  // namespace hone

@@ -1,0 +1,100 @@
+#include "engine/export/export.h"
+
+#include <list>
+
+#include "engine/data/labels.h"
+#include "engine/edit/biases.h"
+#include "engine/export/circle_plus_entry.h"
+#include "engine/export/differences.h"
+#include "engine/export/file_scores.h"
+#include "engine/export/finish_model.h"
+#include "engine/export/firmware.h"
+#include "engine/export/name_files.h"
+#include "engine/export/output_checks.h"
+#include "engine/format/metadata.h"
+#include "engine/format/model_file.h"
+#include "engine/format/pending_file.h"
+#include "engine/model/error.h"
+#include "engine/setup/input_range.h"
+
+namespace hone {
+namespace {
+
+Model in_format_of(const Path& output, Model model) {
+  const FileFormat format = extension_of(output) == ".circle" ? FileFormat::Circle : FileFormat::TfLite;
+  if (format == FileFormat::Circle && model.format != format) add_missing_biases(model.graph());
+  model.format = format;
+  return model;
+}
+
+Model model_to_write(const Task& task, const Graph& graph, const Path& output, Precision precision,
+                     Calibration& calibration, const Progress& progress) {
+  Model model = in_format_of(output, finish_model(task, graph, precision, calibration, progress));
+  // A C array that is only converted has the input range in its header, and keeps its bytes.
+  if (task.spec.trains() || extension_of(output) != ".cc") describe_model(model, task);
+  if (task.spec.circle_plus) add_circle_plus_entry(model, task);
+  return model;
+}
+
+std::vector<Path> write_files(const Model& model, const Path& output, const FirmwareFacts& facts) {
+  if (extension_of(output) == ".cc") return write_firmware(model, output, facts);
+  write_file(output, serialize_model(model));
+  return {output};
+}
+
+FirmwareFacts firmware_facts(const Task& task, const Calibration& calibration) {
+  FirmwareFacts facts{.samples = calibration.self_test};
+  if (!task.spec.outputs.empty()) facts.labels = task.spec.outputs.front().names;
+  if (task.spec.input.pixels) facts.pixels = task.spec.input.normalization;
+  return facts;
+}
+
+void note_unrecorded_range(const Task& task, const Model& written, Remarks& remarks) {
+  const InputSpec& input = task.spec.input;
+  const Graph& graph = written.graph();
+  if (input.pixels && input.normalization.scale.size() == 1 && read_description(written).mean.empty() &&
+      !graph.tensors[graph.inputs[0]].quantized()) {
+    remarks.note("The file does not record its input range: give {} when you score it or predict with it.",
+                 keys::input_range.with(range_text(input.normalization)));
+  }
+}
+
+}  // namespace
+
+void check_export(Task task, const Path& output) {
+  check_model_output(task.inputs, output);
+  name_files(task, output);
+  task.train.indices.resize(1);
+  Calibration calibration;
+  serialize_model(model_to_write(task, task.model.graph(), output, task.spec.precision, calibration, {}));
+}
+
+std::vector<Path> write_model(Model model, const Path& output) {
+  return write_files(in_format_of(output, std::move(model)), output, {});
+}
+
+ExportReport export_trained(const Task& task, const Graph& graph, const Path& output, Precision precision,
+                            Calibration& calibration, const Progress& progress, const Outcome* outcome) {
+  check_model_output(task.inputs, output);
+  const std::vector<NameFile> beside = name_files(task, output);
+  std::list<PendingFile> pending;
+  for (const NameFile& file : beside) pending.emplace_back(file.path, labels_text(file.names));
+  const Model model = model_to_write(task, graph, output, precision, calibration, progress);
+  choose_self_test(task, calibration);
+  ExportReport report{.files = write_files(model, output, firmware_facts(task, calibration)),
+                      .headline = task.headline()};
+  for (PendingFile& file : pending) file.commit();
+  for (const NameFile& file : beside) report.files.push_back(file.path);
+  for (const Path& leftover : leftover_name_files(task, output, report.files))
+    report.remarks.warn("{} was there before, and Hone will take it as this model's. Delete it if it is another's.",
+                        leftover.string());
+
+  const Model file = read_model(output);
+  const Model written = choose_graph(file, task.spec.focus);
+  report.differences = list_differences(choose_graph(task.file, task.spec.focus), written);
+  if (task.spec.trains() || task.train.dataset) note_unrecorded_range(task, written, report.remarks);
+  score_export(task, graph, file, outcome, progress, report);
+  return report;
+}
+
+}  // namespace hone

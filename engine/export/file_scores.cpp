@@ -1,0 +1,116 @@
+#include "engine/export/file_scores.h"
+
+#include <algorithm>
+
+#include "engine/export/finish_model.h"
+#include "engine/export/layer_errors.h"
+#include "engine/format/model_file.h"
+#include "engine/setup/quantization.h"
+
+namespace hone {
+namespace {
+
+/// A tensor of `before` in the graph that was written from it: a port by its place, and an inner tensor by its
+/// name. kNone if that name is not unique.
+int find_written(const Graph& before, int tensor, const Graph& written) {
+  const auto port = std::ranges::find(before.outputs, tensor);
+  if (port != before.outputs.end()) return written.outputs.at(port - before.outputs.begin());
+  const std::string& name = before.tensors[tensor].name;
+  if (std::ranges::count(written.tensors, name, &Tensor::name) != 1) return kNone;
+  return static_cast<int>(std::ranges::find(written.tensors, name, &Tensor::name) - written.tensors.begin());
+}
+
+/// Whether the file holds the very numbers and operators that were trained, so that it must score the same.
+bool computes_the_same(const Graph& written, const Graph& trained) {
+  const Plan one = compile(written, {});
+  const Plan other = compile(trained, {});
+  const auto same_tensor = [&](int a, int b) {
+    if (a == kNone || b == kNone) return a == b;
+    const Tensor& left = written.tensors[one.values[a].source == kNone ? a : one.values[a].source];
+    const Tensor& right = trained.tensors[other.values[b].source == kNone ? b : other.values[b].source];
+    return !left.quantized() && left.type == right.type && left.data == right.data &&
+           one.values[a].shape == other.values[b].shape;
+  };
+  return std::ranges::equal(one.forward, other.forward, [&](int a, int b) {
+    const Operation& left = written.operations[a];
+    const Operation& right = trained.operations[b];
+    return left.type == right.type && left.options == right.options &&
+           std::ranges::equal(left.inputs, right.inputs, same_tensor);
+  });
+}
+
+Score score_of_model(const Task& task, const Progress& progress) {
+  return evaluate(task, task.model.graph(), task.scored(), progress).score;
+}
+
+void warn_of_loss_in_export(const Task& task, const Graph& written, ExportReport& report) {
+  const std::string metric = report.headline == "loss" ? "accuracy" : report.headline;
+  if (!(report.written[metric] < report.tuned[metric] - 0.05)) return;
+  report.remarks.warn(
+      "The written file is much worse than the tuned model. {}",
+      !std::ranges::any_of(written.tensors, &Tensor::quantized)
+          ? fmt::format("Use {}.", keys::precision.with("same"))
+      : !describe_clipping(task).empty()
+          ? "Its input clips the data."
+          : fmt::format(
+                "8 bits do not suffice where inputs differ greatly in size, as a table's columns may. Use {}.",
+                keys::precision.with("float16")));
+}
+
+}  // namespace
+
+std::optional<Task> task_for_file(const Task& task, Model file) {
+  Task runner = task;
+  RunSpec& spec = runner.spec;
+  if (file.source != task.file.source && !spec.focus.outputs.empty()) {
+    const Graph before = choose_graph(task.file, spec.focus).graph();
+    const Graph written = choose_graph(file, spec.focus).graph();
+    for (int& tensor : spec.focus.outputs) tensor = find_written(before, tensor, written);
+    if (std::ranges::count(spec.focus.outputs, kNone) > 0) return std::nullopt;
+  }
+  runner.file = std::move(file);
+  runner.arithmetic = Arithmetic::Integer;
+  runner.start.reset();
+  runner.storage.clear();
+  spec.recipe.stages.clear();
+  spec.input.standardization.reset();
+  for (OutputSpec& output : spec.outputs) output.new_head.reset();
+  assemble(runner);
+  return runner;
+}
+
+std::optional<Task> task_for_weights(const Task& task, const Graph& trained, Calibration& calibration,
+                                     const Progress& progress) {
+  return task_for_file(
+      task, parse_model(serialize_model(finish_model(task, trained, task.spec.precision, calibration, progress))));
+}
+
+bool can_score(const Task& task) { return task.scored().size() > 0 && !task.scored().targets.empty(); }
+
+void score_export(const Task& task, const Graph& trained, const Model& file, const Outcome* outcome,
+                  const Progress& progress, ExportReport& report) {
+  const std::optional<Task> written = task.scored().size() > 0 ? task_for_file(task, file) : std::nullopt;
+  if (!written) return;
+  const Graph& graph = written->model.graph();
+  const bool same = computes_the_same(graph, trained);
+  if (!same) report.layers = measure_layer_errors(task, trained, graph);
+  if (!can_score(task)) return;
+
+  // What a run measured with rounding or class weights is the score of neither the float graph nor the file.
+  const bool measured =
+      outcome && task.validation.size() > 0 && std::ssize(outcome->curves.epochs) > outcome->kept_epoch &&
+      task.storage.empty() &&
+      std::ranges::all_of(task.spec.outputs, &std::vector<float>::empty, &OutputSpec::class_weights);
+  const bool began_as_file = measured && !task.spec.warm_start && !task.spec.input.standardization;
+  if (!task.spec.has_new_head())
+    report.original = began_as_file ? outcome->curves.epochs[0].validation
+                                    : score_of_model(task_for_file(task, task.file).value_or(task), progress);
+  report.tuned = measured ? outcome->curves.epochs[outcome->kept_epoch].validation
+                          : evaluate(task, trained, task.scored(), progress).score;
+  report.written = same ? report.tuned : score_of_model(*written, progress);
+  report.samples = task.scored().size();
+  warn_of_loss_in_export(task, graph, report);
+  if (const std::string note = describe_simulation(graph); !note.empty()) report.remarks.note("{}", note);
+}
+
+}  // namespace hone

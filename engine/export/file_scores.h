@@ -1,0 +1,23 @@
+// Scoring a written file as a runtime would run it.
+#pragma once
+
+#include "engine/export/export.h"
+
+namespace hone {
+
+/// The task of running `file`, which is the task's own or was written for it, on the task's examples: in integers
+/// where it is quantized, and with raw values. None if the tensors that the task scores cannot be found in it.
+std::optional<Task> task_for_file(const Task& task, Model file);
+
+/// The same for the file that a trained graph would be written as.
+std::optional<Task> task_for_weights(const Task& task, const Graph& trained, Calibration& calibration,
+                                     const Progress& progress);
+
+/// Whether the task has samples with targets to be scored on.
+bool can_score(const Task& task);
+
+/// Fills in the report's scores, its layer errors and remarks on them. `file` is as read back.
+void score_export(const Task& task, const Graph& trained, const Model& file, const Outcome* outcome,
+                  const Progress& progress, ExportReport& report);
+
+}  // namespace hone

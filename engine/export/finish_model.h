@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/setup/task.h"
+#include "engine/train/calibration.h"
+
+namespace hone {
+
+/// The model to write for a trained graph of the task: at its precision, taking raw values, and free of whatever
+/// served only training. Ranges that `calibration` lacks are measured on the task's data, and added to it.
+Model finish_model(const Task& task, const Graph& graph, Precision precision, Calibration& calibration,
+                   const Progress& progress);
+
+/// Brings the metadata of a finished model up to date with the task's classes and input range. A model that says
+/// nothing of itself is left so, unless it is rebuilt anyway or the user asked for it.
+void describe_model(Model& model, const Task& task);
+
+/// Gives `calibration` its self-test samples, if it has none and the task has data.
+void choose_self_test(const Task& task, Calibration& calibration);
+
+/// Adds all that an export of this graph at any precision would take from the data.
+void complete_calibration(const Task& task, const Graph& graph, Calibration& calibration, const Progress& progress);
+
+}  // namespace hone

@@ -1,0 +1,209 @@
+#include "engine/export/firmware.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+#include <map>
+#include <set>
+
+#include "engine/backends/executor.h"
+#include "engine/data/labels.h"
+#include "engine/edit/weight_storage.h"
+#include "engine/format/c_array.h"
+#include "engine/format/metadata.h"
+#include "engine/format/model_file.h"
+#include "engine/format/pending_file.h"
+#include "engine/kernels/buffer.h"
+#include "engine/model/error.h"
+#include "engine/model/random.h"
+#include "engine/plan/arena.h"
+
+namespace hone {
+namespace {
+
+constexpr std::string_view kFirstLine = "// A model for TFLite Micro, written by Hone.";
+
+/// A header and its source file, whose names all start with one prefix.
+struct Source {
+  std::string prefix;
+  std::string header;
+  std::string body;
+
+  void comment(std::string_view text) { header += fmt::format("\n// {}\n", text); }
+  template <class Value>
+  void constant(std::string_view type, std::string_view name, const Value& value) {
+    header += fmt::format("static const {} {}_{} = {};\n", type, prefix, name, value);
+  }
+  void array(std::string_view type, std::string_view name, size_t count, const std::string& values) {
+    header += fmt::format("extern const {} {}_{}[{}];\n", type, prefix, name, count);
+    body += fmt::format("\nalignas(16) const {} {}_{}[{}] = {{{}}};\n", type, prefix, name, count, values);
+  }
+};
+
+std::string c_floats(std::span<const float> values) {
+  std::string text;
+  for (size_t i = 0; i < values.size(); ++i)
+    text += fmt::format("{}{:.8e}f,", i % 6 ? " " : "\n  ", std::isfinite(values[i]) ? values[i] : 0);
+  return text + "\n";
+}
+
+/// The method of TFLite Micro's MicroMutableOpResolver that registers a builtin operator.
+std::string resolver_method(const std::string& type) {
+  static const std::map<std::string, std::string> irregular{
+      {"PADV2", "AddPadV2"},
+      {"BATCH_MATMUL", "AddBatchMatMul"},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", "AddUnidirectionalSequenceLSTM"},
+      {"TFLite_Detection_PostProcess", "AddDetectionPostprocess"},
+      {"CUMSUM", "AddCumSum"}};
+  if (irregular.contains(type)) return irregular.at(type);
+  std::string method = "Add";
+  for (size_t i = 0; i < type.size(); ++i) {
+    if (type[i] != '_')
+      method += i == 0 || !std::isalpha(type[i - 1]) ? type[i] : static_cast<char>(std::tolower(type[i]));
+  }
+  return method;
+}
+
+void add_resolver(const Model& model, Source& source) {
+  std::set<std::string> calls;
+  for (const Graph& graph : model.graphs) {
+    for (const Operation& operation : graph.operations) {
+      const bool unknown = operation.custom ? operation.type != "TFLite_Detection_PostProcess"
+                                            : operation.type.starts_with("UNKNOWN_");
+      calls.insert(unknown ? fmt::format("  // Register the operator {} yourself.\n", c_string(operation.type))
+                           : fmt::format("  resolver.{}();\n", resolver_method(operation.type)));
+    }
+  }
+  source.comment("Registers the operators in use with a tflite::MicroMutableOpResolver of this size.");
+  source.constant("int", "operator_count", calls.size());
+  source.header += fmt::format("template <class Resolver>\nvoid {}_add_operators(Resolver& resolver) {{\n{}}}\n",
+                               source.prefix, fmt::join(calls, ""));
+}
+
+/// Activations by lifetime, and allowances for the interpreter's records and each channel's multiplier.
+int64_t estimate_arena(const Plan& plan) {
+  const Graph& graph = plan.graph;
+  const std::vector<int> producer = producers(graph);
+  const std::vector<std::vector<int>> users = consumers(graph);
+  std::vector<Lifetime> buffers;
+  int64_t records = 2048 + 160 * std::ssize(graph.operations) + 16 * std::ssize(graph.tensors);
+  for (int index = 0; index < std::ssize(graph.tensors); ++index) {
+    const Tensor& tensor = graph.tensors[index];
+    if (tensor.constant() && tensor.quantized() && tensor.type == DataType::Int32)
+      records += 8 * elements(tensor.shape);
+    const bool lasts = users[index].empty() || tensor.variable || std::ranges::count(graph.outputs, index);
+    if (tensor.constant()) continue;
+    buffers.push_back({round_up(elements(plan.values[index].shape) * size_of(tensor.type), 16), producer[index],
+                       lasts ? INT_MAX : users[index].back()});
+  }
+  return round_up(place_in_arena(buffers) * 11 / 10 + records, 1024);
+}
+
+void add_ports(const Plan& plan, Source& source) {
+  for (const bool input : {true, false}) {
+    const std::vector<int>& ports = input ? plan.graph.inputs : plan.graph.outputs;
+    if (ports.empty()) continue;
+    const Tensor& tensor = plan.graph.tensors[ports[0]];
+    const std::string name = input ? "input" : "output";
+    source.comment(fmt::format("The first {} is {} {}. A real value is scale * (stored - zero point).", name,
+                               to_string(tensor.type), to_string(tensor.shape)));
+    source.constant("int", name + "_size", elements(plan.values[ports[0]].shape));
+    source.constant("float", name + "_scale",
+                    fmt::format("{:.8e}f", tensor.quantized() ? tensor.quantization.scales[0] : 1));
+    source.constant("int", name + "_zero_point", tensor.quantized() ? tensor.quantization.zero_points[0] : 0);
+  }
+}
+
+void add_description(const Model& model, const FirmwareFacts& facts, Source& source) {
+  const Description description = read_description(model);
+  const std::vector<std::string> labels = facts.labels.empty() ? parse_labels(description.labels) : facts.labels;
+  if (!labels.empty()) {
+    std::string literals;
+    for (const std::string& label : labels) literals += "\n  " + c_string(label) + ",";
+    source.comment("Class names in output order, as UTF-8.");
+    source.constant("int", "label_count", labels.size());
+    source.array("char* const", "labels", labels.size(), literals + "\n");
+  }
+  Normalization pixels;
+  for (size_t i = 0; i < std::min(description.mean.size(), description.deviation.size()); ++i) {
+    pixels.scale.push_back(1 / description.deviation[i]);
+    pixels.offset.push_back(-description.mean[i] / description.deviation[i]);
+  }
+  if (!facts.pixels.scale.empty()) pixels = facts.pixels;
+  if (pixels.scale.empty()) return;
+  source.comment(
+      "A pixel of 0 to 255 becomes the real input pixel * scale + offset: one pair, or one for each channel.");
+  source.array("float", "pixel_scale", pixels.scale.size(), c_floats(pixels.scale));
+  source.array("float", "pixel_offset", pixels.offset.size(), c_floats(pixels.offset));
+}
+
+/// Training samples where there are any, and else noise.
+void add_self_test(const Plan& plan, const FirmwareFacts& facts, Source& source) {
+  if (!plan.obstacle.empty() || plan.graph.inputs.size() != 1) return;
+  Executor executor(plan);
+  Batch batch(plan, true);
+  const Tensor& port = plan.graph.tensors[plan.graph.inputs[0]];
+  if (port.quantized() ? port.quantization.scales.size() > 1 : port.type != DataType::Float32) return;
+  if (batch.input_floats == 0 || batch.output_floats == 0) return;
+  batch.size = batch.input_floats * size_of(port.type) > 16384 ? 1 : plan.request.batch;
+  if (!facts.samples.empty()) batch.size = std::min(batch.size, static_cast<int>(facts.samples.size()));
+  Random random(0);
+  for (int sample = 0; sample < batch.size; ++sample) {
+    const auto [low, high] = real_range(port).value_or(std::pair(0.0F, 1.0F));
+    for (float& value : batch.input(sample)) value = random.uniform(low, high);
+    if (!facts.samples.empty() && std::ssize(facts.samples[sample]) == batch.input_floats)
+      std::ranges::copy(facts.samples[sample], batch.input(sample).begin());
+  }
+  Tensor inputs = float_constant("", {static_cast<int>(batch.size * batch.input_floats)},
+                                 {batch.inputs.data(), batch.inputs.data() + batch.size * batch.input_floats});
+  if (port.quantized()) store_quantized(inputs, port.type, port.quantization);
+  std::ranges::copy(real_values(inputs), batch.inputs.data());
+  executor.forward(batch);
+  source.comment(
+      "A self-test: each input's bytes, to copy into the input tensor, and the real values of the first output.\n"
+      "// Expect them within one step of the output's scale or, for floats, 1e-4.");
+  source.constant("int", "test_count", batch.size);
+  source.array("unsigned char", "test_inputs", inputs.data.size(), c_bytes(inputs.data));
+  source.array("float", "test_outputs", batch.size * batch.output_floats,
+               c_floats(batch.outputs.span().first(batch.size * batch.output_floats)));
+}
+
+}  // namespace
+
+void check_header(const Path& header) {
+  const std::string name = header.filename().string();
+  require(name.find_first_of("\"\n\r\\") == name.npos && name.find("??") == name.npos,
+          "{} cannot be named in an #include. Choose a plainer name", header.string());
+  require(!is_regular_file(header) || read_file(header).text().find(kFirstLine) != name.npos,
+          "the C array's header would replace {}, which Hone did not write. Move it, or choose another name",
+          header.string());
+}
+
+std::vector<Path> write_firmware(const Model& model, const Path& output, const FirmwareFacts& facts) {
+  const Path header = Path(output).replace_extension(".h");
+  const std::string name = header.filename().string();
+  const Bytes bytes = serialize_model(model);
+  const Graph& graph = model.graph();
+  const Plan plan =
+      compile(graph, {.batch = 3,
+                      .outputs = {graph.outputs.begin(), graph.outputs.begin() + !graph.outputs.empty()},
+                      .arithmetic = Arithmetic::Integer});
+  Source source{c_identifier(output.stem().string()), std::string(kFirstLine) + "\n#pragma once\n",
+                fmt::format("// Written by Hone.\n#include \"{}\"\n", name)};
+  source.comment("The model file.");
+  source.array("unsigned char", "data", bytes.size(), c_bytes(bytes));
+  source.constant("unsigned int", "data_size", bytes.size());
+  source.comment("An estimate. Check it against the interpreter's arena_used_bytes() on the device.");
+  source.constant("int", "arena_size_estimate", estimate_arena(plan));
+  add_resolver(model, source);
+  add_ports(plan, source);
+  add_description(model, facts, source);
+  add_self_test(plan, facts, source);
+  PendingFile declarations(header, to_bytes(source.header));
+  write_file(output, to_bytes(source.body));
+  declarations.commit();
+  return {output, header};
+}
+
+}  // namespace hone

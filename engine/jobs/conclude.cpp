@@ -1,0 +1,38 @@
+#include "engine/jobs/conclude.h"
+
+#include "engine/export/file_scores.h"
+#include "engine/export/finish_model.h"
+#include "engine/model/error.h"
+#include "engine/runs/calibration_file.h"
+#include "engine/runs/run_folder.h"
+
+namespace hone {
+
+void conclude(const Path& run, const Task& task, const Graph& weights, Calibration& calibration, Score written,
+              const Progress& progress) {
+  try {
+    const std::optional<Task> file =
+        written.measured() ? std::nullopt : task_for_weights(task, weights, calibration, progress);
+    if (file) written = evaluate(*file, file->model.graph(), file->scored(), progress).score;
+  } catch (const Error&) {
+    // The run keeps the score that training measured, and an export will say why it has no file.
+  }
+  if (written.measured()) store_final_score(run, written);
+  complete_calibration(task, weights, calibration, progress);
+  write_calibration(run, calibration, weights);
+}
+
+Calibration calibration_of(const OpenedRun& run, const Graph& weights, const Progress& progress) {
+  std::optional<Calibration> stored = read_calibration(run.folder, weights);
+  Calibration calibration = stored.value_or(Calibration());
+  if (run.data != FoundData::Same || (stored && read_run(run.folder, 0).final)) return calibration;
+  try {
+    // Not the lock for training, which would make the run seem to be under way.
+    if (!in_use(run.folder)) conclude(run.folder, run, weights, calibration, {}, progress);
+  } catch (const Error&) {
+    // A project that may not be written is measured again each time.
+  }
+  return calibration;
+}
+
+}  // namespace hone

@@ -1,0 +1,77 @@
+#include "engine/jobs/convert.h"
+
+#include <algorithm>
+
+#include "engine/data/labels.h"
+#include "engine/data/text.h"
+#include "engine/export/file_scores.h"
+#include "engine/export/output_checks.h"
+#include "engine/jobs/conclude.h"
+#include "engine/model/error.h"
+
+namespace hone {
+namespace {
+
+void rename_classes(Task& task, const Path& file) {
+  const auto found =
+      std::ranges::find_if(task.problems, [](const auto& problem) { return !problem->classes().empty(); });
+  require(found != task.problems.end(),
+          "{} has no meaning here, since the run's outputs are not classes. Leave it out", keys::labels);
+  const std::vector<std::string> names = without_numbers(read_labels(file));
+  const size_t count = (*found)->classes().size();
+  require(names.size() == count, "{} has {}, but the run has {} classes. Give a name for each", keys::labels,
+          count_of(names.size(), "name"), count);
+  task.spec.outputs[found - task.problems.begin()].names = names;
+  task.inputs.push_back(file);
+  assemble(task);
+}
+
+}  // namespace
+
+ExportReport convert_model(const Settings& settings, const Path& output, const Progress& progress) {
+  check_model_output(input_files(settings), output);
+  Setup setup = set_up_conversion(settings, progress);
+  Calibration calibration;
+  ExportReport report =
+      export_trained(setup, setup.model.graph(), output, setup.spec.precision, calibration, progress);
+  setup.remarks.append(report.remarks);
+  report.remarks = setup.remarks;
+  return report;
+}
+
+ExportReport export_run(const Run& stored, const Settings& given, const Path& output, const Progress& progress,
+                        const Setup* lender) {
+  const auto for_opening = [](const Setting& setting) {
+    return &setting != &keys::precision && &setting != &keys::labels;
+  };
+  OpenedRun run = open_run(stored, given.only(for_opening), progress, lender);
+  check_model_output(run.inputs, output);
+  const Graph weights = best_weights(run);
+  Calibration calibration = run.data == FoundData::Other ? Calibration() : calibration_of(run, weights, progress);
+  if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
+  ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
+                                       calibration, progress);
+  if (run.data != FoundData::Same) report.remarks.warn("{}", describe_found_data(run));
+  return report;
+}
+
+std::string describe_found_data(const OpenedRun& run) {
+  switch (run.data) {
+    case FoundData::Same: return "";
+    case FoundData::Changed:
+      return fmt::format("The data has changed since this run. {}",
+                         can_score(run) ? fmt::format("It is scored on the {} that it set aside and that are left.",
+                                                      count_of(run.scored().size(), "sample"))
+                                        : "None of the samples that it set aside is left, so it cannot be scored.");
+    case FoundData::Other:
+      return "This is not the run's own data. The file is calibrated on it, and the scores are not comparable with "
+             "the run's.";
+    default:
+      return fmt::format(
+          "There are no scores, since the run cannot read its data: {}. If it has moved, give its new place with "
+          "{}.",
+          run.data_problem, keys::data);
+  }
+}
+
+}  // namespace hone

@@ -1,0 +1,140 @@
+#include "engine/jobs/fine_tune.h"
+
+#include <QDir>
+#include <QTemporaryDir>
+
+#include "engine/export/output_checks.h"
+#include "engine/jobs/conclude.h"
+#include "engine/jobs/prepare.h"
+#include "engine/kernels/threads.h"
+#include "engine/runs/checkpoint_files.h"
+#include "engine/runs/open_run.h"
+#include "engine/runs/run_folder.h"
+#include "engine/runs/spec_file.h"
+#include "engine/train/trainer.h"
+
+namespace hone {
+namespace {
+
+/// A run of version 1 that has no checkpoint has nothing to carry on, and begins again.
+bool carries_on(const Path& run) { return !run.empty() && (has_spec(run) || !checkpoint_files(run).empty()); }
+
+Setup open_to_resume(const FineTune& job, const Progress& progress) {
+  OpenedRun run = open_run(read_run(job.resumed, 0), job.settings, progress, job.ready.get());
+  require(run.data != FoundData::Missing,
+          "the run cannot read its data: {}. If it has moved, give its new place with {}", run.data_problem,
+          keys::data);
+  require(run.data == FoundData::Same,
+          "the data has changed since the run started. Restore it, or start a new run from this one's best "
+          "weights, with {}",
+          keys::start_from.with(job.resumed.string()));
+  run.remarks.note(
+      "Carrying on with the recipe that the run began with. {} samples to train on, {} to validate with.",
+      run.train.size(), run.validation.size());
+  return std::move(static_cast<Setup&>(run));
+}
+
+std::shared_ptr<const Setup> set_up(const FineTune& job, const Progress& progress) {
+  if (carries_on(job.resumed)) return std::make_shared<const Setup>(open_to_resume(job, progress));
+  Settings settings = job.resumed.empty() ? job.settings : read_run(job.resumed, 0).settings;
+  settings.overrule(job.settings);
+  if (!job.output.empty()) check_model_output(input_files(settings), job.output);
+  if (job.ready && job.ready->settings == settings && job.ready->is_current()) return job.ready;
+  return std::make_shared<const Setup>(prepare(settings, progress, job.ready.get()));
+}
+
+Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Controls& controls,
+              const Observer& observer) {
+  Outcome outcome;
+  const auto save = [&](const TrainState& now) { folder->save(now); };
+  try {
+    run_with_threads(setup.machine.threads, [&] {
+      outcome = run_training(setup.training(), controls, observer,
+                             folder ? save : std::function<void(const TrainState&)>(), std::move(state));
+    });
+    if (folder) folder->record(outcome);
+  } catch (const Error& error) {
+    if (!folder) throw;
+    fail("{}. The run can be resumed from its last checkpoint", error.what());
+  }
+  return outcome;
+}
+
+/// Makes a project of a run that was trained without one, and returns how to get the weights.
+std::string rescue(const Setup& setup, const Outcome& outcome) {
+  QTemporaryDir temporary(QDir::temp().filePath("hone-XXXXXX"));
+  const Path project = temporary.path().toStdString();
+  try {
+    require(temporary.isValid(), "cannot write in {}", QDir::tempPath().toStdString());
+    save_project(project, setup.settings);
+    RunFolder folder(add_run(project), setup);
+    folder.start();
+    folder.save({.stage = static_cast<int>(setup.spec.recipe.stages.size()),
+                 .step = std::ssize(outcome.curves.steps),
+                 .current = outcome.graph,
+                 .kept = outcome.graph,
+                 .kept_epoch = outcome.kept_epoch,
+                 .curves = outcome.curves});
+    folder.finish(outcome.ending);
+  } catch (const std::exception& error) {
+    return fmt::format("The training could not be kept either: {}", error.what());
+  }
+  temporary.setAutoRemove(false);
+  return fmt::format("The training is kept. Write it with: hone export {} -o FILE", project.string());
+}
+
+}  // namespace
+
+FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvents& events) {
+  const Progress stoppable = [&](std::string_view activity, size_t done, size_t total) {
+    if (controls.stopped()) throw Cancelled();
+    if (events.progress) events.progress(activity, done, total);
+  };
+  FineTuned result;
+  try {
+    result.setup = set_up(job, stoppable);
+  } catch (const Cancelled&) {
+    return {.outcome = {.ending = Ending::Stopped}};
+  }
+  const Setup& setup = *result.setup;
+  if (!job.output.empty()) check_export(setup, job.output);
+  if (events.prepared) events.prepared(result.setup);
+
+  const Path run = !job.resumed.empty() ? job.resumed : job.project.empty() ? Path() : add_run(job.project);
+  if (job.previous) discard_checkpoint(run);
+  const std::unique_ptr<RunFolder> folder = run.empty() ? nullptr : std::make_unique<RunFolder>(run, setup);
+  std::optional<TrainState> state;
+  if (carries_on(job.resumed)) {
+    state = folder->resume();
+  } else if (folder) {
+    folder->start();
+  }
+  if (events.started) events.started(run);
+  const Outcome& outcome = result.outcome = train(setup, folder.get(), std::move(state), controls, events.observer);
+  if (folder && outcome.ending != Ending::Finished) folder->finish(outcome.ending);
+  if (events.trained) events.trained(outcome);
+
+  Calibration calibration;
+  std::exception_ptr failure;
+  try {
+    if (!job.output.empty())
+      result.report = export_trained(setup, outcome.graph, job.output, setup.spec.precision, calibration,
+                                     events.progress, &outcome);
+  } catch (const std::exception& error) {
+    if (!folder && outcome.kept_epoch > 0) fail("{}. {}", error.what(), rescue(setup, outcome));
+    failure = std::current_exception();
+  }
+  if (folder) {
+    try {
+      if (!checkpoint_files(run).empty())
+        conclude(run, setup, outcome.graph, calibration, result.report.written, stoppable);
+    } catch (const Cancelled&) {
+      // Whoever next opens the run with its data concludes it.
+    }
+    folder->finish(outcome.ending);
+  }
+  if (failure) std::rethrow_exception(failure);
+  return result;
+}
+
+}  // namespace hone

@@ -1,0 +1,70 @@
+#include "engine/jobs/review.h"
+
+#include "engine/export/file_scores.h"
+#include "engine/jobs/conclude.h"
+#include "engine/kernels/threads.h"
+#include "engine/model/error.h"
+#include "engine/setup/load_data.h"
+#include "engine/train/inspection.h"
+
+namespace hone {
+namespace {
+
+/// The task of running a graph as training does, for where no file can stand for it.
+Task with_weights(Task task, const Graph& weights) {
+  task.model.graph() = weights;
+  return task;
+}
+
+/// For the only sample of the examples.
+Prediction answer_for(const Task& task, const Problem& problem, const Examples& examples) {
+  std::vector<float> values;
+  run_with_threads(task.machine.threads, [&] {
+    values = predict(task.model.graph(), {problem.objective().tensor}, examples, task.machine.threads, {},
+                     task.arithmetic);
+  });
+  return problem.decode(values.data());
+}
+
+}  // namespace
+
+RunReview review_run(const Run& stored, const Progress& progress, const Setup* lender) {
+  RunReview review{open_run(stored, {}, progress, lender)};
+  const OpenedRun& run = review.run;
+  review.weights = best_weights(run);
+  Calibration calibration = calibration_of(run, review.weights, progress);
+  review.written = with_weights(run, review.weights);
+  try {
+    review.written = task_for_weights(run, review.weights, calibration, progress).value_or(review.written);
+  } catch (const Error& error) {
+    review.run.remarks.warn("These are the scores before export, since the run cannot be written: {}.",
+                            error.what());
+  }
+  if (!can_score(run)) return review;
+  const Task original = (run.spec.has_new_head() ? std::nullopt : task_for_file(run, run.file)).value_or(run);
+  review.before = evaluate(original, original.model.graph(), original.scored(), progress);
+  review.after = evaluate(review.written, review.written.model.graph(), review.written.scored(), progress);
+  return review;
+}
+
+Prediction predict_file(const Task& task, const Path& file) {
+  DataRequest request = data_request(task);
+  request.path = file;
+  Examples examples = all_samples(std::make_shared<const Dataset>(open_dataset(request)));
+  require(examples.size() > 0, "{} holds no sample", file.string());
+  examples.indices = {0};
+  examples.normalization = task.train.normalization;
+  return answer_for(task, *task.problems.front(), examples);
+}
+
+std::pair<Prediction, Prediction> compare_sample(const Task& task, size_t output, int sample) {
+  Examples examples = task.scored();
+  examples.indices = {sample};
+  return {examples.truth(output, sample), answer_for(task, *task.problems.at(output), examples)};
+}
+
+Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample) {
+  return inspect(graph, task.objective(), task.spec.recipe.stages.back().trainable, task.train, operation, sample);
+}
+
+}  // namespace hone

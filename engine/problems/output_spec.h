@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "engine/model/fields.h"
+#include "engine/settings/choices.h"
+
+namespace hone {
+
+/// A last layer that the model's file does not have.
+struct NewHead {
+  int outputs = 0;
+  int kept = 0;        ///< How many of them, from the first, keep the old head's weights.
+  bool added = false;  ///< Whether it follows the model's features, and takes no old head's place.
+  HONE_FIELDS(outputs, kept, added)
+
+  bool operator==(const NewHead&) const = default;
+};
+
+/// All that was decided about one output of the model. With the model, it is enough to make the Problem again.
+struct OutputSpec {
+  std::string problem;  ///< The name of a ProblemKind.
+  int index = 0;        ///< Among the tensors that losses can attach to, and so among the data's annotations.
+  std::optional<NewHead> new_head;
+
+  std::vector<std::string> names;  ///< Of its classes or labels, in output order. Empty if they have only numbers.
+  /// The output of each class of the data, by its name there. A class number is its own name.
+  std::map<std::string, int> class_outputs;
+  bool one_channel = false;   ///< For masks: each value is a pixel's choice between two classes.
+  bool reconstructs = false;  ///< For values: the target is the input as the model receives it.
+
+  Loss loss = Loss::MeanSquared;
+  int class_axis = -1;  ///< In the output's shape for the batch.
+  float label_smoothing = 0;
+  float weight = 1;                  ///< Of its loss, in the sum over the outputs.
+  std::vector<float> class_weights;  ///< For training, by class or label. Empty: all 1.
+
+  HONE_FIELDS(problem, index, new_head, names, class_outputs, one_channel, reconstructs, loss, class_axis,
+              label_smoothing, weight, class_weights)
+};
+
+}  // namespace hone

@@ -1,0 +1,39 @@
+// What a model's output means for one sample. A sample's target is given in the same terms.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "engine/model/shape.h"
+
+namespace hone {
+
+struct OneClass {
+  int index = 0;
+  float confidence = 1;              ///< The probability of that class.
+  std::vector<float> probabilities;  ///< Of every class. Empty for a target.
+};
+
+/// Any number of labels may hold at once.
+struct Labels {
+  /// Indices into the output, ascending. Where the output has one position, each is a label.
+  std::vector<int> present;
+  std::vector<float> probabilities;  ///< Of every label. Empty for a target.
+};
+
+struct Values {
+  std::vector<float> values;
+};
+
+/// A class for each pixel of a picture, or for each position of a sequence.
+struct Mask {
+  Shape shape;               ///< Without dimensions of 1.
+  std::vector<int> classes;  ///< Row by row. In a target, kNone marks a pixel without a class.
+};
+
+using Prediction = std::variant<OneClass, Labels, Values, Mask>;
+
+/// Small enough to keep for every sample: without probabilities and pixels, and with only the first few values.
+Prediction abridged(const Prediction& prediction);
+
+}  // namespace hone

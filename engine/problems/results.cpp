@@ -1,0 +1,28 @@
+#include "engine/problems/results.h"
+
+namespace hone {
+
+double mean_over(const std::vector<ClassResult>& classes, double (ClassResult::*measure)() const) {
+  double sum = 0;
+  double count = 0;
+  for (const ClassResult& one : classes) {
+    if (std::isnan((one.*measure)())) continue;
+    sum += (one.*measure)();
+    ++count;
+  }
+  return count > 0 ? sum / count : NAN;
+}
+
+void OutputResult::count(int truth, int predicted, int64_t times) {
+  classes[truth].count += times;
+  classes[predicted].predicted += times;
+  if (truth == predicted) classes[truth].right += times;
+  confusion[{truth, predicted}] += times;
+}
+
+int64_t OutputResult::confused(int truth, int predicted) const {
+  const auto found = confusion.find({truth, predicted});
+  return found == confusion.end() ? 0 : found->second;
+}
+
+}  // namespace hone

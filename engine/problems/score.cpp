@@ -1,0 +1,41 @@
+#include "engine/problems/score.h"
+
+#include <algorithm>
+#include <map>
+
+namespace hone {
+
+double Score::operator[](std::string_view name) const {
+  if (name == "loss") return loss;
+  const auto found = std::ranges::find(metrics, name, &Metric::name);
+  return found == metrics.end() ? NAN : found->value;
+}
+
+Score score_of(double loss, double accuracy) {
+  return std::isnan(accuracy) ? Score{loss} : Score{loss, {{"accuracy", accuracy}}};
+}
+
+bool beats(const Score& score, const Score& other, std::string_view metric) {
+  if (!other.measured()) return true;
+  if (metric != "loss" && (score[metric] > other[metric] || score[metric] < other[metric]))
+    return score[metric] > other[metric];
+  return score.loss < other.loss;
+}
+
+std::string metric_title(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> kInitials{
+      {"f1", "F1"}, {"iou", "IoU"}, {"mae", "MAE"}, {"r2", "R²"}};
+  const size_t gap = name.find('_');
+  if (gap != name.npos) return metric_title(name.substr(0, gap)) + " " + metric_title(name.substr(gap + 1));
+  return std::string(kInitials.contains(name) ? kInitials.at(name) : name);
+}
+
+std::pair<double, double> confidence_interval(double share, double trials) {
+  constexpr double kZ = 1.959963985;
+  const double extra = kZ * kZ / trials;
+  const double half = kZ * std::sqrt((share * (1 - share) + extra / 4) / trials);
+  return {std::max(0.0, (share + extra / 2 - half) / (1 + extra)),
+          std::min(1.0, (share + extra / 2 + half) / (1 + extra))};
+}
+
+}  // namespace hone

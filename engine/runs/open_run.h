@@ -1,0 +1,36 @@
+// From a stored run back to its task. Nothing is decided again: the spec says it all, and settings only say where
+// the data lies now.
+#pragma once
+
+#include "engine/runs/project.h"
+#include "engine/setup/setup.h"
+
+namespace hone {
+
+/// How the data that was found compares with what the run had.
+enum class FoundData {
+  Same,
+  Changed,  ///< The examples have those of the run's own samples that are left. They may have none to score.
+  Other,    ///< Mostly other samples, which the user named on purpose. The examples have them all.
+  Missing,  ///< The examples have no dataset.
+};
+
+struct OpenedRun : Setup {
+  Path folder;
+  uint64_t spec_hash = 0;
+  FoundData data = FoundData::Missing;
+  std::string data_problem;  ///< Why it is missing.
+};
+
+/// `given` may say where the data lies now, and how much of the machine to use. Any other setting in it must be as
+/// the run had it. `lender` may spare reading the data. Migrates a run of version 1.
+OpenedRun open_run(const Run& run, const Settings& given = {}, const Progress& progress = {},
+                   const Setup* lender = nullptr);
+
+/// The same for its spec and its weights alone. Only a run of version 1 reads its data, to be migrated.
+OpenedRun open_run_without_data(const Run& run, const Settings& given = {}, const Progress& progress = {});
+
+/// The run's graph with its best weights. Throws if it has none yet.
+Graph best_weights(const OpenedRun& run);
+
+}  // namespace hone

@@ -1,0 +1,440 @@
+// Every setting, declared once. docs/architecture.md shows how to add one.
+#pragma once
+
+#include <climits>
+
+#include "engine/settings/key.h"
+
+namespace hone::keys {
+
+using enum Setting::Group;
+using Words = std::vector<std::string>;
+using Numbers = std::vector<float>;
+
+inline constexpr Key<std::vector<Path>> data({
+    .name = "data",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Data",
+    .help = "A folder per class, a CSV table or list of photos, or .npz, .npy, IDX or .bin arrays. May be repeated",
+    .repeats = true,
+});
+inline constexpr Key<Words> targets({
+    .name = "targets",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Targets",
+    .help = "A file of targets, or a table's columns, where the data lacks them",
+    .concerns = "tables, lists and arrays",
+    .repeats = true,
+});
+inline constexpr Key<std::vector<Path>> val({
+    .name = "val",
+    .group = Data,
+    .taken_by = commands::training | commands::convert,
+    .title = "Validation data",
+    .help = "Validation data, in place of a part of the training data. May be repeated",
+    .repeats = true,
+});
+inline constexpr Key<Words> val_targets({
+    .name = "val-targets",
+    .group = Data,
+    .taken_by = commands::training | commands::convert,
+    .title = "Validation targets",
+    .help = "The targets of the validation data",
+    .concerns = "separate validation data",
+    .repeats = true,
+});
+inline constexpr Key<double> val_split({
+    .name = "val-split",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Validation share",
+    .help = "The share of the data to set aside (default 0.15; 0 for none). Commands that do not train then use "
+            "only those samples",
+    .concerns = "data that is split, and not data that has separate validation data",
+    .low = 0,
+    .high = 0.9,
+});
+inline constexpr Key<Path> labels({
+    .name = "labels",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Labels",
+    .help = "Class names, one a line, in output order",
+    .concerns = "outputs that are classes or labels",
+});
+inline constexpr Key<Numbers> input_range({
+    .name = "input-range",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Input range",
+    .help = "The real values that pixel 0 and pixel 255 become, as -1,1",
+    .concerns = "pixels",
+    .pattern = "[^,]+,[^,]+",
+});
+inline constexpr Key<Numbers> input_mean({
+    .name = "input-mean",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Input mean",
+    .help = "Values become (value - mean) / std: one number, or one for each channel",
+    .pattern = "[^,]+(,[^,]+)*",
+});
+inline constexpr Key<Numbers> input_std({
+    .name = "input-std",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Input deviation",
+    .help = "The std that goes with the mean. For pixels, both count from 0 to 255",
+    .pattern = "[^,]+(,[^,]+)*",
+});
+inline constexpr Key<Words> features({
+    .name = "features",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Feature columns",
+    .help = "A table's input columns (default: the model's, or the numeric ones)",
+    .concerns = "tables",
+});
+inline constexpr Key<std::string> group({
+    .name = "group",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Recording column",
+    .help = "The column that names each row's recording or subject",
+    .concerns = "tables",
+});
+inline constexpr Key<int> window({
+    .name = "window",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Window length",
+    .help = "Rows in one sample of a recording",
+    .concerns = "tables",
+    .low = 1,
+    .high = 1e7,
+});
+inline constexpr Key<int> stride({
+    .name = "stride",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Window stride",
+    .help = "Rows between windows (default: half a window)",
+    .concerns = "tables that are cut into windows",
+    .low = 1,
+    .high = 1e7,
+});
+inline constexpr Key<DecimalMark> decimal({
+    .name = "decimal",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Decimal mark",
+    .help = "A table's decimal mark, where it is in doubt",
+    .concerns = "tables and text files",
+});
+inline constexpr Key<Resize> resize({
+    .name = "resize",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Resize",
+    .help = "How a photo is fitted to the input (default squash)",
+    .concerns = "photos",
+});
+inline constexpr Key<Colour> colour({
+    .name = "colour",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Colour",
+    .help = "The channels that the model takes",
+    .concerns = "photos",
+});
+inline constexpr Key<Channels> layout({
+    .name = "layout",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Layout",
+    .help = "Where the input has its channels",
+    .concerns = "pictures",
+});
+inline constexpr Key<Words> augment({
+    .name = "augment",
+    .group = Data,
+    .taken_by = commands::training,
+    .title = "Augmentation",
+    .help = "none, or any of flip, crop, rotate, colour, noise and shift, between commas",
+    .pattern = "none|(?<one>flip|crop|rotate|colour|noise|shift)(,(?&one))*",
+});
+inline constexpr Key<int> cache_mb({
+    .name = "cache-mb",
+    .group = Data,
+    .taken_by = commands::with_data,
+    .title = "Cache (MiB)",
+    .help = "Memory for decoded photos and frozen layers' outputs (default 1024)",
+    .low = 0,
+    .high = 1e6,
+});
+inline constexpr Key<std::string> train({
+    .name = "train",
+    .group = Model,
+    .taken_by = commands::training | commands::inspect | commands::bench | commands::gradients,
+    .title = "Layers",
+    .help = "all, head, none, last:N, or operator indices such as 3,10-14",
+    .pattern = "all|head|none|last:\\d+|\\d+(-\\d+)?(,\\d+(-\\d+)?)*",
+});
+inline constexpr Key<OldClasses> classes({
+    .name = "classes",
+    .group = Model,
+    .taken_by = commands::training,
+    .title = "Classes",
+    .help = "What becomes of the model's classes",
+    .concerns = "data that gives each sample or pixel one class",
+});
+inline constexpr Key<ClassMap> class_map({
+    .name = "class-map",
+    .group = Model,
+    .taken_by = commands::with_loss,
+    .title = "Class map",
+    .help = "The output of each class, as cat=0,dog=1",
+    .concerns = "data that gives each sample or pixel one class",
+    .low = 0,
+    .high = INT_MAX,
+});
+inline constexpr Key<Precision> precision({
+    .name = "precision",
+    .group = Model,
+    .taken_by = commands::training | commands::convert,
+    .title = "Precision",
+    .help = "Of the written file (default: the same as the model's)",
+});
+inline constexpr Key<bool> quantization_aware({
+    .name = "quantization-aware",
+    .group = Model,
+    .taken_by = commands::training,
+    .title = "Quantization-aware",
+    .help = "Whether the last epochs round as an 8-bit file will (default yes)",
+    .concerns = "files with 8-bit weights",
+});
+inline constexpr Key<bool> circle_plus({
+    .name = "circle-plus",
+    .group = Model,
+    .taken_by = commands::training,
+    .title = "Circle+ settings",
+    .help = "Whether a .circle file gets the training settings (default no)",
+    .refused_by = commands::probe,
+});
+inline constexpr Key<std::string> signature({
+    .name = "signature",
+    .group = Model,
+    .taken_by = commands::with_model,
+    .title = "Signature",
+    .help = "The signature whose graph to use (default: the first graph)",
+});
+inline constexpr Key<std::vector<Shape>> input_shape({
+    .name = "input-shape",
+    .group = Model,
+    .taken_by = commands::with_model,
+    .title = "Input shape",
+    .help = "Sizes for an input's open dimensions, as 1x128x128x3; commas part several inputs",
+    .low = 1,
+    .high = INT_MAX,
+    .pattern = "\\d+([x,]\\d+)*",
+});
+inline constexpr Key<Words> loss_at({
+    .name = "loss-at",
+    .group = Model,
+    .taken_by = commands::with_model,
+    .title = "Loss at",
+    .help = "The names or indices of the tensors that losses attach to",
+    .concerns = "jobs that run the model",
+});
+inline constexpr Key<Path> start_from({
+    .name = "start-from",
+    .group = Model,
+    .taken_by = commands::training,
+    .title = "Start from",
+    .help = "A run's folder, whose best weights to start with",
+});
+inline constexpr Key<Loss> loss({
+    .name = "loss",
+    .group = Training,
+    .taken_by = commands::with_loss | commands::inspect,
+    .title = "Loss",
+    .help = "By default chosen from the output and the targets",
+});
+inline constexpr Key<BatchLoss> reduction({
+    .name = "reduction",
+    .group = Training,
+    .taken_by = commands::training | commands::gradients,
+    .title = "Reduction",
+    .help = "Over the samples of a batch (default mean)",
+});
+inline constexpr Key<double> label_smoothing({
+    .name = "label-smoothing",
+    .group = Training,
+    .taken_by = commands::with_loss,
+    .title = "Label smoothing",
+    .help = "The share of a target that is spread over all classes",
+    .concerns = "the losses cce and bce",
+    .low = 0,
+    .high = 1,
+});
+inline constexpr Key<int> class_axis({
+    .name = "class-axis",
+    .group = Training,
+    .taken_by = commands::with_loss,
+    .title = "Class axis",
+    .help = "The output's axis of classes (default: the last)",
+    .concerns = "the losses cce and bce",
+    .low = -8,
+    .high = 8,
+});
+inline constexpr Key<ClassWeights> class_weights({
+    .name = "class-weights",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Class weights",
+    .help = "balanced, none, or a number for each output",
+    .concerns = "classes and labels",
+    .low = 0,
+    .pattern = "[^,]+(,[^,]+)*",
+});
+inline constexpr Key<Numbers> loss_weights({
+    .name = "loss-weights",
+    .group = Training,
+    .taken_by = commands::with_loss,
+    .title = "Loss weights",
+    .help = "A number for each output that has targets",
+    .low = 0,
+    .pattern = "[^,]+(,[^,]+)*",
+});
+inline constexpr Key<OptimizerKind> optimizer({
+    .name = "optimizer",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Optimizer",
+    .help = "Default adam",
+});
+inline constexpr Key<double> lr({
+    .name = "lr",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Learning rate",
+    .help = "Constant, unless a schedule is given",
+    .low = 0,
+    .refused_by = commands::probe,
+});
+inline constexpr Key<double> momentum({
+    .name = "momentum",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Momentum",
+    .help = "For sgd (default 0), or Adam's first beta (default 0.9)",
+    .low = 0,
+    .high = 1,
+});
+inline constexpr Key<double> weight_decay({
+    .name = "weight-decay",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Weight decay",
+    .help = "Decoupled for adamw (default 0.01), else added to the gradient",
+    .low = 0,
+    .high = 1e3,
+});
+inline constexpr Key<double> clip_norm({
+    .name = "clip-norm",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Clip norm",
+    .help = "The largest norm of all gradients together",
+    .low = 0,
+    .high = 1e30,
+});
+inline constexpr Key<Schedule> schedule({
+    .name = "schedule",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Schedule",
+    .help = "How the learning rate falls",
+    .refused_by = commands::probe,
+});
+inline constexpr Key<double> warmup({
+    .name = "warmup",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Warm-up",
+    .help = "Epochs over which the learning rate rises",
+    .low = 0,
+    .high = 1e6,
+    .refused_by = commands::probe,
+});
+inline constexpr Key<int> epochs({
+    .name = "epochs",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Epochs",
+    .help = "In all stages together",
+    .low = 0,
+    .high = 1e6,
+    .refused_by = commands::probe,
+});
+inline constexpr Key<int> patience({
+    .name = "patience",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Patience",
+    .help = "Epochs without a better score that end a stage",
+    .low = 0,
+    .high = 1e6,
+    .refused_by = commands::probe,
+});
+inline constexpr Key<KeptEpoch> keep({
+    .name = "keep",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Keep",
+    .help = "The epoch to keep (default: the best by validation)",
+    .refused_by = commands::probe,
+});
+inline constexpr Key<int> batch({
+    .name = "batch",
+    .group = Training,
+    .taken_by = commands::training | commands::inspect | commands::bench,
+    .title = "Batch",
+    .help = "Samples in a step (default 32)",
+    .low = 1,
+    .high = 1e6,
+});
+inline constexpr Key<int> seed({
+    .name = "seed",
+    .group = Training,
+    .taken_by = commands::with_data | commands::make_new,
+    .title = "Seed",
+    .help = "For the split, the order and the augmentation (default 0)",
+    .concerns = "training and splitting",
+    .low = 0,
+    .high = INT_MAX,
+});
+inline constexpr Key<int> threads({
+    .name = "threads",
+    .group = Training,
+    .taken_by = commands::with_model,
+    .title = "Threads",
+    .help = "Default: all cores",
+    .low = 1,
+    .high = 1024,
+});
+
+/// In the order in which forms and help list them.
+inline constexpr const Setting* kAll[]{
+    &data,        &targets,         &val,          &val_targets,   &val_split,    &labels,
+    &input_range, &input_mean,      &input_std,    &features,      &group,        &window,
+    &stride,      &decimal,         &resize,       &colour,        &layout,       &augment,
+    &cache_mb,    &train,           &classes,      &class_map,     &precision,    &quantization_aware,
+    &circle_plus, &signature,       &input_shape,  &loss_at,       &start_from,   &loss,
+    &reduction,   &label_smoothing, &class_axis,   &class_weights, &loss_weights, &optimizer,
+    &lr,          &momentum,        &weight_decay, &clip_norm,     &schedule,     &warmup,
+    &epochs,      &patience,        &keep,         &batch,         &seed,         &threads};
+
+}  // namespace hone::keys

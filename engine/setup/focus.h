@@ -1,0 +1,36 @@
+// A file may hold several graphs, leave sizes open, or end in operators that pass no gradient. The rest of the
+// engine sees a model "in focus": the chosen graph is the first, its inputs have their sizes, and its outputs are
+// the tensors that losses attach to.
+#pragma once
+
+#include "engine/model/fields.h"
+#include "engine/model/model.h"
+#include "engine/plan/plan.h"
+#include "engine/settings/decisions.h"
+
+namespace hone {
+
+struct Focus {
+  std::string signature;            ///< Empty for the first graph.
+  std::vector<Shape> input_shapes;  ///< For the first so many inputs.
+  std::vector<int> outputs;         ///< The tensors that losses can attach to. Empty: the graph's outputs.
+
+  HONE_FIELDS(signature, input_shapes, outputs)
+};
+
+/// The signature and the input shapes that the user chose.
+Focus choose_focus(Decisions& decisions);
+
+/// Makes the chosen graph the first, and sets its inputs' shapes. Its outputs stay those of the file.
+Model choose_graph(Model model, const Focus& focus);
+
+/// Undoes that, given the model as it was read.
+void restore_graph(Model& model, const Model& file, const Focus& focus);
+
+/// The tensors that the user named, or else those that Hone proposes. Notes it if they are not the graph's outputs.
+std::vector<int> choose_loss_tensors(const Graph& graph, Decisions& decisions);
+
+/// The plan for training a model as the settings say, where there is no data to decide more.
+Plan plan_without_data(const Model& model, const Settings& settings, int default_batch);
+
+}  // namespace hone

@@ -1,0 +1,150 @@
+#include "engine/setup/load_data.h"
+
+#include <algorithm>
+#include "engine/data/merge.h"
+#include "engine/data/text.h"
+#include "engine/model/error.h"
+#include "engine/setup/names.h"
+
+namespace hone {
+namespace {
+
+ModelPort port_of(const Model& model, const Plan& plan, int tensor,
+                  std::vector<Signature::Port> Signature::*ports) {
+  const Tensor& stored = model.graph().tensors[tensor];
+  ModelPort port{plan.values[tensor].shape, stored.type, stored.quantization};
+  for (const Signature& signature : model.signatures) {
+    for (const Signature::Port& named : signature.*ports) {
+      if (signature.graph == 0 && named.tensor == tensor) port.names.push_back(named.name);
+    }
+  }
+  port.names.push_back(stored.name);
+  return port;
+}
+
+/// Leaves out the settings that are known to have no bearing on reading. Any other one makes data be read anew.
+std::string data_key(const Setup& setup, const DataRequest& request) {
+  std::string key = fmt::format("{} {}", request.cache_bytes, fmt::join(request.preferred_features, "\n"));
+  for (const auto* ports : {&request.inputs, &request.outputs}) {
+    for (const ModelPort& port : *ports) {
+      key +=
+          fmt::format("\n{} {} {} {} {}", to_string(port.shape), to_string(port.type), fmt::join(port.names, " "),
+                      fmt::join(port.quantization.scales, " "), fmt::join(port.quantization.zero_points, " "));
+    }
+  }
+  const std::initializer_list<const Setting*> later{&keys::val_split,  &keys::labels,    &keys::input_range,
+                                                    &keys::input_mean, &keys::input_std, &keys::augment,
+                                                    &keys::cache_mb};
+  for (const Setting* setting : request.settings.given()) {
+    if (setting->group != Setting::Group::Data || std::ranges::count(later, setting) > 0) continue;
+    const auto stamp = setup.stamps.find(setting->name);
+    key += fmt::format("\n{} {} {}", setting->name, request.settings.text(*setting),
+                       stamp == setup.stamps.end() ? 0 : stamp->second);
+  }
+  return key;
+}
+
+/// There is one of `targets` for each path, or the last serves them all.
+std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector<Path>& paths,
+                                          std::span<const std::string> targets, const Progress& progress) {
+  request.cache_bytes /= paths.size();
+  std::vector<Dataset> parts;
+  for (size_t part = 0; part < paths.size(); ++part) {
+    request.path = paths[part];
+    request.targets = targets.empty() ? "" : targets.size() == paths.size() ? targets[part] : targets.back();
+    parts.push_back(open_dataset(request, progress));
+    request.preferred_features = parts.front().feature_names;
+  }
+  return std::make_shared<const Dataset>(merge_datasets(std::move(parts), paths));
+}
+
+Examples report_reading(std::shared_ptr<const Dataset> dataset, Decisions& decisions) {
+  decisions.adopt(dataset->reading);
+  decisions.append({dataset->notes});
+  constexpr size_t kMostListed = 20;
+  for (const Skipped& skipped : std::span(dataset->skipped).first(std::min(kMostListed, dataset->skipped.size())))
+    decisions.warn("Skipped {}: {}", skipped.name, skipped.reason);
+  if (dataset->skipped.size() > kMostListed)
+    decisions.warn("Skipped {} more.", dataset->skipped.size() - kMostListed);
+  require(dataset->size() > 0, "the data has no samples");
+  return all_samples(std::move(dataset));
+}
+
+void obey_paths(Decisions& decisions, const Setting& paths, const Setting& targets) {
+  decisions.mark_obeyed(paths);
+  decisions.mark_obeyed(targets);
+  const size_t count = decisions.given().texts(targets).size();
+  if (count > 1 && count != decisions.given().texts(paths).size())
+    decisions.warn("{} is given {} times, which is not once for each {}, so only the last counts.", targets, count,
+                   paths);
+}
+
+}  // namespace
+
+DataRequest data_request(const Task& task) {
+  const Model model = choose_graph(task.file, task.spec.focus);
+  const Graph& graph = model.graph();
+  require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output");
+  const Plan plan = compile(graph, {});
+  DataRequest request{.settings = task.spec.data.reading,
+                      .preferred_features = task.spec.data.features,
+                      .preferred_readers = task.spec.data.readers,
+                      .cache_bytes = task.machine.cache_bytes};
+  for (const int tensor : graph.inputs) request.inputs.push_back(port_of(model, plan, tensor, &Signature::inputs));
+  for (const int tensor : task.spec.focus.outputs.empty() ? graph.outputs : task.spec.focus.outputs)
+    request.outputs.push_back(port_of(model, plan, tensor, &Signature::outputs));
+  return request;
+}
+
+void load_data(Setup& setup, Decisions& decisions, const Progress& progress, const Setup* lender) {
+  const Settings& given = decisions.given();
+  require(given.has(keys::data), "there is no data. Choose some with {}", keys::data);
+  require(given.has(keys::val) || !given.has(keys::val_targets), "{} needs {}", keys::val_targets, keys::val);
+  obey_paths(decisions, keys::data, keys::targets);
+  obey_paths(decisions, keys::val, keys::val_targets);
+  const std::vector<Path> validation_paths = given[keys::val].value_or(std::vector<Path>());
+  DataRequest request = data_request(setup);
+  request.settings.overrule(given);
+  if (!validation_paths.empty()) request.cache_bytes /= 2;
+  if (request.preferred_features.empty()) request.preferred_features = known_features(setup.model_path);
+  setup.data_key = data_key(setup, request);
+  const bool lent = lender && lender->data_key == setup.data_key;
+  setup.validation = {};
+  setup.train = report_reading(lent ? lender->train.dataset
+                                    : read_paths(request, given[keys::data].value_or(std::vector<Path>()),
+                                                 given.texts(keys::targets), progress),
+                               decisions);
+  const Dataset& dataset = *setup.train.dataset;
+  const std::vector<std::string>& features = setup.spec.data.features;
+  require(features.empty() || dataset.feature_names.empty() ||
+              std::ranges::equal(features, dataset.feature_names, {}, folded, folded),
+          "the run had other columns, {}. Give them with {}, or train again", list_of(features), keys::features);
+  if (validation_paths.empty()) return;
+  request.preferred_features = dataset.feature_names;
+  // A table's target columns serve for both files.
+  const bool columns = !dataset.target_names.empty() && !given.has(keys::val_targets);
+  setup.validation =
+      report_reading(lent ? lender->validation.dataset
+                          : read_paths(request, validation_paths,
+                                       given.texts(columns ? keys::targets : keys::val_targets), progress),
+                     decisions);
+  require(setup.validation.dataset->form.pixels == dataset.form.pixels,
+          "one of {} and {} holds pixels of 0 to 255, and the other does not. Store both the same way", keys::data,
+          keys::val);
+}
+
+void bind_targets(const Task& task, Examples& examples, const Edits& edits) {
+  examples.problems = task.problems;
+  examples.targets.clear();
+  for (const auto& problem : task.problems) {
+    Targets& targets = examples.targets.emplace_back(problem->bind(*examples.dataset, edits));
+    targets.size = elements((targets.values ? targets.values : examples.dataset->inputs)->shape());
+  }
+}
+
+uint64_t data_hash(const Task& task) {
+  return fingerprint(*task.train.dataset) ^
+         (has_separate_validation(task) ? 3 * fingerprint(*task.validation.dataset) : 0);
+}
+
+}  // namespace hone

@@ -1,0 +1,65 @@
+#include "engine/setup/task.h"
+
+#include "engine/edit/biases.h"
+#include "engine/edit/scaling.h"
+#include "engine/kernels/threads.h"
+#include "engine/model/error.h"
+#include "engine/setup/quantization.h"
+
+namespace hone {
+namespace {
+
+Model in_focus(const Model& file, const RunSpec& spec) {
+  Model model = choose_graph(file, spec.focus);
+  Graph& graph = model.graph();
+  for (const int tensor : spec.focus.outputs)
+    require(static_cast<size_t>(tensor) < graph.tensors.size(), "the model has no tensor {}", tensor);
+  const std::vector<int> all = spec.focus.outputs.empty() ? graph.outputs : spec.focus.outputs;
+  graph.outputs = spec.outputs.empty() ? all : std::vector<int>();
+  for (const OutputSpec& output : spec.outputs) {
+    require(static_cast<size_t>(output.index) < all.size(), "the model has no output {}", output.index);
+    graph.outputs.push_back(all[output.index]);
+  }
+  return model;
+}
+
+void scale_targets(Graph& graph, const Normalization& scaling) {
+  require(!graph.operations.empty() && graph.operations.back().type == "FULLY_CONNECTED" &&
+              graph.operations.back().input(2) != kNone &&
+              std::ssize(scaling.scale) == elements(graph.tensors[graph.operations.back().inputs[2]].shape),
+          "the standardization of the targets does not fit the model's last layer");
+  append_output_scaling(graph, scaling.scale, scaling.offset);
+}
+
+}  // namespace
+
+void assemble(Task& task) {
+  const RunSpec& spec = task.spec;
+  const std::optional<Standardization>& standardization = spec.input.standardization;
+  task.model = task.original = in_focus(task.file, spec);
+  if (spec.trains()) untie_biases(task.model.graph());
+  if (const std::optional<NewHead> head = spec.outputs.empty() ? std::nullopt : spec.outputs.front().new_head)
+    problem_kind(spec.outputs.front().problem).replace_head(task.model, *head);
+  if (standardization && standardization->targets) scale_targets(task.model.graph(), *standardization->targets);
+  task.problems = make_problems(spec.outputs, task.model.graph());
+  if (spec.trains()) prepare_quantization(task);
+  for (Examples* examples : {&task.train, &task.validation}) {
+    examples->normalization = standardization ? standardization->features : spec.input.normalization;
+    if (!examples->targets.empty()) examples->problems = task.problems;
+  }
+}
+
+Examples for_written_file(const Task& task, Examples examples) {
+  examples.normalization = task.spec.input.normalization;
+  return examples;
+}
+
+Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress) {
+  Evaluation evaluation;
+  run_with_threads(task.machine.threads, [&] {
+    evaluation = evaluate(graph, examples, task.machine.threads, progress, task.arithmetic);
+  });
+  return evaluation;
+}
+
+}  // namespace hone

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/setup/run_spec.h"
+#include "engine/train/evaluation.h"
+#include "engine/train/training.h"
+
+namespace hone {
+
+/// A spec with the model and the data that it is for: all that training, scoring and export need. It holds no
+/// settings of the user's. Cheap to copy.
+struct Task {
+  RunSpec spec;
+  Machine machine;
+  Arithmetic arithmetic = Arithmetic::Float;  ///< For scoring: Integer runs a file as a runtime would.
+  Path model_path;
+  std::vector<Path> inputs;  ///< The files that were read, which an export must not replace.
+  Model file;                ///< As read.
+  bool new_names = false;  ///< For a model that is only converted: whether its export gets the spec's class names.
+
+  // assemble() makes these from the spec and the file.
+  Model original;  ///< The file in focus: see focus.h.
+  /// What is trained, before any training: the original with untied biases and perhaps a new head. Its operators
+  /// keep their indices.
+  Model model;
+  Problems problems;                   ///< One for each of the spec's outputs.
+  std::vector<WeightStorage> storage;  ///< How the written file holds the filters, where that is in 8 bits.
+
+  std::optional<Graph> start;  ///< The graph of `model` with an earlier run's weights, to start from.
+  Examples train;              ///< Its dataset is null if the task has no data.
+  Examples validation;         ///< May have no samples.
+
+  /// Those of the first output: see Problem::classes().
+  std::vector<std::string> classes() const {
+    return problems.empty() ? std::vector<std::string>() : problems[0]->classes();
+  }
+  /// The metric that stands for a score of this task.
+  std::string headline() const { return problems.empty() ? "loss" : problems[0]->headline(); }
+  Objective objective() const { return joint_objective(problems, spec.batch_loss == BatchLoss::Sum); }
+  /// The examples that scores are measured on: the training samples only for a task that set none aside.
+  const Examples& scored() const { return spec.split.validation_samples > 0 ? validation : train; }
+  Training training() const {
+    return {start.value_or(model.graph()), objective(), train, validation, spec.recipe, storage, machine};
+  }
+};
+
+/// Makes the members that follow from the spec and the file, and gives the examples their problems and
+/// normalization. Throws if the spec does not fit the file.
+void assemble(Task& task);
+
+/// The examples as the written file takes them: without the standardization that it has absorbed.
+Examples for_written_file(const Task& task, Examples examples);
+
+/// Scores the task's graph, untrained or trained, on some of its examples.
+Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress = {});
+
+}  // namespace hone

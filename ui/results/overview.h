@@ -1,0 +1,32 @@
+// The part of Results that depends on the kind of Prediction.
+#pragma once
+
+#include <QWidget>
+
+#include "ui/jobs/review.h"
+
+namespace hone::ui {
+
+/// Sums up one output of a run, and may let the user choose some of its samples.
+class Overview : public QWidget {
+  Q_OBJECT
+ public:
+  /// Whether it is the view for answers like this one.
+  virtual bool suits(const Prediction& prediction) const = 0;
+  virtual void show_result(const std::shared_ptr<const RunResult>& result, size_t output) = 0;
+  /// Whether the user's choice in this view covers a sample. False for all while nothing is chosen.
+  virtual bool covers(const SampleResult& /*sample*/) const { return false; }
+  /// The user has picked one of the scored samples, or kNone.
+  virtual void show_sample(int /*sample*/) {}
+
+ Q_SIGNALS:
+  void choice_changed();
+};
+
+// One for each kind.
+Overview* new_confusion_view();
+Overview* new_label_view();
+Overview* new_mask_view();
+Overview* new_scatter_view();
+
+}  // namespace hone::ui

@@ -1,0 +1,32 @@
+// Where the studio keeps things that the user has not placed.
+#pragma once
+
+#include <QSettings>
+#include <QStringList>
+
+#include "engine/settings/settings.h"
+
+namespace hone::ui {
+
+/// The project of a model that was opened on its own. It exists from the first run or save.
+Path default_project(const Path& model);
+bool is_default_project(const Path& folder);
+
+/// What was being looked at in a project.
+QSettings view_state(const Path& project);
+
+/// Copies the built-in sample to where the engine can read it, and returns its settings.
+Settings install_sample();
+
+/// Gives a control the value that it last had, and keeps its changes.
+template <class Control, class Base, class Value>
+void remember(Control* control, const QString& key, void (Base::*set)(Value), void (Base::*changed)(Value)) {
+  if (QSettings().contains(key)) (control->*set)(QSettings().value(key).value<Value>());
+  QObject::connect(control, changed, [key](Value value) { QSettings().setValue(key, value); });
+}
+
+/// Models and projects, the latest first.
+QStringList recent_files();
+void add_recent_file(const Path& path);
+
+}  // namespace hone::ui

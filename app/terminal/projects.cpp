@@ -27,6 +27,15 @@ Settings settings_for(const Arguments& arguments, Commands command) {
     settings.set(keys::val_split, "");
     if (!arguments.flags.has(keys::val_split)) settings.set(keys::seed, "");
   }
+  // A flag also replaces the project's other way of saying the same.
+  const std::initializer_list<std::pair<const Setting*, const Setting*>> replacements{
+      {&keys::val_split, &keys::val},          {&keys::val_split, &keys::val_targets},
+      {&keys::input_range, &keys::input_mean}, {&keys::input_range, &keys::input_std},
+      {&keys::input_mean, &keys::input_range}, {&keys::input_std, &keys::input_range}};
+  for (const auto& [flag, replaced] : replacements) {
+    if (arguments.flags.has(*flag)) settings.set(*replaced, "");
+  }
+  settings.mark_inherited();
   settings.overrule(arguments.flags);
   return settings;
 }

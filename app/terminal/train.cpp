@@ -28,6 +28,8 @@ void stop_on_signals() {
 std::optional<Run> run_to_resume(const Arguments& arguments) {
   if (!arguments.resume) return std::nullopt;
   if (arguments.run.empty()) throw WrongUsage("--resume needs --run, or a project in place of MODEL");
+  if (arguments.project && !same_file(arguments.project->folder, arguments.run))
+    throw WrongUsage("--resume carries a run on in its own project, so --run cannot name another. Leave it out");
   if (arguments.named_run) return arguments.named_run;
   const std::vector<Run> runs = is_project(arguments.run) ? open_project(arguments.run).runs : std::vector<Run>();
   if (!runs.empty()) return runs.back();
@@ -93,7 +95,7 @@ void train(const Arguments& arguments) {
     print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),
                                       describe_bytes(cost.memory_bytes)));
     stop_on_signals();
-    if (!resumed && !job.project.empty()) save_project(job.project, job.settings);
+    if (!resumed && !job.project.empty()) save_project(job.project, setup->settings);
   };
   const auto observe = [&](const Snapshot& snapshot) {
     show(arguments, *setup, snapshot);

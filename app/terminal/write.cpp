@@ -5,13 +5,12 @@
 #include "engine/edit/new_model.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/convert.h"
-#include "engine/runs/best_run.h"
 
 namespace hone::terminal {
 namespace {
 
 Run best_run(const Arguments& arguments) {
-  const BestRun best = find_best_run(*arguments.project);
+  const BestRun best = choose_best_run(*arguments.project, progress_bar());
   for (const std::string& note : best.notes) print_line(arguments, note);
   print_line(arguments,
              fmt::format("{} is the best: {}.", best.run.name, describe_score(best.run.score, best.run.headline)));

@@ -71,7 +71,8 @@ Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& path
     for (const Skipped& skipped : part.skipped) all.skipped.push_back({prefix + skipped.name, skipped.reason});
     inputs.push_back(part.inputs);
     extend(all.hashes, part.hashes);
-    extend(all.notes, part.notes);
+    std::ranges::copy_if(part.notes, std::back_inserter(all.notes),
+                         [&](const std::string& note) { return std::ranges::count(all.notes, note) == 0; });
     extend(all.readers, part.readers);
     all.reading.overrule(part.reading);
     all.cached_bytes += part.cached_bytes;

@@ -17,11 +17,10 @@ struct LayerError {
 struct ExportReport {
   std::vector<Path> files;
   std::vector<std::string> differences;  ///< From the original file, a line each.
-  /// On Task::scored(), and not measured without such samples. The last is that of the file, read back. The first
-  /// is not measured if the original has other classes.
-  Score original;
-  Score tuned;
-  Score written;
+  // The scores are on Task::scored(), and are not measured without such samples.
+  Score original;                  ///< Of the original file. Not measured if that has other classes.
+  Score tuned;                     ///< Of the trained graph, in floats.
+  Score written;                   ///< Of the written file, read back.
   size_t samples = 0;              ///< How many were scored.
   std::string headline;            ///< The metric that stands for the scores.
   std::vector<LayerError> layers;  ///< Empty if the file computes the very same.
@@ -33,7 +32,7 @@ void check_export(Task task, const Path& output);
 
 /// Writes a trained graph of the task, in the format of `output`'s extension, with its name files beside it. Never
 /// writes over one of the task's inputs. What `calibration` lacks is measured on the task's data, and added to it.
-/// `outcome`, if the graph is its own, spares scoring it again.
+/// Pass the `outcome` that produced `graph` to reuse its validation scores.
 ExportReport export_trained(const Task& task, const Graph& graph, const Path& output, Precision precision,
                             Calibration& calibration, const Progress& progress = {},
                             const Outcome* outcome = nullptr);

@@ -7,7 +7,8 @@
 
 namespace hone {
 
-/// Stores both in the run's folder, which the caller holds. `calibration` and `written` are what is known already.
+/// Stores both in the run's folder, which the caller holds. Pass any calibration and file score that are already
+/// measured, and the rest is measured here.
 void conclude(const Path& run, const Task& task, const Graph& weights, Calibration& calibration, Score written,
               const Progress& progress);
 

@@ -7,6 +7,7 @@
 #include "engine/export/file_scores.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/conclude.h"
+#include "engine/jobs/review.h"
 #include "engine/model/error.h"
 
 namespace hone {
@@ -39,6 +40,22 @@ ExportReport convert_model(const Settings& settings, const Path& output, const P
   return report;
 }
 
+BestRun choose_best_run(Project project, const Progress& progress) {
+  for (Run& run : project.runs) {
+    if (project.runs.size() == 1 || run.final || !run.score.measured()) continue;
+    try {
+      const RunReview review = review_run(run, progress);
+      if (review.run.data != FoundData::Same) continue;
+      run.score = review.after.score;
+      run.headline = review.run.headline();
+      run.scored_on = hex(review.run.spec.split.scored_on);
+    } catch (const Error&) {
+      // If it turns out to be the best, its export will say what is wrong.
+    }
+  }
+  return find_best_run(project);
+}
+
 ExportReport export_run(const Run& stored, const Settings& given, const Path& output, const Progress& progress,
                         const Setup* lender) {
   const auto for_opening = [](const Setting& setting) {
@@ -59,10 +76,10 @@ std::string describe_found_data(const OpenedRun& run) {
   switch (run.data) {
     case FoundData::Same: return "";
     case FoundData::Changed:
-      return fmt::format("The data has changed since this run. {}",
-                         can_score(run) ? fmt::format("It is scored on the {} that it set aside and that are left.",
-                                                      count_of(run.scored().size(), "sample"))
-                                        : "None of the samples that it set aside is left, so it cannot be scored.");
+      return fmt::format(
+          "The data has changed since this run. {}",
+          can_score(run) ? fmt::format("It is scored on what is left of its own samples: {}.", run.scored().size())
+                         : "None of the samples that it set aside is left, so it cannot be scored.");
     case FoundData::Other:
       return "This is not the run's own data. The file is calibrated on it, and the scores are not comparable with "
              "the run's.";

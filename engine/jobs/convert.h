@@ -2,12 +2,16 @@
 #pragma once
 
 #include "engine/export/export.h"
+#include "engine/runs/best_run.h"
 #include "engine/runs/open_run.h"
 
 namespace hone {
 
 /// Writes a model in another format or precision. Data, if the settings have any, serves to calibrate and to score.
 ExportReport convert_model(const Settings& settings, const Path& output, const Progress& progress = {});
+
+/// find_best_run(), after giving each run that has only the score from training that of its file.
+BestRun choose_best_run(Project project, const Progress& progress = {});
 
 /// Writes a run's best weights. `given` may set the precision and name the classes anew. Its other settings are as
 /// open_run() takes them.

@@ -125,12 +125,10 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
     failure = std::current_exception();
   }
   if (folder) {
-    try {
-      if (!checkpoint_files(run).empty())
-        conclude(run, setup, outcome.graph, calibration, result.report.written, stoppable);
-    } catch (const Cancelled&) {
-      // Whoever next opens the run with its data concludes it.
-    }
+    // A stop with nothing to write should be quick. Whoever next opens the run with its data then concludes it.
+    const bool hurried = outcome.ending == Ending::Stopped && job.output.empty();
+    if (!hurried && !checkpoint_files(run).empty())
+      conclude(run, setup, outcome.graph, calibration, result.report.written, events.progress);
     folder->finish(outcome.ending);
   }
   if (failure) std::rethrow_exception(failure);

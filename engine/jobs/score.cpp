@@ -121,16 +121,21 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
   };
   Scored result{set_up_scoring(settings.only(for_answers), TargetUse::Ignored, progress)};
   Setup& setup = result.setup;
-  if (splits || settings.has(keys::targets)) {
+  // Only targets tell logits that are labels from logits that are classes.
+  const bool needs_targets = extension == ".csv" && !setup.classes().empty() && setup.train.dataset->annotation(0);
+  if (splits || needs_targets || settings.has(keys::targets)) {
     try {
       const Setup with_targets = set_up_scoring(settings, TargetUse::IfPresent, progress, &setup);
       setup.train.indices = with_targets.train.indices;
+      if (needs_targets && with_targets.classes().size() == setup.classes().size() &&
+          with_targets.spec.outputs[0].problem != setup.spec.outputs[0].problem)
+        setup.problems[0] = with_targets.problems[0];
       if (splits) setup.remarks.note("Using the {} validation samples.", setup.train.size());
       if (settings.has(keys::targets))
         result.evaluation = evaluate(with_targets, with_targets.model.graph(), with_targets.train, progress);
     } catch (const Error& error) {
       if (splits) throw;
-      setup.remarks.warn("The targets cannot score the model: {}.", error.what());
+      if (settings.has(keys::targets)) setup.remarks.warn("The targets cannot score the model: {}.", error.what());
     }
   }
 

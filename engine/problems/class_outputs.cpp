@@ -41,7 +41,7 @@ std::vector<std::vector<double>> count_votes(const Fitting& fitting, size_t clas
   for (int sample = 0; !members.empty() && sample < std::ssize(stored); ++sample)
     members[stored[sample]].push_back(sample);
 
-  // As many columns as there are classes or outputs, so that either may stay without the other.
+  // At least as many columns as classes, so that a class can be left without an output.
   std::vector<std::vector<double>> votes(classes, std::vector<double>(std::max<size_t>(classes, count)));
   const Objective objective = fitting.natural();
   for (size_t index = 0; index < members.size(); ++index) {

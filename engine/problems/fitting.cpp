@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "engine/data/readers/reading.h"
 #include "engine/data/split.h"
@@ -48,6 +49,23 @@ bool Fitting::targets_are_binary() const {
 Objective Fitting::natural() const { return choose_objective(plan_, {}, -1, output()); }
 
 Loss Fitting::expected_loss() const { return decisions.given()[keys::loss].value_or(natural().loss); }
+
+bool Fitting::joins_sigmoids() const {
+  const std::vector<int> producer = producers(plan_.graph);
+  std::set<int> seen;
+  for (std::vector<int> open{output()}; !open.empty();) {
+    const int index = producer[open.back()];
+    open.pop_back();
+    if (index == kNone) return false;
+    const Operation& operation = plan_.graph.operations[index];
+    if (operation.type == "LOGISTIC" || !seen.insert(index).second) continue;
+    const bool joins = operation.type == "CONCATENATION" || operation.type == "PACK";
+    if (!joins && !plan_.steps[index].view && !operation.type.ends_with("QUANTIZE")) return false;
+    open.insert(open.end(), operation.inputs.begin(),
+                joins ? operation.inputs.end() : operation.inputs.begin() + 1);
+  }
+  return !natural().on_logits();
+}
 
 bool Fitting::gives_logits() const {
   if (decisions.given().has(keys::loss) || natural().on_logits()) return false;

@@ -46,6 +46,8 @@ class Fitting {
   Objective natural() const;
   /// The loss that the user gave, or else the natural one.
   Loss expected_loss() const;
+  /// Whether the output joins several heads that each end in a LOGISTIC. No one tensor then has all the logits.
+  bool joins_sigmoids() const;
   /// For targets of 0 and 1: whether an output without a final activation gives logits, and not estimates of those
   /// targets. The user's loss decides, or else what the untouched model gives.
   bool gives_logits() const;

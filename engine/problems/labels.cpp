@@ -98,11 +98,14 @@ bool recognise_labels(const Fitting& fitting) {
   const bool sigmoids = fitting.expected_loss() == Loss::BinaryCrossEntropy;
   if (!fitting.annotation()) return fitting.given().datasets.empty() && sigmoids && fitting.flat();
   return fitting.targets_have_outputs_shape() && fitting.targets_are_binary() &&
-         (sigmoids || fitting.gives_logits());
+         (sigmoids || fitting.joins_sigmoids() || fitting.gives_logits());
 }
 
 void fit_labels(Fitting& fitting, OutputSpec& spec) {
-  fitting.choose_loss(spec, Loss::BinaryCrossEntropy);
+  fitting.choose_loss(spec, fitting.joins_sigmoids() ? Loss::MeanSquared : Loss::BinaryCrossEntropy);
+  require(!fitting.joins_sigmoids() || !Objective{spec.loss}.on_logits(),
+          "{} needs logits, and this output joins heads that each give probabilities already. Leave it out",
+          keys::loss.with(name_of(spec.loss)));
   const int count = LabelProblem(spec, fitting.plan(), fitting.output()).classes().size();
   spec.names = fitting.given().names.for_outputs(count);
   if (fitting.given().names.given) fitting.decisions.mark_obeyed(keys::labels);

@@ -94,7 +94,9 @@ class MaskProblem : public Problem {
   std::unique_ptr<Scorer> scorer() const override { return std::make_unique<MaskScorer>(classes_.size()); }
   /// Accuracy would reward a model that sees only background.
   std::string headline() const override { return "mean_iou"; }
-  std::vector<Cell> result_cells(const SampleResult& result) const override { return {{"mean_iou", result.merit}}; }
+  std::vector<Cell> result_cells(const SampleResult& result) const override {
+    return {std::isnan(result.merit) ? Cell{"mean_iou", ""} : Cell{"mean_iou", result.merit}};
+  }
 
   std::vector<int64_t> count_classes(const Targets& targets, std::span<const int> samples) const override {
     std::vector<int64_t> counts(classes_.size());

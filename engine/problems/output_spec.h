@@ -12,7 +12,7 @@ namespace hone {
 struct NewHead {
   int outputs = 0;
   int kept = 0;        ///< How many of them, from the first, keep the old head's weights.
-  bool added = false;  ///< Whether it follows the model's features, and takes no old head's place.
+  bool added = false;  ///< True if it is appended to a feature extractor, and false if it replaces a head.
   HONE_FIELDS(outputs, kept, added)
 
   bool operator==(const NewHead&) const = default;

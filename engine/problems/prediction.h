@@ -33,7 +33,8 @@ struct Mask {
 
 using Prediction = std::variant<OneClass, Labels, Values, Mask>;
 
-/// Small enough to keep for every sample: without probabilities and pixels, and with only the first few values.
+/// Small enough to keep for every sample: without probabilities and pixels, and with at most 32 values or 4,096
+/// labels.
 Prediction abridged(const Prediction& prediction);
 
 }  // namespace hone

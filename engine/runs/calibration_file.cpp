@@ -6,7 +6,7 @@
 #include "engine/data/readers/arrays/npy.h"
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
-#include "engine/runs/stored_json.h"
+#include "engine/runs/project.h"
 #include "engine/train/checkpoint.h"
 
 namespace hone {

@@ -14,7 +14,7 @@
 namespace hone {
 namespace {
 
-/// Those that say where the data lies and how it is spelled, or what the job may use of the machine.
+/// Whether a setting may differ when a run is opened again: the data's place and decimal mark, threads and cache.
 bool may_change(const Setting& setting) {
   constexpr const Setting* kFree[]{&keys::data,    &keys::targets, &keys::val,     &keys::val_targets,
                                    &keys::decimal, &keys::threads, &keys::cache_mb};
@@ -25,7 +25,7 @@ bool was_the_runs(const Run& run, const Settings& given, const Setting& setting)
   if (setting.type == Setting::Type::Path)
     return weakly_canonical(absolute(Path(given.text(setting)))) ==
            weakly_canonical(Path(run.settings.text(setting)));
-  // Giving the rate that Hone chose would also have changed the schedule.
+  // Giving the learning rate that Hone chose is still a change, since a given rate makes the schedule constant.
   return given.agrees(run.settings, setting) || (&setting != &keys::lr && given.agrees(run.chosen, setting));
 }
 
@@ -76,10 +76,19 @@ void read_data(OpenedRun& run, const Progress& progress, const Setup* lender) {
   load_data(run, decisions, progress, nullptr);
 }
 
-void keep_samples(Examples& examples, const std::vector<uint64_t>& hashes, bool among) {
+void keep_samples(Examples& examples, const std::vector<uint64_t>& hashes) {
   const std::unordered_set<uint64_t> known(hashes.begin(), hashes.end());
-  std::erase_if(examples.indices,
-                [&](int sample) { return known.contains(examples.dataset->hashes[sample]) != among; });
+  std::erase_if(examples.indices, [&](int sample) { return !known.contains(examples.dataset->hashes[sample]); });
+}
+
+/// A mask, for one, may have gained a class that the run has no output for.
+bool has_usable_targets(const Examples& examples, int sample) {
+  try {
+    examples.truth(0, sample);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 bool is_other_data(const Task& task) {
@@ -117,10 +126,12 @@ FoundData place_samples(Task& task, bool named) {
     std::erase_if(examples->indices, [&](int sample) { return !classes.empty() && classes[sample] == kNone; });
   }
   require(task.train.size() > 0, "the data has none of the run's classes");
-  if (named && is_other_data(task)) return FoundData::Other;
-  keep_samples(split.validation_samples > 0 ? task.validation : task.train, split.scored, true);
+  const bool other = named && is_other_data(task);
+  Examples& scored = split.validation_samples > 0 ? task.validation : task.train;
+  if (!other) keep_samples(scored, split.scored);
+  std::erase_if(scored.indices, [&](int sample) { return !has_usable_targets(scored, sample); });
   require(task.train.size() > 0, "the data has none of the run's samples");
-  return FoundData::Changed;
+  return other ? FoundData::Other : FoundData::Changed;
 }
 
 /// Data that cannot be used is an error only if the user named it just now.
@@ -134,7 +145,7 @@ void try_with_data(OpenedRun& run, bool named, const std::function<void()>& work
   }
 }
 
-/// With its model and, unless it has yet to be migrated, assembled from its spec.
+/// Reads the run's model, and assembles its task if it has a spec.
 OpenedRun begin_opening(const Run& run, const Settings& given) {
   require(run.problem.empty(), "{}", run.problem);
   OpenedRun opened;
@@ -167,6 +178,8 @@ OpenedRun open_run(const Run& run, const Settings& given, const Progress& progre
   const bool named =
       given.has(keys::data) || given.has(keys::val) || given.has(keys::targets) || given.has(keys::val_targets);
   try_with_data(opened, named, [&] { read_data(opened, progress, lender); });
+  require(!given.has(keys::decimal) || !opened.train.dataset || opened.train.dataset->reading.has(keys::decimal),
+          "{} has no meaning here, since it concerns only {}. Leave it out", keys::decimal, keys::decimal.concerns);
   if (migrates) version_1::complete_spec(run, opened);
   // Also for the examples that were just read.
   assemble(opened);

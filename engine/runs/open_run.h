@@ -10,7 +10,7 @@ namespace hone {
 /// How the data that was found compares with what the run had.
 enum class FoundData {
   Same,
-  Changed,  ///< The examples have those of the run's own samples that are left. They may have none to score.
+  Changed,  ///< Of the samples that scored the run, only those that are left score it now. There may be none.
   Other,    ///< Mostly other samples, which the user named on purpose. The examples have them all.
   Missing,  ///< The examples have no dataset.
 };

@@ -95,6 +95,8 @@ void follow_moved_files(Settings& run, const Settings& project) {
 
 }  // namespace
 
+std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
 bool is_project(const Path& folder) {
   std::error_code ignored;
   return fs::is_regular_file(folder / "project.json", ignored);

@@ -22,7 +22,7 @@ struct Run {
   std::string headline;  ///< The metric that stands for the score.
   bool validated = false;
   std::string scored_on;       ///< SplitSpec::scored_on. Empty until a run of version 1 is migrated.
-  std::string data_and_split;  ///< A hash of both, and of the edits.
+  std::string data_and_split;  ///< A hash of the data, the split and the edits.
   std::string problem;         ///< Why it is Damaged. Only its folder and number are then known.
 };
 
@@ -31,6 +31,9 @@ struct Project {
   Settings settings;
   std::vector<Run> runs;  ///< Oldest first.
 };
+
+/// A hash as the stored files spell it.
+std::string hex(uint64_t hash);
 
 bool is_project(const Path& folder);
 bool is_run(const Path& folder);

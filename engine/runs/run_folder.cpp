@@ -6,6 +6,7 @@
 #include "engine/runs/curve_files.h"
 #include "engine/runs/spec_file.h"
 #include "engine/runs/stored_json.h"
+#include "engine/runs/version_1.h"
 
 namespace hone {
 namespace {
@@ -72,6 +73,7 @@ std::optional<TrainState> RunFolder::resume() {
   if (!has_spec(folder_)) store_task(folder_, setup_);
   identity_.spec = read_spec(folder_).hash;
   std::optional<TrainState> state = read_checkpoint(folder_, setup_.model.graph(), identity_.spec);
+  if (state) version_1::rescore(setup_, *state);
   mark_running();
   return state;
 }

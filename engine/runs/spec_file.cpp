@@ -139,7 +139,8 @@ void write_spec(const Path& run, const RunSpec& spec) {
 
 StoredSpec read_spec(const Path& run) {
   return read_stored(run / "spec.json", [](const Json& stored) {
-    StoredSpec result{decode<RunSpec>(stored), content_hash(to_bytes(stored.dump()).span())};
+    // That other kind of JSON sorts the keys, so their order does not count.
+    StoredSpec result{decode<RunSpec>(stored), content_hash(to_bytes(nlohmann::json(stored).dump()).span())};
     check_spec(result.spec);
     return result;
   });

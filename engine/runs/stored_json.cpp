@@ -30,8 +30,6 @@ Path resolved(const Path& folder) { return weakly_canonical(absolute(folder)); }
 
 }  // namespace
 
-std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
-
 Json read_json(const Path& file) {
   constexpr uint64_t kMostBytes = 1 << 28;
   // Copying and writing JSON recurse, and would run out of stack.

@@ -13,8 +13,6 @@ using Json = nlohmann::ordered_json;
 /// The version of the formats that this release writes.
 inline constexpr int kFormatVersion = 2;
 
-std::string hex(uint64_t hash);
-
 /// Throws if the file is not JSON, or is of a later version.
 Json read_json(const Path& file);
 /// Sets these keys and keeps the others, also against another program. Creates the file if need be.

@@ -380,6 +380,16 @@ RunSpec spec_for_reading(const Run& run, const Model& file) {
   return spec;
 }
 
+void rescore(const Task& task, TrainState& state) {
+  const OutputSpec& output = task.spec.outputs.front();
+  if (output.problem != "masks" || task.validation.size() == 0 || !state.kept_score.measured() ||
+      std::ranges::count(state.kept_score.metrics, "mean_iou", &Metric::name) > 0)
+    return;
+  // evaluate() leaves class weights out, so with them the next epoch sets the standard.
+  state.kept_score = output.class_weights.empty() ? evaluate(task, state.kept, task.validation).score : Score();
+  state.stage_best = {};
+}
+
 void complete_spec(const Run& run, Task& task) { Migration(run, task).run(); }
 
 }  // namespace hone::version_1

@@ -4,6 +4,7 @@
 
 #include "engine/runs/project.h"
 #include "engine/setup/task.h"
+#include "engine/train/state.h"
 
 namespace hone::version_1 {
 
@@ -13,5 +14,9 @@ RunSpec spec_for_reading(const Run& run, const Model& file);
 /// Fills in the rest. The task's examples have all the samples that were read, or no dataset if the data is gone.
 /// The spec is then good for exporting, but not for training. Throws if the model is not the run's.
 void complete_spec(const Run& run, Task& task);
+
+/// Version 1 scored masks by other rules. If the state has such scores, replaces them, so that later epochs compete
+/// fairly with the kept one.
+void rescore(const Task& task, TrainState& state);
 
 }  // namespace hone::version_1

@@ -19,10 +19,12 @@ void Decisions::mark_obeyed(const Setting& setting) {
   if (given_.has(setting)) chosen_.restore(setting, {given_.texts(setting).begin(), given_.texts(setting).end()});
 }
 
-void Decisions::refuse_ignored() const {
+void Decisions::refuse_ignored() {
   for (const Setting* setting : given_.given()) {
-    require(chosen_.has(*setting), "{} has no meaning here, since it concerns only {}. Leave it out", *setting,
-            setting->concerns);
+    if (chosen_.has(*setting)) continue;
+    require(given_.is_inherited(*setting), "{} has no meaning here, since it concerns only {}. Leave it out",
+            *setting, setting->concerns);
+    note("The project's {} is dropped, since it concerns only {}.", *setting, setting->concerns);
   }
 }
 

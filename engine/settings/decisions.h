@@ -64,8 +64,8 @@ class Decisions : public Remarks {
   /// Acts as if the user had given this value too.
   void assume(const Setting& setting, std::string text) { given_.set(setting, std::move(text)); }
 
-  /// Throws if a setting was given and never obeyed.
-  void refuse_ignored() const;
+  /// Throws if a setting was given and never obeyed. An inherited one only gets a note.
+  void refuse_ignored();
 
  private:
   Settings given_;

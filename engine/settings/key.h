@@ -40,11 +40,11 @@ struct Setting {
   /// A regular expression for text in Hone's own words, which may be typed in any case, and with spaces for commas.
   std::string_view pattern;
   bool repeats = false;     ///< Whether it may be given several times, with a value each.
-  Commands refused_by = 0;  ///< Those that accept the flag, because a release did, though it means nothing to them.
+  Commands refused_by = 0;  ///< Commands that still list the flag, since a release did, but refuse it.
 
   // Key fills these in from its type.
   Type type = Type::Text;
-  std::string_view choices;  ///< Between bars.
+  std::string_view choices;  ///< The allowed words, as "rgb|bgr|grey".
   /// Throws if the texts are no value of this setting.
   void (*check)(const Setting&, std::span<const std::string> texts) = nullptr;
 

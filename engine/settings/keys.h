@@ -258,7 +258,7 @@ inline constexpr Key<Path> start_from({
 inline constexpr Key<Loss> loss({
     .name = "loss",
     .group = Training,
-    .taken_by = commands::with_loss | commands::inspect,
+    .taken_by = commands::with_loss | commands::inspect | commands::predict,
     .title = "Loss",
     .help = "By default chosen from the output and the targets",
 });

@@ -26,7 +26,7 @@ void check_texts(const Setting& setting, std::span<const std::string> texts) {
   require(pattern.isEmpty() || QRegularExpression(QRegularExpression::anchoredPattern(pattern))
                                    .match(QString::fromStdString(texts.back()))
                                    .hasMatch(),
-          "{} cannot be \"{}\". {}", setting, texts.back(), setting.help);
+          "{} cannot be \"{}\". Its help says: {}", setting, texts.back(), setting.help);
   setting.check(setting, texts);
 }
 
@@ -88,6 +88,7 @@ void Settings::add(const Setting& setting, std::string text) {
 void Settings::restore(const Setting& setting, std::vector<std::string> texts) {
   std::erase(texts, "");
   values_.erase(setting.name);
+  inherited_.erase(setting.name);
   if (!texts.empty()) values_[setting.name] = std::move(texts);
 }
 
@@ -96,8 +97,12 @@ void Settings::check() const {
 }
 
 void Settings::overrule(const Settings& other) {
-  for (const auto& [name, texts] : other.values_) values_[name] = texts;
+  for (const auto& [name, texts] : other.values_) restore(setting_named(name), texts);
   for (const auto& [sample, label] : other.edits) edits[sample] = label;
+}
+
+void Settings::mark_inherited() {
+  for (const auto& entry : values_) inherited_.insert(entry.first);
 }
 
 Settings Settings::only(const std::function<bool(const Setting&)>& wanted) const {

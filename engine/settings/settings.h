@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "engine/settings/keys.h"
 
@@ -53,6 +54,10 @@ class Settings {
 
   /// Takes the values and edits that `other` has.
   void overrule(const Settings& other);
+  /// Marks the present values as carried over from a project. One that turns out to have no meaning is then dropped
+  /// with a note, and not refused. Setting it again removes the mark.
+  void mark_inherited();
+  bool is_inherited(const Setting& setting) const { return inherited_.contains(setting.name); }
   /// With the same model and edits.
   Settings only(const std::function<bool(const Setting&)>& wanted) const;
   /// Only those that mean something to a command.
@@ -62,6 +67,7 @@ class Settings {
 
  private:
   std::map<std::string_view, std::vector<std::string>> values_;
+  std::set<std::string_view> inherited_;
 };
 
 }  // namespace hone

@@ -144,6 +144,10 @@ void choose_smoothing(Draft& draft) {
 
 /// A head is trained on rounded features throughout, which costs nothing. Other layers end with some such epochs.
 void add_rounding(Draft& draft, const Plan& plan) {
+  require(!draft.spec.input.standardization || draft.decisions.given()[keys::quantization_aware] != true,
+          "{} cannot be used while a new model's table is standardised, since export changes the first layer. "
+          "Train the written file again with it",
+          keys::quantization_aware);
   if (draft.storage.empty() || !draft.decisions.obey(keys::quantization_aware).value_or(true)) return;
   std::vector<Stage>& stages = draft.spec.recipe.stages;
   for (Stage& stage : stages) stage.rounded = stage.trainable == select_operators(plan, "head");
@@ -190,8 +194,8 @@ void choose_recipe(Draft& draft) {
   spec.free_logits = decisions.given()[keys::train] != "none";
   assemble(draft);
   // The headline metric would undo class weights, and on a few photos it is the noisier guide.
-  const bool by_loss =
-      !spec.outputs.front().class_weights.empty() || (spec.has_new_head() && habits_of(draft).head_overfits);
+  const bool by_loss = !std::ranges::all_of(spec.outputs, &std::vector<float>::empty, &OutputSpec::class_weights) ||
+                       (spec.has_new_head() && habits_of(draft).head_overfits);
   recipe = {
       .optimizer = choose_optimizer(decisions),
       .batch = decisions.obey(keys::batch, recipe.batch),

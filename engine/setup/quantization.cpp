@@ -65,19 +65,19 @@ const Tensor* quantized_input(const Graph& graph) {
   return input->quantized() ? input : nullptr;
 }
 
-std::string describe_clipping(const Task& task) {
+static std::string describe_clipping(const Task& task, const Examples& examples, std::string_view name) {
   const Graph& graph = task.original.graph();
-  const Tensor* input = task.train.dataset ? quantized_input(graph) : nullptr;
+  const Tensor* input = examples.dataset ? quantized_input(graph) : nullptr;
   const auto range = input ? real_range(*input) : std::nullopt;
   if (!range) return "";
   const float step = input->quantization.scales[0];
-  std::vector<float> sample(elements(task.train.dataset->inputs->shape()));
+  std::vector<float> sample(elements(examples.dataset->inputs->shape()));
   const Eigen::Map<const Eigen::ArrayXf> values(sample.data(), elements(graph.tensors[graph.inputs[0]].shape));
-  const std::vector<int> samples = some_of(task.train.indices, 1 + (1 << 21) / sample.size());
+  const std::vector<int> samples = some_of(examples.indices, 1 + (1 << 21) / sample.size());
   double share = 0;
   Bounds found{INFINITY, -INFINITY};
   for (const int index : samples) {
-    task.train.read(index, std::nullopt, sample);
+    examples.read(index, std::nullopt, sample);
     const auto clipped = (values < range->first - step || values > range->second + step).count();
     share += static_cast<double>(clipped) / static_cast<double>(values.size() * std::ssize(samples));
     found = {std::min(found.low, values.minCoeff()), std::max(found.high, values.maxCoeff())};
@@ -85,10 +85,16 @@ std::string describe_clipping(const Task& task) {
   // Calibration on a few samples leaves the outliers of others outside.
   if (share < 0.02) return "";
   return fmt::format(
-      "{:.0f}% of the data's values are clipped: the model's input holds {:.2f}..{:.2f}, and the data "
+      "{:.0f}% of the {}'s values are clipped: the model's input holds {:.2f}..{:.2f}, and the data "
       "{:.2f}..{:.2f}. "
       "Scale the data as the app does, or use {}.",
-      100 * share, range->first, range->second, found.low, found.high, keys::precision.with("float32"));
+      100 * share, name, range->first, range->second, found.low, found.high, keys::precision.with("float32"));
+}
+
+std::string describe_clipping(const Task& task) {
+  const std::string text = describe_clipping(task, task.train, "data");
+  return text.empty() && task.spec.split.separate ? describe_clipping(task, task.validation, "validation data")
+                                                  : text;
 }
 
 std::string describe_simulation(const Graph& graph) {

@@ -55,6 +55,7 @@ Setup finish_draft(Draft& draft) {
   if (const std::string clipping = describe_clipping(draft); !clipping.empty())
     draft.decisions.warn("{}", clipping);
   draft.chosen = draft.decisions.chosen();
+  draft.settings = draft.settings.only([&](const Setting& setting) { return draft.chosen.has(setting); });
   draft.chosen.model = draft.settings.model;
   draft.chosen.edits = draft.settings.edits;
   draft.remarks.append(draft.decisions);

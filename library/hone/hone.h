@@ -39,7 +39,7 @@ struct Report {
 
 /// Trains on the flag "data", and writes the best epoch in the format of `output`'s extension.
 /// `after_epoch` is called on this thread. If it returns false, training ends and the best epoch so far is written.
-/// So it is if the loss stops being a number, and then the call throws.
+/// If the loss stops being a number, the best epoch is written too, and the call then throws.
 Report fine_tune(const std::filesystem::path& model, const std::filesystem::path& output, const Flags& flags,
                  const std::function<bool(const Epoch&)>& after_epoch = {});
 

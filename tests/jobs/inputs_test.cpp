@@ -73,6 +73,17 @@ class InputsTest : public QObject {
     HONE_CONTAINS(joined(score_model(shop.settings(shop / "model.tflite", data)).setup.remarks.warnings), warning);
   }
 
+  void clipped_validation_data_gets_one_too() {
+    const Workshop shop;
+    Net net({1, 1});
+    net.dense(2).softmax();
+    quantize(net, 0, DataType::Int8, {{1.0F / 255}, {-128}});
+    const Path inside = write_arrays(shop / "d.npz", {{"x", {{0.2F}, {0.8F}}}, {"y", {{0}, {1}}}});
+    const Path outside = write_arrays(shop / "v.npz", {{"x", {{0.3F}, {8}}}, {"y", {{0}, {1}}}});
+    HONE_CONTAINS(joined(shop.task(net, inside, {{"val", outside}}).remarks.warnings),
+                  "50% of the validation data's values");
+  }
+
   void constants_that_only_scale_the_input_train_only_by_name() {
     const Workshop shop;
     Net net({1, 4});

@@ -4,6 +4,7 @@
 #include "engine/data/labels.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
+#include "engine/jobs/convert.h"
 #include "engine/jobs/score.h"
 #include "tests/jobs/workshop.h"
 
@@ -104,6 +105,17 @@ class ProblemsTest : public QObject {
     }
   }
 
+  void a_run_exports_after_its_masks_gain_a_class() {
+    const Workshop shop;
+    const Flags flags{{"input-range", "0,1"}, {"epochs", "1"}};
+    const Path folder =
+        run_in_project(shop, prepare(shop.settings(segmenter(shop, 2), write_masks(shop, {}), flags))).folder;
+    export_run(read_run(folder, 1), {}, shop / "before.tflite");
+    write_masks(shop, 2);
+    QVERIFY(!export_run(read_run(folder, 1), {}, shop / "after.tflite").written.measured());
+    QVERIFY(read_file(shop / "after.tflite") == read_file(shop / "before.tflite"));
+  }
+
   void white_is_class_one_in_a_mask_of_one_bit() {
     const Workshop shop;
     for (const char* extension : {".png", ".bmp"}) {
@@ -128,7 +140,22 @@ class ProblemsTest : public QObject {
     QVERIFY(score.accuracy() == 7.0 / 8 && score["exact_match"] == 0.75);
     HONE_NEAR(score["f1"], 8.0 / 9, 1e-9);
     HONE_NEAR(score["mean_f1"], 0.9, 1e-9);
-    QCOMPARE(predicted(shop, shop.settings(model, data, {{"labels", shop / "model.labels.txt"}}), 1).size(), 5);
+    QCOMPARE(predicted(shop, shop.settings(model, data), 4), (Names{"labels", "wet|cold", "wet", "", "cold"}));
+  }
+
+  void joined_sigmoids_are_labels_and_get_no_second_sigmoid() {
+    const Workshop shop;
+    Net net({1, 2});
+    const int input = net.last;
+    const int second = linear(net, 1, {0, 3}).then("LOGISTIC").last;
+    net.last = input;
+    linear(net, 1, {3, 0})
+        .then("LOGISTIC")
+        .then("CONCATENATION", {second}, make_options("ConcatenationOptions", {{"axis", 1}}));
+    const Path data =
+        write_arrays(shop / "d.npz", {{"x", {{1, 1}, {1, -1}, {-1, -1}}}, {"y", {{1, 1}, {1, 0}, {0, 0}}}});
+    QCOMPARE(score_model(shop.settings(net.save(shop / "model.tflite"), data)).evaluation.score["exact_match"], 1);
+    HONE_REFUSES(shop.task(net, data, {{"loss", "bce"}}), "needs logits");
   }
 
   void estimates_of_zero_and_one_stay_values() {

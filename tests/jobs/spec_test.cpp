@@ -151,6 +151,27 @@ class SpecTest : public QObject {
     QCOMPARE(best.notes.size(), 2);
   }
 
+  void the_best_run_is_judged_by_its_file_even_if_it_was_stopped() {
+    // The two classes differ by less than a step of the 8-bit input.
+    const Workshop shop;
+    std::string table = "small,large,kind\n";
+    for (int row = 0; row < 80; ++row) table += fmt::format("{},{},{}\n", row % 2 ? 0.2 : -0.2, 100 + row, row % 2);
+    Net net({1, 2});
+    net.then("FULLY_CONNECTED", {net.constant({2, 2}, {-9, 0, 9, 0}), net.constant({2}, {0, 0})}).softmax();
+    const auto task = [&](const char* precision, const char* smoothing) {
+      return shop.task(net, shop.write("t.csv", table),
+                       {{"targets", "kind"},
+                        {"lr", "0"},
+                        {"epochs", "4"},
+                        {"precision", precision},
+                        {"label-smoothing", smoothing}});
+    };
+    run_in_project(shop, task("float32", "0.1"));
+    run_in_project(shop, task("int8", "0"), stop_in_second_epoch);
+    QCOMPARE(find_best_run(open_project(shop / "project")).run.number, 2);
+    QCOMPARE(choose_best_run(open_project(shop / "project")).run.number, 1);
+  }
+
   void an_export_obeys_new_names_and_other_data_and_refuses_the_rest() {
     const Workshop shop;
     const Run run = read_run(run_in_project(shop, blob_task(shop, {{"epochs", "2"}})).folder, 1);

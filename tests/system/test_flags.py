@@ -63,7 +63,16 @@ VALUES = {
 OTHERS = {"threads", "cache-mb", "help", "json", "output", "run", "resume", "previous", "samples", "seconds", "isa"}
 OUTPUTS = {"train": "out/m.tflite", "export": "out/m.tflite", "predict": "out/p.csv", "gradients": "out/g.npz"}
 # What a command only repeats, and what the clock decides.
-ECHOES = {"settings", "notes", "warnings", "seconds", "step_ms", "update_ms", "samples_per_second", "peak_rss_bytes"}
+ECHOES = {
+    "settings",
+    "notes",
+    "warnings",
+    "seconds",
+    "step_ms",
+    "update_ms",
+    "samples_per_second",
+    "peak_rss_bytes",
+}
 ECHOES |= {"ms", "forward_ms", "backward_ms"}
 
 
@@ -88,7 +97,10 @@ class Flags(SystemTest):
 
     def write_table(self, name, seed):
         random = np.random.default_rng(seed)
-        rows = [f"{random.normal(i % 2):.2f};{random.normal():.2f};p{i // 4};{('dark', 'light')[i % 2]}" for i in range(24)]
+        rows = [
+            f"{random.normal(i % 2):.2f};{random.normal():.2f};p{i // 4};{('dark', 'light')[i % 2]}"
+            for i in range(24)
+        ]
         pathlib.Path(name).write_text("\n".join(["a;b;who;kind", *rows]))
 
     def outcome(self, command, *words):
@@ -111,7 +123,20 @@ class Flags(SystemTest):
         pathlib.Path("flipped.txt").write_text("light\ndark\n" * 12)
         run(HONE, "new", *new, "--outputs", "2", "-o", "new.tflite")
         run(HONE, "train", "new.tflite", *data, "--epochs", "2", "--keep", "last", "-o", "model.tflite")
-        run(HONE, "train", "model.tflite", *data, "--epochs", "2", "--keep", "last", "--run", "earlier", "-o", "e.tflite")
+        run(
+            HONE,
+            "train",
+            "model.tflite",
+            *data,
+            "--epochs",
+            "2",
+            "--keep",
+            "last",
+            "--run",
+            "earlier",
+            "-o",
+            "e.tflite",
+        )
         operators = json.loads(run(HONE, "inspect", "model.tflite", "--json"))["operators"]
         places["inner"] = operators[0]["outputs"][0]["tensor"]
 
@@ -129,7 +154,8 @@ class Flags(SystemTest):
                 words = [f"--{flag}", *words] if len(words) > 1 else [f"--{flag}={words[0]}"]
                 if self.outcome(command, *base, *words) == usual:
                     ignored.add(f"{command} --{flag}")
-        self.assertEqual(ignored, {"bench --train", *idle})  # That one changes only the times.
+        # The first changes only the times. The second says how to read logits, and this model ends in a softmax.
+        self.assertEqual(ignored, {"bench --train", "predict --loss", *idle})
 
     def test_photos(self):
         self.write_photos("photos", 1)
@@ -145,6 +171,19 @@ class Flags(SystemTest):
         idle = {f"{command} --group": no_feature for command in ("eval", "predict", "gradients", "export")}
         idle["predict --targets"] = "it only prints a score"
         self.check_every_flag(["--data", "table.csv", "--targets", "kind"], ["mlp", "--input", "2"], places, idle)
+
+    def test_a_projects_setting_gives_way_to_a_flag_that_leaves_it_no_meaning(self):
+        self.write_table("table.csv", 1)
+        run(HONE, "new", "mlp", "--input", "2", "--outputs", "2", "-o", "model.tflite")
+        common = ("--epochs", "1", "-o", "out.tflite", "--json")
+        data = ("--data", "table.csv", "--targets", "kind", "--val-split", "0.3", "--label-smoothing", "0.1")
+        run(HONE, "train", "model.tflite", *data, "--run", "project", *common)
+        result = json.loads(run(HONE, "train", "project", "--val", "table.csv", "--loss", "mse", *common))
+        self.assertEqual(result["validation_samples"], 24)
+        self.assertEqual(sum("is dropped" in note for note in result["notes"]), 2)
+        result = json.loads(run(HONE, "train", "project", "--val-split", "0.5", *common))
+        self.assertEqual(result["validation_samples"], 12)
+        self.assertIn("no meaning", attempt(HONE, "train", "project", "--label-smoothing", "0.1", *common).stderr)
 
     def test_the_engine_and_the_window_spell_no_flag(self):
         flags = "|".join(sorted(flags_of("train") - {"output"}))

@@ -22,6 +22,10 @@ class LabelView : public Overview {
   bool suits(const Prediction& prediction) const override { return std::holds_alternative<Labels>(prediction); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {
+    // Where labels are given for each of several positions, a sample has no one set of them.
+    const Problem& problem = *result->task.problems[output];
+    table_->setSelectionMode(problem.size() == std::ssize(problem.classes()) ? QTableView::SingleSelection
+                                                                             : QTableView::NoSelection);
     labels_ = list_classes(table_, *result, output, {tr("Label"), tr("Samples"), tr("F1")}, &ClassResult::f1);
   }
 

@@ -141,9 +141,14 @@ void ResultsPage::show_figures(const RunResult& result) {
        metric == "accuracy" ? tr("95% interval %1 to %2").arg(percent_text(low), percent_text(high)) : loss(after));
   show(1, result.task.spec.has_new_head() ? tr("Untrained head") : tr("Original"), score_text(before, metric),
        loss(before));
+  for (size_t place = 2; place < figures_.size(); ++place)
+    figures_[place]->setVisible(metric != "loss" || place - 2 < after.metrics.size());
   if (metric == "loss") {
-    show(2, tr("Mean absolute error"), number_text(after["mae"]), tr("was %1").arg(number_text(before["mae"])));
-    show(3, tr("R²"), number_text(after["r2"]), tr("was %1").arg(number_text(before["r2"])));
+    for (size_t place = 2; place < figures_.size() && place - 2 < after.metrics.size(); ++place) {
+      const Metric& other = after.metrics[place - 2];
+      show(place, metric_text(other.name), number_text(other.value),
+           tr("was %1").arg(number_text(before[other.name])));
+    }
     return;
   }
   int better = 0;
@@ -182,9 +187,9 @@ void ResultsPage::list_samples() {
   for (const SampleResult* sample : chosen)
     entries.push_back({result->on_validation() ? Part::Validation : Part::Training, sample->sample,
                        sample_caption(problem, *sample)});
-  count_->setText(problem.headline() == "loss"
-                      ? tr("Largest errors first")
-                      : tr("%1 · truth, then answer").arg(whole_text(std::ssize(entries))));
+  count_->setText((prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
+                                                                             : tr("%1 · truth, then answer"))
+                      .arg(whole_text(std::ssize(entries))));
   samples_->show_samples(
       {result, &result->task}, std::move(entries),
       filter_->currentIndex() == Selected ? tr("Click a cell that has samples.") : tr("There are none."));

@@ -1,6 +1,5 @@
 #include "ui/threads/worker.h"
 
-#include <QCoreApplication>
 #include <QDeadlineTimer>
 #include <utility>
 
@@ -17,11 +16,6 @@ void Worker::cancel() {
 Worker::~Worker() {
   if (busy()) *std::exchange(cancelled_, nullptr) = true;
   thread_.waitForDone();
-}
-
-void Worker::wait() {
-  thread_.waitForDone();
-  QCoreApplication::sendPostedEvents(this);
 }
 
 void Worker::start(std::function<Finish(const Progress&)> job) {

@@ -29,8 +29,6 @@ class Worker : public QObject {
   }
   bool busy() const { return cancelled_ != nullptr; }
   void cancel();
-  /// Waits for the job, and delivers all that it has sent to this object.
-  void wait();
 
  Q_SIGNALS:
   /// At most ten times a second. An empty activity means that the job is over.

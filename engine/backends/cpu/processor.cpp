@@ -22,7 +22,7 @@ class ProcessorProgram : public Program {
     in_parts(parts, [&](int part) {
       for (const Ready& step : steps_) {
         if (!step.packed.data() || !(frozen_too || plan_.steps[step.index].trainable)) continue;
-        // Layers too narrow to share out go to the last part, so each layer starts from another.
+        // A narrow layer is packed whole by the last part. Rotating the parts spreads such layers over the threads.
         step.kernel->pack(step.arguments[0].inputs, step.packed.data(), (part + step.index) % parts, parts);
       }
     });

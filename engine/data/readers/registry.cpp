@@ -27,7 +27,7 @@ namespace {
 
 Reader reader_for(const Reading& reading) {
   std::vector<Reader> readers = all_readers();
-  std::ranges::stable_partition(readers, [&](const Reader& reader) {
+  std::stable_partition(readers.begin(), readers.end(), [&](const Reader& reader) {
     return std::ranges::count(reading.request.preferred_readers, reader.name) > 0;
   });
   const auto found = std::ranges::find_if(readers, [&](const Reader& reader) { return reader.knows(reading); });

@@ -39,8 +39,8 @@ auto naming_flags(const Job& job) {
 
 /// These are for splitting the data, and for nothing else where no model is trained.
 bool is_for_splitting(const Setting& setting) {
-  return &setting == &keys::val_split || &setting == &keys::seed || &setting == &keys::val ||
-         &setting == &keys::val_targets;
+  return &setting == &keys::val_split || &setting == &keys::seed || &setting == &keys::group_pattern ||
+         &setting == &keys::val || &setting == &keys::val_targets;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "app/terminal/evaluation_json.h"
 #include "engine/format/printable.h"
 #include "engine/settings/message.h"
 
@@ -75,11 +76,14 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
                                       layer.operation, 100 * layer.error));
   }
   if (std::isnan(report.tuned.loss)) return;
+  print_line(arguments,
+             fmt::format("On {} {}:", report.samples,
+                         report.trained_on ? "training samples, which says little of new data" : "samples"));
+  const auto describe = [&](const Score& score) { return describe_score(score, report.headline, report.samples); };
   print_table(arguments,
-              {{"Original", std::isnan(report.original.loss) ? "has other classes"
-                                                             : describe_score(report.original, report.headline)},
-               {"Tuned", describe_score(report.tuned, report.headline)},
-               {"Written", describe_score(report.written, report.headline)}});
+              {{"Original", report.original.measured() ? describe(report.original) : "has other classes"},
+               {"Tuned", describe(report.tuned)},
+               {"Written", describe(report.written)}});
 }
 
 void draw_bar(double share, std::string_view text) {
@@ -114,13 +118,7 @@ std::string describe_bytes(int64_t bytes) {
                            : fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1 << 20));
 }
 
-std::string describe_metric(const Metric& metric) {
-  return metric_title(metric.name) + (std::abs(metric.value) >= 0.01 || metric.value == 0
-                                          ? fmt::format(" {:.3f}", metric.value)
-                                          : fmt::format(" {:.3g}", metric.value));
-}
-
-std::string describe_score(const Score& score, std::string_view headline) {
+std::string describe_briefly(const Score& score, std::string_view headline) {
   std::string text = fmt::format("loss {:.4g}", score.loss);
   for (const Metric& metric : score.metrics) {
     if (metric.name == "accuracy" || metric.name == headline) text += ", " + describe_metric(metric);
@@ -159,7 +157,8 @@ Json export_json(const ExportReport& report) {
           {"differences", report.differences},
           {"original", score_json(report.original)},
           {"tuned", score_json(report.tuned)},
-          {"written", written}};
+          {"written", written},
+          {"test", report.test ? evaluation_json(report.test->task, report.test->evaluation) : Json()}};
 }
 
 }  // namespace hone::terminal

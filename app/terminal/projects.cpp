@@ -25,7 +25,10 @@ Settings settings_for(const Arguments& arguments, Commands command) {
   // A project's split serves its training. Other commands use all the data, unless a flag asks for that split.
   if ((command & commands::training) == 0) {
     settings.set(keys::val_split, "");
-    if (!arguments.flags.has(keys::val_split)) settings.set(keys::seed, "");
+    if (!arguments.flags.has(keys::val_split)) {
+      settings.set(keys::seed, "");
+      settings.set(keys::group_pattern, "");
+    }
   }
   // A flag also replaces the project's other way of saying the same.
   const std::initializer_list<std::pair<const Setting*, const Setting*>> replacements{

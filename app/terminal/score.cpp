@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "app/terminal/console.h"
+#include "app/terminal/evaluation_json.h"
 #include "app/terminal/projects.h"
 #include "engine/export/output_checks.h"
 
@@ -16,56 +17,6 @@ Settings scoring_settings(const Arguments& arguments, Commands command) {
   if (arguments.project)
     print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
   return settings;
-}
-
-std::string output_name(const Task& task, size_t output) {
-  const Graph& graph = task.model.graph();
-  return graph.tensors[graph.outputs[output]].name;
-}
-
-Json confusion_json(const OutputResult& result) {
-  constexpr size_t kMostClasses = 4096;
-  const size_t count = result.confusion.empty() || result.classes.size() > kMostClasses ? 0 : result.classes.size();
-  std::vector<std::vector<int64_t>> rows(count, std::vector<int64_t>(count));
-  for (const auto& [pair, times] : result.confusion) {
-    if (count > 0) rows[pair.first][pair.second] = times;
-  }
-  return rows;
-}
-
-Json output_json(const Problem& problem, const OutputResult& result, size_t samples) {
-  Json object{
-      {"problem", problem.spec().problem}, {"loss", result.score.loss}, {"metrics", metrics_json(result.score)}};
-  for (const char* name : {"mae", "r2"}) {
-    if (object["metrics"].contains(name)) object[name] = result.score[name];
-  }
-  if (std::isnan(result.score.accuracy())) return object;
-  object.update({{"accuracy", result.score.accuracy()},
-                 {"accuracy_interval", accuracy_interval(result.score, samples)},
-                 {"mean_iou", mean_over(result.classes, &ClassResult::iou)},
-                 {"classes", problem.classes()},
-                 {"confusion", confusion_json(result)}});
-  for (const ClassResult& one : result.classes) {
-    object["precision"].push_back(one.precision());
-    object["recall"].push_back(one.recall());
-  }
-  return object;
-}
-
-/// The first output's keys, with the loss of all outputs together, and then each output's own.
-Json evaluation_json(const Task& task, const Evaluation& evaluation) {
-  Json outputs = Json::array();
-  for (size_t index = 0; index < evaluation.outputs.size(); ++index)
-    outputs.push_back(output_json(*task.problems[index], evaluation.outputs[index], evaluation.samples));
-  Json result{{"samples", evaluation.samples}};
-  result.update(outputs.front());
-  result["loss"] = evaluation.score.loss;
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    outputs[index]["name"] = output_name(task, index);
-    if (index == 0) outputs[index].erase("confusion");
-  }
-  result["outputs"] = outputs;
-  return result;
 }
 
 void print_classes(const Arguments& arguments, const Problem& problem, const OutputResult& result) {

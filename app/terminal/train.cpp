@@ -40,8 +40,8 @@ std::optional<Run> run_to_resume(const Arguments& arguments) {
 void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot) {
   for (const EpochPoint& point : snapshot.added.epochs) {
     std::string line = fmt::format("Epoch {:>{}}", point.epoch, std::to_string(snapshot.epochs).size());
-    if (point.epoch > 0) line += "  " + describe_score(point.train, task.headline());
-    if (task.validation.size()) line += "  validation " + describe_score(point.validation, task.headline());
+    if (point.epoch > 0) line += "  " + describe_briefly(point.train, task.headline());
+    if (task.validation.size()) line += "  validation " + describe_briefly(point.validation, task.headline());
     if (point.epoch > 0 || task.validation.size()) print_line(arguments, line);
   }
   for (const Mark& mark : snapshot.added.marks) print_line(arguments, mark.text);

@@ -14,14 +14,21 @@ struct LayerError {
   float error = 0;  ///< The norm of the difference over the norm of the float values.
 };
 
+struct TestResult {
+  Task task;  ///< That of running the written file.
+  Evaluation evaluation;
+};
+
 struct ExportReport {
   std::vector<Path> files;
   std::vector<std::string> differences;  ///< From the original file, a line each.
   // The scores are on Task::scored(), and are not measured without such samples.
-  Score original;                  ///< Of the original file. Not measured if that has other classes.
-  Score tuned;                     ///< Of the trained graph, in floats.
-  Score written;                   ///< Of the written file, read back.
-  size_t samples = 0;              ///< How many were scored.
+  Score original;           ///< Of the original file. Not measured if that has other classes.
+  Score tuned;              ///< Of the trained graph, in floats.
+  Score written;            ///< Of the written file, read back.
+  size_t samples = 0;       ///< How many were scored.
+  bool trained_on = false;  ///< Whether they are training samples, for want of any that were set aside.
+  std::optional<TestResult> test;
   std::string headline;            ///< The metric that stands for the scores.
   std::vector<LayerError> layers;  ///< Empty if the file computes the very same.
   Remarks remarks;

@@ -89,9 +89,16 @@ bool can_score(const Task& task) { return task.scored().size() > 0 && !task.scor
 
 void score_export(const Task& task, const Graph& trained, const Model& file, const Outcome* outcome,
                   const Progress& progress, ExportReport& report) {
-  const std::optional<Task> written = task.scored().size() > 0 ? task_for_file(task, file) : std::nullopt;
+  const std::optional<Task> written =
+      task.scored().size() + task.test.size() > 0 ? task_for_file(task, file) : std::nullopt;
   if (!written) return;
   const Graph& graph = written->model.graph();
+  if (task.test.size() > 0) {
+    report.test = {*written, evaluate(*written, graph, written->test, progress)};
+    report.remarks.note("On the {} test samples, the written file has {}.", task.test.size(),
+                        describe_score(report.test->evaluation.score, report.headline, task.test.size()));
+  }
+  if (task.scored().size() == 0) return;
   const bool same = computes_the_same(graph, trained);
   if (!same) report.layers = measure_layer_errors(task, trained, graph);
   if (!can_score(task)) return;
@@ -109,6 +116,7 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
                           : evaluate(task, trained, task.scored(), progress).score;
   report.written = same ? report.tuned : score_of_model(*written, progress);
   report.samples = task.scored().size();
+  report.trained_on = task.spec.trains() && task.spec.split.validation_samples == 0;
   warn_of_loss_in_export(task, graph, report);
   if (const std::string note = describe_simulation(graph); !note.empty()) report.remarks.note("{}", note);
 }

@@ -9,6 +9,7 @@
 #include "engine/jobs/conclude.h"
 #include "engine/jobs/review.h"
 #include "engine/model/error.h"
+#include "engine/setup/test_data.h"
 
 namespace hone {
 namespace {
@@ -65,9 +66,11 @@ ExportReport export_run(const Run& stored, const Settings& given, const Path& ou
   check_model_output(run.inputs, output);
   const Graph weights = best_weights(run);
   Calibration calibration = run.data == FoundData::Other ? Calibration() : calibration_of(run, weights, progress);
+  reload_test_data(run, given, progress);
   if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
   ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
                                        calibration, progress);
+  report.remarks.append(run.remarks);
   if (run.data != FoundData::Same) report.remarks.warn("{}", describe_found_data(run));
   return report;
 }

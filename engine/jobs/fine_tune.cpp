@@ -11,6 +11,7 @@
 #include "engine/runs/open_run.h"
 #include "engine/runs/run_folder.h"
 #include "engine/runs/spec_file.h"
+#include "engine/setup/test_data.h"
 #include "engine/train/trainer.h"
 
 namespace hone {
@@ -28,6 +29,7 @@ Setup open_to_resume(const FineTune& job, const Progress& progress) {
           "the data has changed since the run started. Restore it, or start a new run from this one's best "
           "weights, with {}",
           keys::start_from.with(job.resumed.string()));
+  reload_test_data(run, job.settings, progress);
   run.remarks.note(
       "Carrying on with the recipe that the run began with. {} samples to train on, {} to validate with.",
       run.train.size(), run.validation.size());
@@ -37,7 +39,7 @@ Setup open_to_resume(const FineTune& job, const Progress& progress) {
 std::shared_ptr<const Setup> set_up(const FineTune& job, const Progress& progress) {
   if (carries_on(job.resumed)) return std::make_shared<const Setup>(open_to_resume(job, progress));
   Settings settings = job.resumed.empty() ? job.settings : read_run(job.resumed, 0).settings;
-  settings.overrule(job.settings);
+  if (!job.resumed.empty()) settings.overrule(job.settings);
   if (!job.output.empty()) check_model_output(input_files(settings), job.output);
   if (job.ready && job.ready->settings == settings && job.ready->is_current()) return job.ready;
   return std::make_shared<const Setup>(prepare(settings, progress, job.ready.get()));

@@ -117,7 +117,7 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
   // Which samples are set aside depends on their classes, and the answers must not.
   const bool splits = settings[keys::val_split] > 0;
   const auto for_answers = [&](const Setting& setting) {
-    return !splits || (&setting != &keys::val_split && &setting != &keys::seed);
+    return !splits || (&setting != &keys::val_split && &setting != &keys::seed && &setting != &keys::group_pattern);
   };
   Scored result{set_up_scoring(settings.only(for_answers), TargetUse::Ignored, progress)};
   Setup& setup = result.setup;

@@ -229,6 +229,17 @@ class ClassFitter {
         fmt::join(pairs, ","), keys::labels, keys::class_map);
   }
 
+  void warn_of_dropped_classes() {
+    if (decisions_.given().has(keys::classes) || !describes_model()) return;
+    Names dropped;
+    std::ranges::copy_if(labels_, std::back_inserter(dropped), [&](const std::string& label) {
+      return !label.empty() && find_label(names_, label) == kNone;
+    });
+    if (dropped.empty()) return;
+    decisions_.warn("The tuned model no longer knows {} of its {} classes: {}. {} keeps their outputs.",
+                    dropped.size(), labels_.size(), list_of(dropped), keys::classes.with("extend"));
+  }
+
   void replace() {
     // Labels that the user gives for the new classes set their order; those of the old ones do not.
     const bool listed = fitting_.given().names.given && missing() == 0 && highest() < std::ssize(labels_) &&
@@ -237,6 +248,7 @@ class ClassFitter {
     require(missing() == 0, "{} leaves {} of the data's classes without an output", keys::class_map, missing());
     require(listed || describes_model(), "{} has {}, and names neither the model's {} nor all the data's classes",
             keys::labels, count_of(labels_.size(), "name"), count_of(model_outputs_, "output"));
+    warn_of_dropped_classes();
     if (!listed) labels_.clear();
     Names& classes = spec_.names = labels_;
     classes.resize(std::max<size_t>(labels_.size(), highest() + 1));

@@ -1,5 +1,6 @@
 #include "engine/problems/score.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <map>
 
@@ -28,6 +29,25 @@ std::string metric_title(std::string_view name) {
   const size_t gap = name.find('_');
   if (gap != name.npos) return metric_title(name.substr(0, gap)) + " " + metric_title(name.substr(gap + 1));
   return std::string(kInitials.contains(name) ? kInitials.at(name) : name);
+}
+
+std::string describe_metric(const Metric& metric) {
+  return metric_title(metric.name) + (std::abs(metric.value) >= 0.01 || metric.value == 0
+                                          ? fmt::format(" {:.3f}", metric.value)
+                                          : fmt::format(" {:.3g}", metric.value));
+}
+
+std::string describe_score(const Score& score, std::string_view headline, size_t samples) {
+  std::string text = fmt::format("loss {:.4g}", score.loss);
+  for (const Metric& metric : score.metrics) {
+    const bool uneven =
+        headline == "accuracy" && metric.name == "mean_recall" && std::abs(metric.value - score.accuracy()) > 0.01;
+    if (metric.name == "accuracy" || metric.name == headline || uneven) text += ", " + describe_metric(metric);
+    if (metric.name != "accuracy" || headline != "accuracy") continue;
+    const auto [low, high] = confidence_interval(metric.value, static_cast<double>(samples));
+    text += fmt::format(" (95% interval {:.3f} to {:.3f})", low, high);
+  }
+  return text;
 }
 
 std::pair<double, double> confidence_interval(double share, double trials) {

@@ -32,6 +32,13 @@ bool beats(const Score& score, const Score& other, std::string_view metric);
 /// For people: "mean IoU" for "mean_iou".
 std::string metric_title(std::string_view name);
 
+/// As "accuracy 0.750".
+std::string describe_metric(const Metric& metric);
+
+/// The loss, any accuracy and the `headline` metric, measured on so many samples. An accuracy that is the headline
+/// gets its interval, and also the mean recall where uneven classes set the two apart.
+std::string describe_score(const Score& score, std::string_view headline, size_t samples);
+
 /// Wilson's 95% interval for a share of so many trials.
 std::pair<double, double> confidence_interval(double share, double trials);
 

@@ -16,8 +16,9 @@ namespace {
 
 /// Whether a setting may differ when a run is opened again: the data's place and decimal mark, threads and cache.
 bool may_change(const Setting& setting) {
-  constexpr const Setting* kFree[]{&keys::data,    &keys::targets, &keys::val,     &keys::val_targets,
-                                   &keys::decimal, &keys::threads, &keys::cache_mb};
+  constexpr const Setting* kFree[]{&keys::data,        &keys::targets, &keys::val,
+                                   &keys::val_targets, &keys::test,    &keys::test_targets,
+                                   &keys::decimal,     &keys::threads, &keys::cache_mb};
   return std::ranges::count(kFree, &setting) > 0;
 }
 

@@ -8,7 +8,7 @@ namespace hone {
 namespace {
 
 /// "targets" holds either a file or the names of columns. A file is marked by a slash.
-bool names_targets(const Setting& setting) { return &setting == &keys::targets || &setting == &keys::val_targets; }
+bool names_targets(const Setting& setting) { return setting.name.ends_with("targets"); }
 
 /// The same settings, with `change(setting, text)` in place of each text.
 template <class Change>

@@ -18,6 +18,7 @@ void choose_augmentation(Draft& draft) {
   std::vector<std::string>& names = draft.spec.input.augmentation;
   names = draft.decisions.obey(keys::augment).value_or(habits_of(draft).augmentation);
   std::erase(names, "none");
+  if (!draft.decisions.given().has(keys::augment)) drop_harmful_augmentation(draft, names);
   draft.decisions.record(keys::augment, names.empty() ? "none" : fmt::format("{}", fmt::join(names, ",")));
   draft.train.augmentation = Augmentation(names, *draft.train.dataset);
   require(!draft.train.augmentation.moves_pixels() ||

@@ -32,9 +32,9 @@ std::string data_key(const Setup& setup, const DataRequest& request) {
                       fmt::join(port.quantization.scales, " "), fmt::join(port.quantization.zero_points, " "));
     }
   }
-  const std::initializer_list<const Setting*> later{&keys::val_split,  &keys::labels,    &keys::input_range,
-                                                    &keys::input_mean, &keys::input_std, &keys::augment,
-                                                    &keys::cache_mb};
+  const std::initializer_list<const Setting*> later{&keys::val_split,   &keys::group_pattern, &keys::labels,
+                                                    &keys::input_range, &keys::input_mean,    &keys::input_std,
+                                                    &keys::augment,     &keys::cache_mb};
   for (const Setting* setting : request.settings.given()) {
     if (setting->group != Setting::Group::Data || std::ranges::count(later, setting) > 0) continue;
     const auto stamp = setup.stamps.find(setting->name);
@@ -42,20 +42,6 @@ std::string data_key(const Setup& setup, const DataRequest& request) {
                        stamp == setup.stamps.end() ? 0 : stamp->second);
   }
   return key;
-}
-
-/// There is one of `targets` for each path, or the last serves them all.
-std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector<Path>& paths,
-                                          std::span<const std::string> targets, const Progress& progress) {
-  request.cache_bytes /= paths.size();
-  std::vector<Dataset> parts;
-  for (size_t part = 0; part < paths.size(); ++part) {
-    request.path = paths[part];
-    request.targets = targets.empty() ? "" : targets.size() == paths.size() ? targets[part] : targets.back();
-    parts.push_back(open_dataset(request, progress));
-    request.preferred_features = parts.front().feature_names;
-  }
-  return std::make_shared<const Dataset>(merge_datasets(std::move(parts), paths));
 }
 
 Examples report_reading(std::shared_ptr<const Dataset> dataset, Decisions& decisions) {
@@ -94,6 +80,19 @@ DataRequest data_request(const Task& task) {
   for (const int tensor : task.spec.focus.outputs.empty() ? graph.outputs : task.spec.focus.outputs)
     request.outputs.push_back(port_of(model, plan, tensor, &Signature::outputs));
   return request;
+}
+
+std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector<Path>& paths,
+                                          std::span<const std::string> targets, const Progress& progress) {
+  request.cache_bytes /= paths.size();
+  std::vector<Dataset> parts;
+  for (size_t part = 0; part < paths.size(); ++part) {
+    request.path = paths[part];
+    request.targets = targets.empty() ? "" : targets.size() == paths.size() ? targets[part] : targets.back();
+    parts.push_back(open_dataset(request, progress));
+    request.preferred_features = parts.front().feature_names;
+  }
+  return std::make_shared<const Dataset>(merge_datasets(std::move(parts), paths));
 }
 
 void load_data(Setup& setup, Decisions& decisions, const Progress& progress, const Setup* lender) {

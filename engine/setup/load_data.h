@@ -8,6 +8,10 @@ namespace hone {
 /// What a file must fit to be data for the task, and how its spec says to read it. The path is left open.
 DataRequest data_request(const Task& task);
 
+/// Reads the paths as one dataset. There is one of `targets` for each path, or the last serves them all.
+std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector<Path>& paths,
+                                          std::span<const std::string> targets, const Progress& progress);
+
 /// Reads the data that the decisions name into `train`, and any separate validation data into `validation`, with
 /// all their samples and no targets. Where the spec has readers or features already, the data must suit them.
 void load_data(Setup& setup, Decisions& decisions, const Progress& progress, const Setup* lender);

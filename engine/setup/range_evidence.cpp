@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "engine/data/labels.h"
 #include "engine/data/split.h"
@@ -20,7 +21,8 @@ constexpr std::array<Range, 4> kUsualRanges{{{0, 1}, {-1, 1}, {0, 255}, {-128, 1
 /// How the untouched model answers under one input range.
 struct Trial {
   double loss = 0;
-  bool knows_classes = false;  ///< Whether its accuracy is clearly above chance.
+  bool knows_classes = false;  ///< Whether its accuracy is far above chance.
+  bool knows_some = false;     ///< Whether it is above chance at all, on data that has only some of the classes.
   /// In nats: high when each answer is sure and the answers differ. Noise and saturation both give little.
   double information = 0;
   double spread = 0;  ///< The mean distance from the lowest logit to the highest.
@@ -41,6 +43,8 @@ Trial judge(const Eigen::ArrayXXd& logits, const std::vector<int>& truth) {
   }
   const double chance = 1 / static_cast<double>(logits.rows());
   trial.knows_classes = confidence_interval(std::min(1.0, accuracy), count).first > (1 + 3 * chance) / 4;
+  trial.knows_some = std::ssize(std::set(truth.begin(), truth.end())) < logits.rows() &&
+                     confidence_interval(std::min(1.0, accuracy), count).first > chance;
   return trial;
 }
 
@@ -146,6 +150,10 @@ RangeGuess guess_input_range(const Task& task, const KnownNames& names) {
                 : *mean > 0.05 ? 0
                                : 1,
                 fmt::format("the first layer is centred for inputs around {:.2g}", *mean), false);
+  // Right answers for a few classes are not varied, so the next rule would favour a range that scatters them.
+  if (trials[lowest_loss(trials)].knows_some)
+    return pick(lowest_loss(trials),
+                "it gives the untouched model its lowest loss on the classes that the data has", false);
   if (trials[1].information > 1.2 * trials[0].information)
     return pick(1, "the untouched model's answers are surer and more varied with it", false);
   return pick(0, "it is the most common, and nothing speaks against it", false);

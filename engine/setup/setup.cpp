@@ -9,6 +9,7 @@
 #include "engine/setup/names.h"
 #include "engine/setup/quantization.h"
 #include "engine/setup/steps.h"
+#include "engine/setup/test_data.h"
 
 namespace hone {
 namespace {
@@ -47,6 +48,10 @@ void accept_idle_values(Decisions& decisions) {
   for (const auto& [setting, is_idle] : idle) {
     if (is_idle) decisions.mark_obeyed(*setting);
   }
+}
+
+void obey_test_data(Decisions& decisions) {
+  if (decisions.obey(keys::test)) decisions.mark_obeyed(keys::test_targets);
 }
 
 Setup finish_draft(Draft& draft) {
@@ -114,7 +119,10 @@ Setup set_up_training(const Settings& settings, const Progress& progress, const 
     choose_class_weights(draft);
     choose_recipe(draft);
   });
-  return finish_draft(draft);
+  obey_test_data(draft.decisions);
+  Setup setup = finish_draft(draft);
+  load_test_data(setup, progress, lender);
+  return setup;
 }
 
 Setup set_up_scoring(const Settings& settings, TargetUse targets, const Progress& progress, const Setup* lender,
@@ -126,6 +134,7 @@ Setup set_up_scoring(const Settings& settings, TargetUse targets, const Progress
     focus_on_losses(draft);
   const std::string obstacle = compile(draft.model.graph(), {}).obstacle;
   require(obstacle.empty(), "{}: {}", settings.model.string(), obstacle);
+  obey_test_data(draft.decisions);
   draft.arithmetic = Arithmetic::Integer;
   if (const std::string note = describe_simulation(draft.model.graph()); !note.empty())
     draft.decisions.note("{}", note);
@@ -159,6 +168,7 @@ Setup set_up_conversion(const Settings& settings, const Progress& progress) {
       require(draft.decisions.chosen().has(*setting), "{} has no meaning without {}", *setting, keys::data);
     setup = finish_draft(draft);
   }
+  load_test_data(setup, progress);
   setup.arithmetic = Arithmetic::Float;
   setup.new_names = settings.has(keys::labels);
   setup.spec.precision = settings[keys::precision].value_or(Precision::Same);

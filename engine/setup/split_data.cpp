@@ -1,3 +1,4 @@
+#include <QRegularExpression>
 #include <algorithm>
 #include <set>
 
@@ -16,6 +17,30 @@ void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks
     unknown.erase(dataset.name(sample));
   for (const std::string& name : unknown)
     remarks.warn("No sample is named \"{}\". Their names are like \"{}\".", name, dataset.name(0));
+}
+
+/// A sample whose name does not match keeps the group that it had, or is one by itself.
+Dataset grouped_by_name(Dataset dataset, const std::string& pattern, Remarks& remarks) {
+  const QRegularExpression expression(QString::fromStdString(pattern));
+  require(expression.captureCount() > 0, "{} needs a regular expression with a part in brackets, such as (.*)_\\d+",
+          keys::group_pattern);
+  const auto count = static_cast<int>(dataset.size());
+  for (int sample = static_cast<int>(dataset.groups.size()); sample < count; ++sample)
+    dataset.groups.push_back(sample);
+  const int first = std::ranges::max(dataset.groups) + 1;
+  std::map<QString, int> groups;
+  int matched = 0;
+  for (int sample = 0; sample < count; ++sample) {
+    const QRegularExpressionMatch match = expression.match(QString::fromStdString(dataset.names[sample]));
+    if (!match.hasMatch()) continue;
+    dataset.groups[sample] =
+        groups.try_emplace(match.captured(1), first + static_cast<int>(groups.size())).first->second;
+    ++matched;
+  }
+  require(matched > 0, "{} matches no sample. Their names are like \"{}\"", keys::group_pattern,
+          dataset.names.front());
+  remarks.note("{} puts {} of the {} samples into {} groups.", keys::group_pattern, matched, count, groups.size());
+  return dataset;
 }
 
 void warn_of_changed_split(Draft& draft) {
@@ -78,8 +103,12 @@ void split_data(Draft& draft) {
   warn_of_unknown_samples(edits, dataset, decisions);
   std::erase_if(train.indices, [&](int sample) { return is_excluded(edits, dataset, sample); });
   const bool separate = has_separate_validation(draft);
-  Split split = split_dataset(dataset, train.indices, {train.classes().begin(), train.classes().end()},
-                              separate ? 0 : decisions.obey(keys::val_split, 0.15), decisions.obey(keys::seed, 0));
+  const double share = separate ? 0 : decisions.obey(keys::val_split, 0.15);
+  const std::optional<std::string> pattern =
+      share > 0 && !dataset.names.empty() ? decisions.obey(keys::group_pattern) : std::nullopt;
+  Split split =
+      split_dataset(pattern ? grouped_by_name(dataset, *pattern, decisions) : dataset, train.indices,
+                    {train.classes().begin(), train.classes().end()}, share, decisions.obey(keys::seed, 0));
   train.indices = std::move(split.train);
   require(train.size() > 0, "no sample is left to train on. Lower {}, or exclude fewer", keys::val_split);
   decisions.append({.warnings = split.warnings});

@@ -39,6 +39,9 @@ void standardize(Draft& draft);
 /// Also reports how the classes are represented.
 void choose_class_weights(Draft& draft);
 
+/// Removes each transform that makes the samples of one class look like those of another.
+void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names);
+
 /// Fills in the recipe and the augmentation.
 void choose_recipe(Draft& draft);
 

@@ -43,7 +43,7 @@ void assemble(Task& task) {
   if (standardization && standardization->targets) scale_targets(task.model.graph(), *standardization->targets);
   task.problems = make_problems(spec.outputs, task.model.graph());
   if (spec.trains()) prepare_quantization(task);
-  for (Examples* examples : {&task.train, &task.validation}) {
+  for (Examples* examples : {&task.train, &task.validation, &task.test}) {
     examples->normalization = standardization ? standardization->features : spec.input.normalization;
     if (!examples->targets.empty()) examples->problems = task.problems;
   }

@@ -28,6 +28,7 @@ struct Task {
   std::optional<Graph> start;  ///< The graph of `model` with an earlier run's weights, to start from.
   Examples train;              ///< Its dataset is null if the task has no data.
   Examples validation;         ///< May have no samples.
+  Examples test;               ///< Only for scoring the written file. Usually it has no samples.
 
   /// Those of the first output: see Problem::classes().
   std::vector<std::string> classes() const {

@@ -136,6 +136,13 @@ void ExportDialog::show_report(const ExportReport& report) {
   if (report.files.empty()) return;
   QStringList text;
   for (const Path& file : report.files) text << tr("Wrote %1").arg(path_text(file));
+  if (report.written.measured()) {
+    text << QString()
+         << (report.trained_on ? tr("On %1 training samples, which says little of new data: %2.")
+                               : tr("On %1 validation samples: %2."))
+                .arg(whole_text(static_cast<int64_t>(report.samples)),
+                     qt(describe_score(report.written, report.headline, report.samples)));
+  }
   for (const std::string& note : report.remarks.lines()) text << QString() << qt(note);
   if (const auto& result = review_.result(); result && !report.layers.empty()) {
     std::vector<LayerError> worst = report.layers;

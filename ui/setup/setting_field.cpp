@@ -44,10 +44,10 @@ SettingField::SettingField(Document& document, const Setting& setting, const QSt
     text_->addAction(make_action(this, tr("Choose…"), "open", {},
                                  [this] {
                                    const QString title = qt(setting_.title);
-                                   // Labels are a file and a run is a folder. Validation data is of the same sort
-                                   // as the training data.
+                                   // Labels are a file and a run is a folder. Validation and test data are of the
+                                   // same sort as the training data.
                                    const bool folder = &setting_ == &keys::start_from ||
-                                                       (&setting_ == &keys::val &&
+                                                       ((&setting_ == &keys::val || &setting_ == &keys::test) &&
                                                         QDir(qt(document_.settings().text(keys::data))).exists());
                                    const Path path = folder ? choose_folder(this, title) : choose_file(this, title);
                                    if (!path.empty()) commit(path_text(path));

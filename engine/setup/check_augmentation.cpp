@@ -1,0 +1,116 @@
+// A mirrored flower is the same flower, but a mirrored left arrow is a right one. Only the data can tell.
+#include <Eigen/Core>
+#include <algorithm>
+
+#include "engine/data/split.h"
+#include "engine/edit/head.h"
+#include "engine/model/error.h"
+#include "engine/setup/steps.h"
+
+namespace hone {
+namespace {
+
+/// A column for each sample, before normalization.
+using Columns = Eigen::MatrixXf;
+
+/// Up to so many training samples of each class that has enough to judge by.
+std::vector<int> samples_to_judge(const Examples& train, size_t each, size_t most) {
+  constexpr size_t kFewest = 4;
+  std::map<int, std::vector<int>> members;
+  for (const int sample : train.indices) members[train.classes()[sample]].push_back(sample);
+  each = std::clamp<size_t>(most / members.size(), 6, each);
+  std::vector<int> samples;
+  for (const auto& [output, own] : members) {
+    if (own.size() < kFewest || samples.size() >= most) continue;
+    std::ranges::copy(some_of(own, each), std::back_inserter(samples));
+  }
+  return samples;
+}
+
+/// A transform may leave a sample as it is, as a flip does half of the time. It then gets another try.
+Columns transformed(const Columns& plain, const Augmentation& augmentation) {
+  constexpr int kTries = 12;
+  Columns changed = plain;
+  for (Eigen::Index sample = 0; sample < plain.cols(); ++sample) {
+    for (int attempt = 0; attempt < kTries && changed.col(sample) == plain.col(sample); ++attempt)
+      augmentation.apply({{changed.col(sample).data(), static_cast<size_t>(plain.rows())}},
+                         Random(sample).fork(attempt));
+  }
+  return changed;
+}
+
+/// What the untouched model's last layer receives or, without one, what the model gives.
+Columns features_of(const Task& task, const Columns& samples) {
+  const Graph& graph = task.original.graph();
+  const std::optional<Head> head = find_head(graph);
+  Examples examples = all_samples(std::make_shared<const Dataset>(Dataset{
+      samples_in_memory(task.train.dataset->inputs->shape(), {samples.data(), samples.data() + samples.size()})}));
+  examples.normalization = task.train.normalization;
+  const std::vector<float> values =
+      predict(graph, {head ? graph.operations[head->operation].inputs[0] : graph.outputs[0]}, examples,
+              task.machine.threads);
+  return Eigen::Map<const Columns>(values.data(), std::ssize(values) / samples.cols(), samples.cols());
+}
+
+/// By a sample's class, and then by the class of the nearest other plain sample: how often that occurs.
+std::map<std::pair<int, int>, int> count_neighbours(const Columns& samples, const Columns& plain,
+                                                    const std::vector<int>& classes) {
+  // Each column has the squared distances, less a constant.
+  Columns distances = (-2 * plain.transpose() * samples).colwise() + plain.colwise().squaredNorm().transpose();
+  distances.diagonal().setConstant(INFINITY);
+  std::map<std::pair<int, int>, int> counts;
+  for (Eigen::Index sample = 0; sample < samples.cols(); ++sample) {
+    Eigen::Index nearest = 0;
+    distances.col(sample).minCoeff(&nearest);
+    ++counts[{classes[sample], classes[nearest]}];
+  }
+  return counts;
+}
+
+/// A class whose samples mostly resemble each other, and the class that most of them resemble once they are
+/// changed.
+std::optional<std::pair<int, int>> find_turned_class(const Columns& plain, const Columns& changed,
+                                                     const std::vector<int>& classes) {
+  std::map<std::pair<int, int>, int> before = count_neighbours(plain, plain, classes);
+  for (const auto& [pair, count] : count_neighbours(changed, plain, classes)) {
+    const auto members = std::ranges::count(classes, pair.first);
+    if (pair.first == pair.second || 3 * before[{pair.first, pair.first}] < 2 * members || count <= before[pair])
+      continue;
+    // Among many classes, a few samples will change their neighbour by chance.
+    const auto trials = static_cast<double>(members);
+    if (confidence_interval((count - before[pair]) / trials, trials).first > 0.45) return pair;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names) {
+  const Examples& train = draft.train;
+  if (names.empty() || train.classes().empty()) return;
+  const bool costly = compile(draft.original.graph(), {}).macs > 50'000'000;
+  const std::vector<int> samples = samples_to_judge(train, 24, costly ? 72 : 144);
+  if (samples.empty()) return;
+  Columns plain(elements(train.dataset->inputs->shape()), samples.size());
+  std::vector<int> classes;
+  for (const int sample : samples) {
+    train.read_plain(sample, std::nullopt,
+                     {plain.col(std::ssize(classes)).data(), static_cast<size_t>(plain.rows())});
+    classes.push_back(train.classes()[sample]);
+  }
+  const Columns plain_features = features_of(draft, plain);
+
+  std::erase_if(names, [&](const std::string& name) {
+    const Columns changed = transformed(plain, Augmentation({name}, *train.dataset));
+    // A model that was trained with a transform is blind to it, and pixels are blind to where a thing lies.
+    std::optional<std::pair<int, int>> turned = find_turned_class(plain, changed, classes);
+    if (!turned) turned = find_turned_class(plain_features, features_of(draft, changed), classes);
+    if (turned) {
+      draft.decisions.note("Augmentation leaves out {}, which makes \"{}\" look like \"{}\". {} overrules that.",
+                           name, draft.classes()[turned->first], draft.classes()[turned->second], keys::augment);
+    }
+    return turned.has_value();
+  });
+}
+
+}  // namespace hone

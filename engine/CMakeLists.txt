@@ -33,8 +33,8 @@ hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 hone_hot_target(hone_kernels)
 # Highway compiles a file once for each instruction set, by including it again.
-set_source_files_properties(kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp kernels/update.cpp
-                            data/transforms/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp
+                            kernels/update.cpp data/transforms/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
@@ -49,7 +49,7 @@ hone_layer(problems PUBLIC hone_backends hone_data PRIVATE Eigen3::Eigen)
 hone_hot_sources(problems/loss.cpp)
 
 hone_layer(train PUBLIC hone_problems PRIVATE Eigen3::Eigen)
-hone_hot_sources(train/calibration.cpp)
+hone_hot_sources(train/calibration.cpp train/convex_head.cpp train/norm_estimates.cpp)
 hone_schema(train checkpoint)
 
 hone_layer(setup PUBLIC hone_train PRIVATE Eigen3::Eigen Qt6::Core)

@@ -23,6 +23,9 @@ Quality quality_of(const Score& score) { return {score.loss, score.accuracy()}; 
 
 Report report_of(const ExportReport& report, Remarks remarks) {
   remarks.append(report.remarks);
+  if (report.basis == Basis::OutOfFold)
+    remarks.note("The tuned score is on {}.", describe_basis(Basis::OutOfFold, report.samples));
+  if (report.retention) remarks.append({describe_retention(*report.retention)});
   std::vector<std::string> notes = remarks.lines();
   for (std::string& note : notes) note = with_flags(note);
   return {report.files, std::move(notes), quality_of(report.original), quality_of(report.written)};

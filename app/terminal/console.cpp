@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "app/terminal/evaluation_json.h"
+#include "engine/data/text.h"
 #include "engine/format/printable.h"
 #include "engine/settings/message.h"
 
@@ -30,6 +31,35 @@ Json naming_flags(Json value) {
   if (!value.is_structured()) return value;
   for (Json& item : value) item = naming_flags(std::move(item));
   return value;
+}
+
+void print_retention(const Arguments& arguments, const Retention& retention) {
+  constexpr size_t kMostRows = 40;
+  std::vector<std::vector<std::string>> rows{{"Class", "Samples", "Before", "After"}};
+  for (const ClassChange& one : std::span(retention.classes).first(std::min(kMostRows, retention.classes.size()))) {
+    const bool probed = one.evidence == Evidence::Agreement;
+    rows.push_back({one.name, fmt::format("{} {}", one.samples, probed ? "probes" : name_of(one.evidence)),
+                    probed ? "" : fmt::format("{:.3f}", one.before),
+                    fmt::format("{:.3f}{}", one.after, probed ? " agree" : "")});
+  }
+  print_table(arguments, rows);
+  if (retention.classes.size() > kMostRows) print_line(arguments, "--json lists the other classes.");
+  for (const std::string& line : describe_retention(retention)) print_line(arguments, line);
+}
+
+Json retention_json(const Retention& retention) {
+  Json classes = Json::array();
+  for (const ClassChange& one : retention.classes) {
+    classes.push_back({{"class", one.name},
+                       {"evidence", name_of(one.evidence)},
+                       {"samples", one.samples},
+                       {"before", one.before},
+                       {"after", one.after}});
+  }
+  return {{"agreement", retention.agreement},
+          {"probes", retention.probes},
+          {"classes", classes},
+          {"unmeasured", retention.unmeasured}};
 }
 
 }  // namespace
@@ -76,14 +106,14 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
                                       layer.operation, 100 * layer.error));
   }
   if (std::isnan(report.tuned.loss)) return;
-  print_line(arguments,
-             fmt::format("On {} {}:", report.samples,
-                         report.trained_on ? "training samples, which says little of new data" : "samples"));
+  print_line(arguments, fmt::format("On {}:", report.basis ? describe_basis(*report.basis, report.samples)
+                                                           : count_of(report.samples, "sample")));
   const auto describe = [&](const Score& score) { return describe_score(score, report.headline, report.samples); };
-  print_table(arguments,
-              {{"Original", report.original.measured() ? describe(report.original) : "has other classes"},
-               {"Tuned", describe(report.tuned)},
-               {"Written", describe(report.written)}});
+  const std::vector<std::vector<std::string>> rows{{"Original", report.original.measured() ? describe(report.original) : "has other classes"},
+      {"Tuned", describe(report.tuned)}, {"Written", describe(report.written)}};
+  print_table(arguments, rows);
+  if (!report.caveat.empty()) print_line(arguments, "Warning: " + report.caveat);
+  if (report.retention) print_retention(arguments, *report.retention);
 }
 
 void draw_bar(double share, std::string_view text) {
@@ -118,14 +148,6 @@ std::string describe_bytes(int64_t bytes) {
                            : fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1 << 20));
 }
 
-std::string describe_briefly(const Score& score, std::string_view headline) {
-  std::string text = fmt::format("loss {:.4g}", score.loss);
-  for (const Metric& metric : score.metrics) {
-    if (metric.name == "accuracy" || metric.name == headline) text += ", " + describe_metric(metric);
-  }
-  return text;
-}
-
 std::pair<double, double> accuracy_interval(const Score& score, size_t samples) {
   return confidence_interval(score.accuracy(), static_cast<double>(samples));
 }
@@ -150,8 +172,12 @@ Json export_json(const ExportReport& report) {
   if (report.written.measured()) written["samples"] = report.samples;
   if (!std::isnan(report.written.accuracy()))
     written["accuracy_interval"] = accuracy_interval(report.written, report.samples);
+  if (report.written.measured() && report.basis) written["scored_on"] = name_of(*report.basis);
+  std::vector<std::string> warnings = report.remarks.warnings;
+  if (!report.caveat.empty() && std::ranges::count(warnings, report.caveat) == 0) warnings.push_back(report.caveat);
   return {{"notes", report.remarks.notes},
-          {"warnings", report.remarks.warnings},
+          {"warnings", warnings},
+          {"kept", report.retention ? retention_json(*report.retention) : Json()},
           {"layer_errors", layers},
           {"files", std::vector<std::string>(report.files.begin(), report.files.end())},
           {"differences", report.differences},

@@ -32,8 +32,6 @@ Progress progress_bar();
 
 std::string describe_duration(double seconds);
 std::string describe_bytes(int64_t bytes);
-/// The loss, any accuracy, and the metric `headline`.
-std::string describe_briefly(const Score& score, std::string_view headline);
 
 /// The 95% interval, as if each sample were one trial.
 std::pair<double, double> accuracy_interval(const Score& score, size_t samples);

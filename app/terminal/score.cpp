@@ -38,28 +38,17 @@ void print_classes(const Arguments& arguments, const Problem& problem, const Out
   if (!seen.empty()) print_table(arguments, rows);
 }
 
-std::string describe_fully(const Score& score, size_t samples, std::string_view headline) {
-  std::string text = fmt::format("loss {:.4g}", score.loss);
-  for (const Metric& metric : score.metrics) {
-    text += ", " + describe_metric(metric);
-    if (metric.name != "accuracy" || headline != "accuracy") continue;
-    const auto [low, high] = accuracy_interval(score, samples);
-    text += fmt::format(" (95% interval {:.3f} to {:.3f})", low, high);
-  }
-  return text;
-}
-
 void print_evaluation(const Arguments& arguments, const Task& task, const Evaluation& evaluation) {
   const bool several = evaluation.outputs.size() > 1;
   print_line(arguments, fmt::format("{} samples: {}", evaluation.samples,
-                                    describe_fully(several ? Score{evaluation.score.loss} : evaluation.score,
-                                                   evaluation.samples, task.headline())));
+                                    describe_score(several ? Score{evaluation.score.loss} : evaluation.score,
+                                                   task.headline(), evaluation.samples, true)));
   for (size_t index = 0; index < evaluation.outputs.size(); ++index) {
     const OutputResult& result = evaluation.outputs[index];
     if (several)
-      print_line(arguments,
-                 fmt::format("Output \"{}\": {}", output_name(task, index),
-                             describe_fully(result.score, evaluation.samples, task.problems[index]->headline())));
+      print_line(arguments, fmt::format("Output \"{}\": {}", output_name(task, index),
+                                        describe_score(result.score, task.problems[index]->headline(),
+                                                       evaluation.samples, true)));
     print_classes(arguments, *task.problems[index], result);
   }
 }
@@ -81,9 +70,8 @@ void predict(const Arguments& arguments) {
       write_predictions(scoring_settings(arguments, commands::predict), arguments.output, progress_bar());
   print_remarks(arguments, scored.setup.remarks);
   if (scored.evaluation.score.measured())
-    print_line(arguments,
-               "Against the targets: " +
-                   describe_fully(scored.evaluation.score, scored.evaluation.samples, scored.setup.headline()));
+    print_line(arguments, "Against the targets: " + describe_score(scored.evaluation.score, scored.setup.headline(),
+                                                                   scored.evaluation.samples, true));
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 

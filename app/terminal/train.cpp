@@ -40,9 +40,13 @@ std::optional<Run> run_to_resume(const Arguments& arguments) {
 void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot) {
   for (const EpochPoint& point : snapshot.added.epochs) {
     std::string line = fmt::format("Epoch {:>{}}", point.epoch, std::to_string(snapshot.epochs).size());
-    if (point.epoch > 0) line += "  " + describe_briefly(point.train, task.headline());
-    if (task.validation.size()) line += "  validation " + describe_briefly(point.validation, task.headline());
-    if (point.epoch > 0 || task.validation.size()) print_line(arguments, line);
+    if (point.epoch > 0) line += "  " + describe_score(point.train, task.headline(), 0);
+    if (point.validation.measured()) {
+      line += fmt::format("  {} {}, of {}", name_of(task.spec.basis()),
+                          describe_score(point.validation, task.headline(), task.scored().size()),
+                          task.scored().size());
+    }
+    if (point.epoch > 0 || point.validation.measured()) print_line(arguments, line);
   }
   for (const Mark& mark : snapshot.added.marks) print_line(arguments, mark.text);
   if (!snapshot.activity.empty()) return draw_bar(snapshot.activity_share, snapshot.activity);
@@ -65,6 +69,7 @@ Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report
               {"classes", task.classes()},
               {"train_samples", task.train.size()},
               {"validation_samples", task.validation.size()},
+              {"folds", task.spec.recipe.folds},
               {"problem", task.spec.outputs.front().problem},
               {"epochs", epochs},
               {"kept_epoch", outcome.kept_epoch}};

@@ -12,8 +12,9 @@ namespace {
 Run best_run(const Arguments& arguments) {
   const BestRun best = choose_best_run(*arguments.project, progress_bar());
   for (const std::string& note : best.notes) print_line(arguments, note);
-  print_line(arguments, fmt::format("{} is the best: {}.", best.run.name,
-                                    describe_briefly(best.run.score, best.run.headline)));
+  print_line(arguments, fmt::format("{} is the best, on {}: {}.", best.run.name,
+                                    describe_basis(best.run.basis, best.run.samples),
+                                    describe_score(best.run.score, best.run.headline, best.run.samples)));
   return best.run;
 }
 

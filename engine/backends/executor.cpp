@@ -105,23 +105,31 @@ void Executor::load_weights(bool frozen_too) {
   for (const auto& program : programs_) program->load_weights(frozen_too);
 }
 
-void Executor::run(Batch& batch, bool backward) {
-  used_lanes_ = std::min(plan_->lanes, batch.size);
-  in_parts(used_lanes_, [&](int lane) {
+void Executor::run(Batch& batch, const Pass& pass) {
+  // Lanes share out whole groups, or else single samples.
+  const bool grouped = plan_->request.norm_group > 0;
+  const int units = grouped ? (batch.size - 1) / plan_->shard + 1 : batch.size;
+  const int lanes = std::min(plan_->lanes, units);
+  const int filled_lanes = pass.adds ? used_lanes_ : 0;
+  used_lanes_ = std::max(lanes, filled_lanes);
+  samples_ = batch.size + (pass.adds ? samples_ : 0);
+  in_parts(lanes, [&](int lane) {
     const FlushDenormals flush;
-    Shard shard{.lane = lane, .threads = std::max(1, plan_->request.threads / used_lanes_)};
+    Shard shard{
+        .lane = lane, .threads = std::max(1, plan_->request.threads / lanes), .first = lane >= filled_lanes};
     if (timing_) shard.times = lanes_[lane].times;
-    std::ranges::fill(shard.times, StepTime());
-    const Share share(batch.size, lane, used_lanes_);
-    for (int64_t first = share.begin; first < share.end; first += plan_->shard) {
-      shard.samples = static_cast<int>(std::min<int64_t>(plan_->shard, share.end - first));
-      shard.first = first == share.begin;
-      run_shard(shard, batch, static_cast<int>(first), backward);
+    if (shard.first) std::ranges::fill(shard.times, StepTime());
+    const Share share(units, lane, lanes);
+    for (int64_t unit = share.begin; unit < share.end; unit += grouped ? 1 : plan_->shard) {
+      const Share group(batch.size, static_cast<int>(unit), units);
+      shard.samples = static_cast<int>(grouped ? group.size() : std::min<int64_t>(plan_->shard, share.end - unit));
+      run_shard(shard, batch, static_cast<int>(group.begin), pass);
+      shard.first = false;
     }
   });
 }
 
-void Executor::run_shard(const Shard& shard, Batch& batch, int first, bool backward) {
+void Executor::run_shard(const Shard& shard, Batch& batch, int first, const Pass& pass) {
   const std::vector<Port>& ports = memory_[shard.lane].ports;
   int64_t offset = 0;
   for (const int tensor : plan_->request.inputs) {
@@ -145,21 +153,22 @@ void Executor::run_shard(const Shard& shard, Batch& batch, int first, bool backw
       std::copy_n(output.at(i), output.size, batch.output(first + i).data() + offset);
     offset += output.size;
   }
-  measure_losses(shard, batch, first, backward);
-  if (!backward) return;
+  measure_losses(shard, batch, first, pass);
+  if (!pass.backward) return;
   for (auto program = programs_.rbegin(); program != programs_.rend(); ++program) (*program)->backward(shard);
 }
 
-void Executor::measure_losses(const Shard& shard, Batch& batch, int first, bool backward) {
+void Executor::measure_losses(const Shard& shard, Batch& batch, int first, const Pass& pass) {
   int64_t offset = 0;
   for (size_t index = 0; index < losses_.size(); ++index) {
     const Objective& objective = *objectives_[index];
     const Port& values = memory_[shard.lane].ports[objective.tensor];
-    const float scale = objective.weight / (objectives_.front()->sum ? 1 : static_cast<float>(batch.size));
+    const float scale =
+        pass.weight * objective.weight / (objectives_.front()->sum ? 1 : static_cast<float>(batch.size));
     for (int i = 0; i < shard.samples; ++i) {
-      float* gradient = backward && values.gradient ? values.gradient_at(i) : nullptr;
-      const SampleLoss found = (*losses_[index])(values.at(i), batch.target(first + i).data() + offset, gradient,
-                                                 scale, lanes_[shard.lane].loss_scratch.data());
+      float* gradient = pass.backward && values.gradient ? values.gradient_at(i) : nullptr;
+      const SampleLoss found = (*pass.losses[index])(values.at(i), batch.target(first + i).data() + offset,
+                                                     gradient, scale, lanes_[shard.lane].loss_scratch.data());
       if (index == 0) batch.losses[first + i] = {0, found.accuracy, found.judged};
       batch.losses[first + i].loss += objective.weight * found.loss;
     }

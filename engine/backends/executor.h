@@ -18,9 +18,18 @@ class Executor {
   const Plan& plan() const { return *plan_; }
 
   /// Fills in the batch's outputs and, if the plan has an objective, its losses.
-  void forward(Batch& batch) { run(batch, false); }
+  void forward(Batch& batch) { run(batch, {losses_}); }
   /// The same, and leaves in each lane its part of the gradient of the batch's loss.
-  void differentiate(Batch& batch) { run(batch, true); }
+  void differentiate(Batch& batch) { run(batch, {.losses = losses_, .backward = true}); }
+
+  /// Adds `weight` times the gradient of another batch. Its losses may be others, which need no more scratch
+  /// memory.
+  void add_gradient(Batch& batch, const Losses& losses, float weight) {
+    run(batch, {.losses = losses, .backward = true, .adds = true, .weight = weight});
+  }
+
+  /// How many samples the lanes' gradients are from.
+  int samples() const { return samples_; }
 
   /// All parameters, laid out as the plan says. Call parameters_changed() after writing to them.
   std::span<float> parameters() const { return parameters_.span(); }
@@ -48,15 +57,22 @@ class Executor {
     std::vector<StepTime> times;  ///< By operator index.
   };
 
+  struct Pass {
+    const Losses& losses;
+    bool backward = false;
+    bool adds = false;  ///< Whether the lanes keep the gradients that they have.
+    float weight = 1;
+  };
+
   void load_constant(int tensor);
   void add_lane();
   Port locate(const Lane& lane, int tensor) const;
   void round_parameters();
   void load_weights(bool frozen_too);
-  void run(Batch& batch, bool backward);
+  void run(Batch& batch, const Pass& pass);
   /// `first` is the place in the batch of the shard's first sample.
-  void run_shard(const Shard& shard, Batch& batch, int first, bool backward);
-  void measure_losses(const Shard& shard, Batch& batch, int first, bool backward);
+  void run_shard(const Shard& shard, Batch& batch, int first, const Pass& pass);
+  void measure_losses(const Shard& shard, Batch& batch, int first, const Pass& pass);
 
   std::unique_ptr<const Plan> plan_;  ///< Programs refer to it, so it stays in place when the executor moves.
   Losses losses_;
@@ -70,6 +86,7 @@ class Executor {
   std::vector<float*> gradients_;
   std::vector<std::unique_ptr<Program>> programs_;
   int used_lanes_ = 0;
+  int samples_ = 0;
   bool timing_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/data/groups.h"
 #include "engine/data/text.h"
 #include "engine/model/error.h"
 #include "engine/model/random.h"
@@ -16,12 +17,6 @@ using Indices = std::vector<int>;
 using Counts = std::map<int, int>;
 
 int class_of(const Indices& classes, int sample) { return classes.empty() ? 0 : classes[sample]; }
-
-Counts count_classes(const Indices& samples, const Indices& classes) {
-  Counts counts;
-  for (const int sample : samples) ++counts[class_of(classes, sample)];
-  return counts;
-}
 
 std::string class_name(const Dataset& dataset, const Indices& classes, int sample) {
   for (const Annotation& annotation : dataset.annotations) {
@@ -35,41 +30,21 @@ bool overlap(const Dataset& dataset, int earlier, int later) {
   return dataset.rows[earlier].second > dataset.rows[later].first;
 }
 
-/// Samples that stay together: a recording with its copies or, where there are no recordings, duplicates.
-/// A unit without any of `samples` is there too, empty, so that leaving some out does not shuffle the others.
-std::vector<Indices> find_units(const Dataset& dataset, const Indices& samples) {
-  const auto count = static_cast<int>(dataset.size());
-  std::unordered_map<int, uint64_t> contents;
-  if (!dataset.groups.empty()) {
-    for (int sample = 0; sample < count; ++sample)
-      contents[dataset.groups[sample]] += Random(dataset.hashes[sample]).next();
-  }
-  std::unordered_map<uint64_t, size_t> places;
-  std::vector<Indices> units;
-  for (int sample = 0; sample < count; ++sample) {
-    const uint64_t key = dataset.groups.empty() ? dataset.hashes[sample] : contents[dataset.groups[sample]];
-    const size_t place = places.try_emplace(key, units.size()).first->second;
-    if (place == units.size()) units.emplace_back();
-    if (std::ranges::binary_search(samples, sample)) units[place].push_back(sample);
-  }
-  return units;
-}
-
-/// Takes the classes that have one recording out of `units`, and sets the last windows of each aside.
-void split_in_time(const Dataset& dataset, std::vector<Indices>& units, const Indices& classes, double fraction,
+/// Takes the classes that have one recording out of `groups`, and sets the last windows of each aside.
+void split_in_time(const Dataset& dataset, std::vector<Indices>& groups, const Indices& classes, double fraction,
                    Split& split) {
   Counts recordings;
-  for (const Indices& unit : units) {
-    for (const auto& [number, count] : count_classes(unit, classes)) ++recordings[number];
+  for (const Indices& group : groups) {
+    for (const auto& [number, count] : count_classes(group, classes)) ++recordings[number];
   }
   std::map<int, Indices> alone;
-  for (Indices& unit : units) {
+  for (Indices& group : groups) {
     Indices rest;
-    for (const int sample : unit) {
+    for (const int sample : group) {
       const int number = class_of(classes, sample);
       (recordings[number] == 1 ? alone[number] : rest).push_back(sample);
     }
-    unit = std::move(rest);
+    group = std::move(rest);
   }
   for (const auto& [number, windows] : alone) {
     const long count = std::ssize(windows);
@@ -84,37 +59,31 @@ void split_in_time(const Dataset& dataset, std::vector<Indices>& units, const In
       "on new recordings.");
 }
 
-/// Sets a unit aside where that brings its classes nearer to their share, and then the smallest unit of each class
-/// that still has none. No class loses its last training sample.
-void split_units(std::vector<Indices> units, const Indices& classes, double fraction, uint64_t seed, Split& split) {
-  Counts totals;
-  Counts taken;
-  for (const Indices& unit : units) {
-    for (const int sample : unit) ++totals[class_of(classes, sample)];
-  }
-  const auto offer = [&](Indices& unit, const auto& gain_of) {
-    double gain = 0;
-    for (const auto& [number, count] : count_classes(unit, classes)) {
-      if (taken[number] + count == totals[number]) return;
-      gain += gain_of(number, count);
-    }
-    if (gain <= 0) return;
-    for (const int sample : unit) ++taken[class_of(classes, sample)];
-    split.validation.insert(split.validation.end(), unit.begin(), unit.end());
-    unit.clear();
-  };
+/// A number from 0 to 1 for a group. It depends on the seed and the group's first sample, and on nothing else.
+double draw_for(const Dataset& dataset, const Indices& group, uint64_t seed) {
+  return Random(seed).fork(dataset.hashes[group.front()]).uniform();
+}
 
-  Random(seed).shuffle(units);
-  for (Indices& unit : units) {
-    offer(unit, [&](int number, int count) {
-      const double missing = fraction * totals[number] - taken[number];
-      return (std::abs(missing) - std::abs(missing - count)) / totals[number];
-    });
+/// Sets aside each group whose draw is below the fraction. Only a class that would then have no validation sample,
+/// or far more than its share, departs from the draws.
+void split_by_draw(const Dataset& dataset, std::vector<Indices> groups, const Indices& classes, double fraction,
+                   uint64_t seed, Split& split) {
+  std::erase(groups, Indices());
+  std::ranges::stable_sort(groups, {}, [&](const Indices& group) { return draw_for(dataset, group, seed); });
+  Sides sides(groups, classes, split);
+  const double most = std::max(2 * fraction, fraction + 0.2);
+  for (Indices& group : groups) {
+    if (draw_for(dataset, group, seed) >= fraction) break;
+    const auto fits = [&](const auto& one) {
+      return sides.taken[one.first] + one.second <= most * sides.totals[one.first];
+    };
+    if (std::ranges::all_of(count_classes(group, classes), fits)) sides.set_aside(group);
   }
-  std::ranges::stable_sort(units, {}, &Indices::size);
-  for (Indices& unit : units) {
-    offer(unit, [&](int number, int) { return taken[number] == 0 ? 1 : 0; });
-    split.train.insert(split.train.end(), unit.begin(), unit.end());
+  std::ranges::stable_sort(groups, {}, &Indices::size);
+  for (Indices& group : groups) {
+    if (std::ranges::any_of(group, [&](int sample) { return sides.taken[class_of(classes, sample)] == 0; }))
+      sides.set_aside(group);
+    split.train.insert(split.train.end(), group.begin(), group.end());
   }
 }
 
@@ -174,8 +143,37 @@ void warn_of_small_classes(const Dataset& dataset, const Indices& samples, const
 
 }  // namespace
 
-Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, const std::vector<int>& classes,
-                    double fraction, uint64_t seed) {
+Counts count_classes(const Indices& samples, const Indices& classes) {
+  Counts counts;
+  for (const int sample : samples) ++counts[class_of(classes, sample)];
+  return counts;
+}
+
+Sides::Sides(const std::vector<Indices>& groups, const Indices& classes, Split& split)
+    : classes_(classes), split_(split) {
+  for (const Indices& group : groups) {
+    for (const int sample : group) ++totals[class_of(classes, sample)];
+  }
+}
+
+void Sides::set_aside(Indices& group) {
+  for (const auto& [number, count] : count_classes(group, classes_)) {
+    if (taken[number] + count == totals[number]) return;
+  }
+  for (const int sample : group) ++taken[class_of(classes_, sample)];
+  split_.validation.insert(split_.validation.end(), group.begin(), group.end());
+  group.clear();
+}
+
+Split split_dataset(const Dataset& dataset, const Indices& samples, const Indices& classes, double fraction,
+                    uint64_t seed) {
+  return split_dataset(dataset, samples, classes, fraction, [&](std::vector<Indices> groups, Split& split) {
+    split_by_draw(dataset, std::move(groups), classes, fraction, seed, split);
+  });
+}
+
+Split split_dataset(const Dataset& dataset, const Indices& samples, const Indices& classes, double fraction,
+                    const std::function<void(std::vector<Indices>, Split&)>& choose) {
   require(fraction >= 0 && fraction < 1, "the validation share is {}, but must be at least 0 and below 1",
           fraction);
   Indices ascending = samples;
@@ -186,9 +184,9 @@ Split split_dataset(const Dataset& dataset, const std::vector<int>& samples, con
     split.train = ascending;
     return split;
   }
-  std::vector<Indices> units = find_units(dataset, ascending);
-  if (!dataset.rows.empty()) split_in_time(dataset, units, classes, fraction, split);
-  split_units(std::move(units), classes, fraction, seed, split);
+  std::vector<Indices> groups = find_groups(dataset, ascending);
+  if (!dataset.rows.empty()) split_in_time(dataset, groups, classes, fraction, split);
+  choose(std::move(groups), split);
   std::ranges::sort(split.train);
   std::ranges::sort(split.validation);
   separate(dataset, split);

@@ -15,8 +15,11 @@ void add_circle_plus_entry(Model& written, const Task& task) {
               recipe.optimizer.kind != OptimizerKind::AdamW,
           "Circle+ holds only the losses cce and mse, and the optimizers sgd and adam");
   const std::vector<int>& trained = recipe.stages.back().trainable;
+  const Stage& stage_of_rate = *std::ranges::find(recipe.stages, trained, &Stage::trainable);
+  // A rate for restored batch norm would wreck the file's folded weights.
+  constexpr float kFoldedRate = 1e-4F;
   CirclePlus stored{.adam = recipe.optimizer.kind == OptimizerKind::Adam,
-                    .learning_rate = std::ranges::find(recipe.stages, trained, &Stage::trainable)->learning_rate,
+                    .learning_rate = stage_of_rate.norm_group > 0 ? kFoldedRate : stage_of_rate.learning_rate,
                     .cross_entropy = objective.loss == Loss::CrossEntropy,
                     .from_logits = objective.tensor == objective.output,
                     .sum = objective.sum,

@@ -5,7 +5,9 @@
 #include "engine/export/finish_model.h"
 #include "engine/export/layer_errors.h"
 #include "engine/format/model_file.h"
+#include "engine/setup/load_data.h"
 #include "engine/setup/quantization.h"
+#include "engine/train/cross_validation.h"
 
 namespace hone {
 namespace {
@@ -57,7 +59,55 @@ void warn_of_loss_in_export(const Task& task, const Graph& written, ExportReport
                 keys::precision.with("float16")));
 }
 
+void report_on_run(const Task& task, const Task& written, const Outcome& outcome, const Progress& progress,
+                   ExportReport& report) {
+  report.basis = basis_of(task, outcome);
+  report.caveat = describe_few_groups(task.spec);
+    if (report.basis != Basis::OutOfFold && !task.spec.recipe.tracks_agreement) return;
+  const Evaluation after = evaluate_written(task, written, outcome, progress);
+  if (report.basis == Basis::OutOfFold) {
+    report.tuned = pool_answers(*task.problems.front(), outcome.out_of_fold).score;
+    report.written = after.score;
+    report.samples = after.samples;
+  }
+  if (!task.spec.recipe.tracks_agreement) return;
+  const Task untouched = task_before_training(task);
+  const Evaluation before = evaluate(untouched, untouched.model.graph(), untouched.scored(), progress);
+  report.retention = measure_retention(untouched, written, before, after, progress);
+}
+
 }  // namespace
+
+Task task_before_training(const Task& task) {
+  return (task.spec.has_new_head() ? std::nullopt : task_for_file(task, task.file)).value_or(task);
+}
+
+Basis basis_of(const Task& task, const Outcome& outcome) {
+  return task.spec.recipe.folds > 0 && outcome.out_of_fold.empty() ? Basis::Training : task.spec.basis();
+}
+
+Evaluation evaluate_written(const Task& task, const Task& written, const Outcome& outcome, const Progress& progress) {
+  const Graph& graph = written.model.graph();
+  if (outcome.out_of_fold.empty()) return evaluate(written, graph, written.scored(), progress);
+  std::vector<SampleResult> answers = outcome.out_of_fold;
+  std::ranges::sort(answers, {}, &SampleResult::sample);
+  if (has_samples_of(task, outcome) && !computes_the_same(graph, outcome.graph)) {
+    const Evaluation exact = evaluate(task, outcome.graph, task.train, progress);
+    const Evaluation stored = evaluate(written, graph, written.train, progress);
+    for (size_t place = 0; place < answers.size(); ++place) {
+      const SampleResult& result = stored.outputs.front().samples[place];
+      if (result.merit < exact.outputs.front().samples[place].merit) answers[place] = result;
+    }
+  }
+  return pool_answers(*task.problems.front(), std::move(answers));
+}
+
+bool has_samples_of(const Task& task, const Outcome& outcome) {
+  std::vector<int> samples;
+  for (const SampleResult& answer : outcome.out_of_fold) samples.push_back(answer.sample);
+  std::ranges::sort(samples);
+  return samples == task.train.indices && data_hash(task) == task.spec.data.hash;
+}
 
 std::optional<Task> task_for_file(const Task& task, Model file) {
   Task runner = task;
@@ -72,7 +122,8 @@ std::optional<Task> task_for_file(const Task& task, Model file) {
   runner.arithmetic = Arithmetic::Integer;
   runner.start.reset();
   runner.storage.clear();
-  spec.recipe.stages.clear();
+  spec.recipe = {};
+  runner.features.reset();
   spec.input.standardization.reset();
   for (OutputSpec& output : spec.outputs) output.new_head.reset();
   assemble(runner);
@@ -116,8 +167,8 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
                           : evaluate(task, trained, task.scored(), progress).score;
   report.written = same ? report.tuned : score_of_model(*written, progress);
   report.samples = task.scored().size();
-  report.trained_on = task.spec.trains() && task.spec.split.validation_samples == 0;
   warn_of_loss_in_export(task, graph, report);
+  if (task.spec.trains()) report_on_run(task, *written, outcome ? *outcome : Outcome(), progress, report);
   if (const std::string note = describe_simulation(graph); !note.empty()) report.remarks.note("{}", note);
 }
 

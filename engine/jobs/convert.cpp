@@ -9,7 +9,7 @@
 #include "engine/jobs/conclude.h"
 #include "engine/jobs/review.h"
 #include "engine/model/error.h"
-#include "engine/setup/test_data.h"
+#include "engine/setup/further_data.h"
 
 namespace hone {
 namespace {
@@ -46,7 +46,7 @@ BestRun choose_best_run(Project project, const Progress& progress) {
     if (project.runs.size() == 1 || run.final || !run.score.measured()) continue;
     try {
       const RunReview review = review_run(run, progress);
-      if (review.run.data != FoundData::Same) continue;
+      if (review.run.data != FoundData::Same || review.after.outputs.empty()) continue;
       run.score = review.after.score;
       run.headline = review.run.headline();
       run.scored_on = hex(review.run.spec.split.scored_on);
@@ -64,12 +64,15 @@ ExportReport export_run(const Run& stored, const Settings& given, const Path& ou
   };
   OpenedRun run = open_run(stored, given.only(for_opening), progress, lender);
   check_model_output(run.inputs, output);
-  const Graph weights = best_weights(run);
-  Calibration calibration = run.data == FoundData::Other ? Calibration() : calibration_of(run, weights, progress);
+  Outcome outcome = best_outcome(run);
+  const Graph& weights = outcome.graph;
+  if (run.data == FoundData::Other) outcome.out_of_fold.clear();
+  Calibration calibration = run.data == FoundData::Other ? Calibration() : calibration_of(run, outcome, progress);
   reload_test_data(run, given, progress);
+  reload_old_data(run, given, progress);
   if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
   ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
-                                       calibration, progress);
+                                       calibration, progress, &outcome);
   report.remarks.append(run.remarks);
   if (run.data != FoundData::Same) report.remarks.warn("{}", describe_found_data(run));
   return report;
@@ -79,6 +82,8 @@ std::string describe_found_data(const OpenedRun& run) {
   switch (run.data) {
     case FoundData::Same: return "";
     case FoundData::Changed:
+      if (run.spec.recipe.folds > 0)
+        return "The data has changed since this run. Its score is that of its own samples then.";
       return fmt::format(
           "The data has changed since this run. {}",
           can_score(run) ? fmt::format("It is scored on what is left of its own samples: {}.", run.scored().size())

@@ -103,7 +103,8 @@ void diagnose_layers(const Graph& graph, std::span<const OperatorStatistics> sta
   for (const OperatorStatistics& of : statistics) largest = std::fmax(largest, of.gradient_norm);
   const auto report = [&](Diagnosis diagnosis, const auto& applies) {
     for (const OperatorStatistics& of : statistics) {
-      if (of.weight_norm > 0 && applies(of)) diagnosis.operators.push_back(of.operation);
+      if (of.operation < std::ssize(graph.operations) && of.weight_norm > 0 && applies(of))
+        diagnosis.operators.push_back(of.operation);
     }
     if (diagnosis.operators.empty()) return;
     const size_t others = diagnosis.operators.size() - 1;

@@ -16,18 +16,21 @@ Estimate estimate(const Task& task) {
     PlanRequest request = plan.request;
     request.outputs.clear();
     request.batch = std::min(request.batch, plan.lanes * plan.shard);
-    const Benchmark timed = benchmark(compile(training.graph, request), 0, 1);
+    const Benchmark timed = benchmark(compile(plan.graph, request), 0, 1);
     // Time is shared out by multiply-adds.
     const double per_mac = (timed.step_ms - timed.update_ms) / 1000 / request.batch /
                            static_cast<double>(plan.macs + plan.backward_macs + 1);
-    request.inputs = cached_frontier(training, plan, stage.augment);
-    const Plan rest = compile(training.graph, request);
+    request.inputs = cached_frontier(training, plan, stage);
+    const Plan rest = compile(plan.graph, request);
     const double once = (trained + validated) * static_cast<double>(plan.macs - rest.macs) * per_mac;
     const double epoch = (trained * static_cast<double>(rest.macs + rest.backward_macs + 1) +
                           validated * static_cast<double>(rest.macs)) *
                              per_mac +
                          static_cast<double>(training.steps_per_epoch()) * timed.update_ms / 1000;
-    result.seconds += once + stage.epochs * epoch;
+    // Rehearsal adds the untouched model's forward pass and a second batch. Each fold but one is a run's worth
+    // more.
+    const double steps = stage.method != Method::Steps ? 0 : stage.epochs * epoch * (stage.preserve > 0 ? 2.3 : 1);
+    result.seconds += (once + steps) * std::max(1, task.spec.recipe.folds);
 
     int64_t cached = 0;
     for (const int tensor : request.inputs)

@@ -11,7 +11,8 @@
 #include "engine/runs/open_run.h"
 #include "engine/runs/run_folder.h"
 #include "engine/runs/spec_file.h"
-#include "engine/setup/test_data.h"
+#include "engine/setup/further_data.h"
+#include "engine/setup/load_data.h"
 #include "engine/train/trainer.h"
 
 namespace hone {
@@ -30,9 +31,8 @@ Setup open_to_resume(const FineTune& job, const Progress& progress) {
           "weights, with {}",
           keys::start_from.with(job.resumed.string()));
   reload_test_data(run, job.settings, progress);
-  run.remarks.note(
-      "Carrying on with the recipe that the run began with. {} samples to train on, {} to validate with.",
-      run.train.size(), run.validation.size());
+  load_old_data(run, progress);
+  run.remarks.note("Carrying on with the recipe that the run began with. {}", describe_split(run.spec));
   return std::move(static_cast<Setup&>(run));
 }
 
@@ -130,7 +130,7 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
     // A stop with nothing to write should be quick. Whoever next opens the run with its data then concludes it.
     const bool hurried = outcome.ending == Ending::Stopped && job.output.empty();
     if (!hurried && !checkpoint_files(run).empty())
-      conclude(run, setup, outcome.graph, calibration, result.report.written, events.progress);
+      conclude(run, setup, outcome, calibration, result.report.written, events.progress);
     folder->finish(outcome.ending);
   }
   if (failure) std::rethrow_exception(failure);

@@ -13,7 +13,10 @@ void sweep(const Task& task, const Progress& progress, RateProbe& probe) {
   constexpr double kMemory = 0.8;
   Training training = task.training();
   training.machine.cache_bytes = 0;
-  Stage stage = training.recipe.stages.back();
+  // The rate is for a run that is given one, and so takes plain steps.
+  Stage stage = training.recipe.main_stage();
+  stage.method = Method::Steps;
+  stage.norm_group = 0;
   stage.averaged = false;
   Stepper stepper(training, training.graph, stage);
   Random random(training.recipe.seed);

@@ -1,9 +1,10 @@
 #include "engine/jobs/review.h"
 
+#include "engine/edit/restore_norm.h"
 #include "engine/export/file_scores.h"
 #include "engine/jobs/conclude.h"
-#include "engine/kernels/threads.h"
 #include "engine/model/error.h"
+#include "engine/setup/further_data.h"
 #include "engine/setup/load_data.h"
 #include "engine/train/inspection.h"
 
@@ -18,12 +19,7 @@ Task with_weights(Task task, const Graph& weights) {
 
 /// For the only sample of the examples.
 Prediction answer_for(const Task& task, const Problem& problem, const Examples& examples) {
-  std::vector<float> values;
-  run_with_threads(task.machine.threads, [&] {
-    values = predict(task.model.graph(), {problem.objective().tensor}, examples, task.machine.threads, {},
-                     task.arithmetic);
-  });
-  return problem.decode(values.data());
+  return problem.decode(predict(task, {problem.objective().tensor}, examples).data());
 }
 
 }  // namespace
@@ -31,8 +27,10 @@ Prediction answer_for(const Task& task, const Problem& problem, const Examples& 
 RunReview review_run(const Run& stored, const Progress& progress, const Setup* lender) {
   RunReview review{open_run(stored, {}, progress, lender)};
   const OpenedRun& run = review.run;
-  review.weights = best_weights(run);
-  Calibration calibration = calibration_of(run, review.weights, progress);
+  const Outcome outcome = best_outcome(run);
+  review.weights = outcome.graph;
+  reload_old_data(review.run, {}, progress);
+  Calibration calibration = calibration_of(run, outcome, progress);
   review.written = with_weights(run, review.weights);
   try {
     review.written = task_for_weights(run, review.weights, calibration, progress).value_or(review.written);
@@ -41,9 +39,14 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
                             error.what());
   }
   if (!can_score(run)) return review;
-  const Task original = (run.spec.has_new_head() ? std::nullopt : task_for_file(run, run.file)).value_or(run);
+  const Task original = task_before_training(run);
+  review.basis = basis_of(run, outcome);
+    // Out-of-fold answers go by the samples' places, which changed data no longer has.
+  if (review.basis == Basis::OutOfFold && !has_samples_of(run, outcome)) return review;
   review.before = evaluate(original, original.model.graph(), original.scored(), progress);
-  review.after = evaluate(review.written, review.written.model.graph(), review.written.scored(), progress);
+  review.after = evaluate_written(run, review.written, outcome, progress);
+if (run.spec.recipe.tracks_agreement)
+    review.retention = measure_retention(original, review.written, review.before, review.after, progress);
   return review;
 }
 
@@ -64,7 +67,11 @@ std::pair<Prediction, Prediction> compare_sample(const Task& task, size_t output
 }
 
 Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample) {
-  return inspect(graph, task.objective(), task.spec.recipe.stages.back().trainable, task.train, operation, sample);
+  const Stage& stage = task.spec.recipe.main_stage();
+  Graph trained = graph;
+  const std::vector<int> trainable =
+      stage.norm_group > 0 ? restore_batch_norm(trained, stage.trainable) : stage.trainable;
+  return inspect(trained, task.objective(), trainable, task.train, operation, sample);
 }
 
 }  // namespace hone

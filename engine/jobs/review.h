@@ -1,6 +1,7 @@
 // Looking at a stored run, sample by sample.
 #pragma once
 
+#include "engine/export/retention.h"
 #include "engine/runs/open_run.h"
 #include "engine/train/snapshot.h"
 
@@ -14,6 +15,8 @@ struct RunReview {
   /// there are no samples to score.
   Evaluation before;
   Evaluation after;
+  Basis basis = Basis::Training;
+  std::optional<Retention> retention;
 };
 
 /// Concludes the run if need be. `lender` may spare reading the data.

@@ -36,14 +36,6 @@ class SampleTable {
   std::string text_;
 };
 
-std::vector<float> run_model(const Task& task, const std::vector<int>& tensors, const Progress& progress) {
-  std::vector<float> values;
-  run_with_threads(task.machine.threads, [&] {
-    values = predict(task.model.graph(), tensors, task.train, task.machine.threads, progress, task.arithmetic);
-  });
-  return values;
-}
-
 Bytes prediction_table(const Task& task, const Progress& progress) {
   const Problem& problem = *task.problems.front();
   const Objective& objective = problem.objective();
@@ -51,7 +43,7 @@ Bytes prediction_table(const Task& task, const Progress& progress) {
   // The problem decodes the tensor that its loss reads, which may come before the output.
   std::vector<int> tensors{objective.output};
   if (objective.tensor != objective.output) tensors.push_back(objective.tensor);
-  const std::vector<float> values = run_model(task, tensors, progress);
+  const std::vector<float> values = predict(task, tensors, task.train, progress);
   const size_t stride = values.size() / task.train.size();
 
   const std::vector<std::string>& names = problem.spec().names;
@@ -74,7 +66,7 @@ Bytes prediction_table(const Task& task, const Progress& progress) {
 std::vector<NamedBytes> prediction_arrays(const Task& task, const std::vector<int>& tensors,
                                           const Progress& progress) {
   const Plan plan = compile(task.model.graph(), {});
-  const std::vector<float> values = run_model(task, tensors, progress);
+  const std::vector<float> values = predict(task, tensors, task.train, progress);
   const size_t stride = values.size() / task.train.size();
   std::vector<NamedBytes> arrays;
   size_t start = 0;

@@ -1,10 +1,21 @@
 #include "engine/model/graph.h"
+#include <algorithm>
+#include <numeric>
 
 namespace hone {
 
 int Graph::add(Tensor tensor) {
   tensors.push_back(std::move(tensor));
   return static_cast<int>(tensors.size()) - 1;
+}
+
+std::vector<int> running_order(const Graph& graph) {
+  std::vector<int> order(graph.operations.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int index) {
+    return graph.operations[index].after == kNone ? index : graph.operations[index].after;
+  });
+  return order;
 }
 
 std::vector<int> producers(const Graph& graph) {

@@ -18,12 +18,15 @@ struct Operation {
   Bytes custom_options;
   std::vector<int> intermediates;  ///< Tensors that hold only the scales of an integer LSTM's inner values.
   int origin = kNone;              ///< Its index in the file that it was read from, which holds its rarer fields.
+  /// For one that training has appended: the operator directly after which it runs. No file has such operators.
+  int after = kNone;
 
   int input(size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
   bool operator==(const Operation&) const = default;
 };
 
-/// One subgraph. Operations are in the order that they run, and refer to tensors by index.
+/// One subgraph. Operations are in the order that they run, but for Operation::after, and refer to tensors by
+/// index.
 struct Graph {
   std::string name;
   std::vector<Tensor> tensors;
@@ -35,6 +38,9 @@ struct Graph {
   int add(Tensor tensor);
   bool operator==(const Graph&) const = default;
 };
+
+/// The indices of all operations, in the order that they run.
+std::vector<int> running_order(const Graph& graph);
 
 /// For each tensor, the operation that writes it, or kNone.
 std::vector<int> producers(const Graph& graph);

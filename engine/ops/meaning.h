@@ -27,6 +27,9 @@ class Meaning {
     std::vector<int> weights;   ///< The input slots that training may change, where they are stored constants.
     std::vector<int> scalars;   ///< Slots that are trained only if the user names this operator by its index.
     int bias = kNone;           ///< The slot of a bias, even if it was left out.
+    /// The slot of running estimates. In place of a gradient, the backward step gives it the statistics of the
+    /// call's samples, times their number.
+    int estimates = kNone;
     Reads reads = Reads::Inputs;
     bool view = false;        ///< The output is input 0 under another shape, so there is nothing to compute.
     bool widens = false;      ///< The output is input 0 in another storage: a constant stays trainable through it.

@@ -34,6 +34,7 @@ struct Node {
   std::vector<Operand> inputs;
   std::vector<const Tensor*> outputs;
   Arithmetic arithmetic = Arithmetic::Float;
+  int norm_group = 0;  ///< See PlanRequest::norm_group.
   mutable Demands demands;
 
   const Options& options() const { return operation.options; }

@@ -93,7 +93,7 @@ double folding_cost(const Node& node, const Meaning::Traits& traits) {
 
 Node node_of(const Plan& plan, int index) {
   const Operation& operation = plan.graph.operations[index];
-  Node node{.operation = operation, .arithmetic = plan.request.arithmetic};
+  Node node{.operation = operation, .arithmetic = plan.request.arithmetic, .norm_group = plan.request.norm_group};
   for (const int tensor : operation.inputs) {
     Operand& operand = node.inputs.emplace_back();
     if (tensor == kNone) continue;

@@ -40,7 +40,9 @@ void infer_gradient_shapes(Plan& plan, const Meanings& meanings) {
     }
     step.backward_macs = std::min(products, 2) * step.macs;
   }
-  for (const Parameter& parameter : plan.parameters) give_gradient(parameter.tensor);
+  for (const Parameter& parameter : plan.parameters) {
+    if (parameter.offset < plan.weight_floats) give_gradient(parameter.tensor);
+  }
 }
 
 }  // namespace hone

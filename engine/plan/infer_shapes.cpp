@@ -31,6 +31,7 @@ void record(Plan& plan, int index, const Meaning& meaning) {
   if (step.folded) return;
   step.macs = traits.macs;
   step.bias = traits.bias;
+  step.estimates = traits.estimates;
   const bool quantized = std::ranges::any_of(
       operation.inputs, [&](int tensor) { return tensor != kNone && plan.graph.tensors[tensor].quantized(); });
   step.simulated = plan.request.arithmetic == Arithmetic::Integer && quantized && !traits.integer && !traits.view &&
@@ -105,7 +106,7 @@ Meanings infer_shapes(Plan& plan) {
   Admission admission(plan);
   Meanings meanings(graph.operations.size());
   plan.steps.resize(graph.operations.size());
-  for (int index = 0; index < std::ssize(graph.operations); ++index) {
+  for (const int index : running_order(graph)) {
     const Operation& operation = graph.operations[index];
     Step& step = plan.steps[index];
     step.flows.resize(operation.inputs.size());

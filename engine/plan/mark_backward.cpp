@@ -28,7 +28,9 @@ void list_forward(Plan& plan) {
   std::vector<bool> wanted(graph.tensors.size());
   for (const int tensor : plan.request.inputs) given[tensor] = true;
   for (const int tensor : plan.request.outputs) wanted[tensor] = true;
-  for (int index = static_cast<int>(graph.operations.size()) - 1; index >= 0; --index) {
+  std::vector<int> order = running_order(graph);
+  std::ranges::reverse(order);
+  for (const int index : order) {
     const Operation& operation = graph.operations[index];
     const Step& step = plan.steps[index];
     const auto missing = [&](int tensor) { return wanted[tensor] && !given[tensor]; };
@@ -65,6 +67,15 @@ std::vector<bool> reached_by_loss(const Plan& plan) {
   return reached;
 }
 
+/// Returns its size.
+int64_t add_parameter(Plan& plan, int tensor) {
+  const int64_t size = elements(plan.values[tensor].shape);
+  plan.values[tensor].parameter = static_cast<int>(plan.parameters.size());
+  plan.parameters.push_back({tensor, plan.parameter_floats, size});
+  plan.parameter_floats += round_up(size, kLine);
+  return size;
+}
+
 void list_parameters(Plan& plan, const std::vector<bool>& reached) {
   std::vector<bool> chosen(plan.steps.size());
   for (const int index : plan.request.trainable) {
@@ -76,12 +87,15 @@ void list_parameters(Plan& plan, const std::vector<bool>& reached) {
     for (const int tensor : plan.steps[index].weights) {
       const int source = plan.values[tensor].source;
       if (!chosen[index] || !reached[tensor] || plan.values[source].parameter != kNone) continue;
-      const int64_t size = elements(plan.values[source].shape);
-      plan.values[source].parameter = static_cast<int>(plan.parameters.size());
-      plan.parameters.push_back({source, plan.parameter_floats, size});
-      plan.parameter_floats += round_up(size, kLine);
-      plan.trainable_weights += size;
+      plan.trainable_weights += add_parameter(plan, source);
     }
+  }
+  plan.weight_floats = plan.parameter_floats;
+  for (const int index : plan.forward) {
+    const int slot = plan.steps[index].estimates;
+    if (slot == kNone || !chosen[index] || plan.request.norm_group == 0) continue;
+    const int tensor = plan.graph.operations[index].inputs[slot];
+    if (reached[tensor]) add_parameter(plan, tensor);
   }
   for (Value& value : plan.values) {
     if (value.source != kNone) value.parameter = plan.values[value.source].parameter;
@@ -107,7 +121,8 @@ void mark_backward(Plan& plan) {
       continue;
     for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
       const int tensor = operation.inputs[slot];
-      if (tensor == kNone || !varies[tensor] || !reached[tensor]) continue;
+      if (tensor == kNone || !varies[tensor] || !reached[tensor] || static_cast<int>(slot) == step.estimates)
+        continue;
       step.flows[slot] = Flow::Write;
       step.backward = true;
     }

@@ -130,8 +130,9 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
     packed += meanings[index]->traits().packed;
     for (const int tensor : plan.steps[index].weights) weights += elements(plan.values[tensor].shape);
   }
-  plan.lanes = std::clamp(plan.request.threads, 1, plan.request.batch);
-  plan.shard = choose_shard(plan, place_shard(plan, meanings, 1), weights);
+  const int group = std::min(plan.request.norm_group, plan.request.batch);
+  plan.lanes = std::clamp(plan.request.threads, 1, (plan.request.batch - 1) / std::max(1, group) + 1);
+  plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
   plan.arena = place_shard(plan, meanings, plan.shard);
 
   int64_t sample = 0;

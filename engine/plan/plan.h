@@ -39,6 +39,9 @@ struct PlanRequest {
   std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.
   std::vector<int> outputs;            ///< Tensors to keep, beside the objective's. Neither: the graph's outputs.
   Arithmetic arithmetic = Arithmetic::Float;
+  /// The most samples over which a batch norm takes its statistics. A batch is cut into nearly equal groups,
+  /// however many threads there are. 0: a batch norm uses its estimates, and samples stay independent.
+  int norm_group = 0;
   bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
   int graphs = 1;         ///< The number of subgraphs that share the constant-folding budget.
 };
@@ -83,7 +86,8 @@ struct Step {
   /// Whether its weights only shift or scale the model's input, as a Keras Normalization layer does. They are
   /// statistics of the data, so it is trained only where the user gives its index.
   bool scales_input = false;
-  int bias = kNone;  ///< The input slot for a bias, even if it was left out.
+  int bias = kNone;       ///< The input slot for a bias, even if it was left out.
+  int estimates = kNone;  ///< The input slot for running estimates: see Meaning::Traits.
   bool trainable = false;
   bool backward = false;
   std::vector<Flow> flows;  ///< For each input.
@@ -110,7 +114,7 @@ struct Plan {
   std::vector<Step> steps;    ///< By operator index.
   std::vector<int> forward;   ///< Operator indices, in the order that they run.
   std::vector<int> backward;
-  std::vector<Parameter> parameters;  ///< The update steps.
+  std::vector<Parameter> parameters;  ///< The update steps: first the weights, and then any running estimates.
   /// Why the plan cannot run, in a sentence that names the operator. Empty if it can. A plan that cannot run still
   /// has all its shapes.
   std::string obstacle;
@@ -118,6 +122,7 @@ struct Plan {
   int shard = 1;                 ///< Samples that a lane takes through the graph at once.
   int64_t arena = 0;             ///< Floats in each lane.
   int64_t parameter_floats = 0;  ///< The length of the array of parameters, with padding.
+  int64_t weight_floats = 0;     ///< The length of its part that holds weights.
   int64_t weights = 0;           ///< Values that could be trained.
   int64_t trainable_weights = 0;
   int64_t macs = 0;  ///< Forward, for one sample.

@@ -74,7 +74,7 @@ int origin_of(const Plan& plan, int tensor) {
 std::vector<int> weighted_operators(const Plan& plan) {
   std::vector<int> result;
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
-    if (!plan.steps[index].weights.empty()) result.push_back(index);
+    if (!plan.steps[index].weights.empty() && plan.graph.operations[index].after == kNone) result.push_back(index);
   }
   return result;
 }

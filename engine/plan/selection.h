@@ -5,7 +5,7 @@
 
 namespace hone {
 
-/// The operators with weights, in order.
+/// The operators with weights, in order. A restored batch norm goes with its convolution, and is not listed.
 std::vector<int> weighted_operators(const Plan& plan);
 
 /// The operators named by "all", "head", "none", "last:N" or indices such as "3,10-14". An operator whose only

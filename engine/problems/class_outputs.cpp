@@ -172,6 +172,9 @@ class ClassFitter {
     if (numbered_ && highest() >= count_ && highest() + 1 == std::ssize(names_) &&
         std::ranges::count(stored_classes(*fitting_.annotation()), highest()) != 1)
       return Extend;
+    // One class by itself can make no classifier, so it is one more for the model.
+    const bool one_more = names_.size() == 1 && (numbered_ ? highest() == count_ : missing() == 1);
+    if (one_more && head_ && head_->classes > 1) return Extend;
     if (missing() == 0) return Keep;
     return head_ && head_->classes > 1 && 2 * (std::ssize(names_) - missing()) >= count_ ? Extend : Replace;
   }

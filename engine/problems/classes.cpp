@@ -5,6 +5,7 @@
 #include "engine/data/labels.h"
 #include "engine/model/error.h"
 #include "engine/problems/class_outputs.h"
+#include "engine/problems/imitation.h"
 
 namespace hone {
 namespace {
@@ -77,6 +78,10 @@ class ClassProblem : public Problem {
     target[static_cast<size_t>(annotation[0])] = 1;
   }
 
+  std::shared_ptr<const LossFunction> imitation() const override {
+    return objective_.loss == Loss::CrossEntropy ? distillation_loss(objective_, layout_) : nullptr;
+  }
+
   Prediction decode(const float* values) const override {
     OneClass answer{unweighted_.predicted_class(values, 0), 1, unweighted_.probabilities(values, 0)};
     if (size() == 1) answer.probabilities.insert(answer.probabilities.begin(), 1 - answer.probabilities[0]);
@@ -104,7 +109,7 @@ class ClassProblem : public Problem {
   /// arrays.
   Habits habits(const Dataset& dataset) const override {
     const bool colour_photos = dataset.form.photos && dataset.form.picture->channels == 3;
-    return colour_photos ? Habits{{"flip", "crop"}, true} : Habits();
+    return colour_photos ? Habits{{"flip", "crop"}, {"flip", "zoom", "colour"}, true} : Habits();
   }
 
   std::vector<int64_t> count_classes(const Targets& targets, std::span<const int> samples) const override {

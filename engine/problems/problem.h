@@ -40,6 +40,8 @@ class Scorer {
 /// What a default recipe should know of a problem on some data.
 struct Habits {
   std::vector<std::string> augmentation;
+  std::vector<std::string>
+      strong_augmentation;  ///< In its place where batch norm is restored, and learning is fast.
   /// Whether a new head soon fits the samples perfectly. Its labels are then smoothed, and its loss picks the
   /// epoch.
   bool head_overfits = false;
@@ -69,6 +71,11 @@ class Problem {
   virtual void encode(std::span<const float> annotation, std::span<float> target) const;
   /// With `weighted`, the loss that trains; without, the one that is reported.
   virtual std::shared_ptr<const LossFunction> loss(bool weighted) const;
+
+  /// The loss whose target is what the untouched model gives in place of `values`, and kNoAnswer for outputs that
+  /// it lacks. Its accuracy is the agreement of the two. Null if the problem has none.
+  virtual std::shared_ptr<const LossFunction> imitation() const { return nullptr; }
+  static constexpr float kNoAnswer = -1e30F;
 
   virtual Prediction decode(const float* values) const = 0;
   virtual Prediction decode_target(const float* target) const = 0;

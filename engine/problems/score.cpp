@@ -23,6 +23,8 @@ bool beats(const Score& score, const Score& other, std::string_view metric) {
   return score.loss < other.loss;
 }
 
+bool has_uneven_classes(const Score& score) { return std::abs(score["mean_recall"] - score.accuracy()) > 0.01; }
+
 std::string metric_title(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kInitials{
       {"f1", "F1"}, {"iou", "IoU"}, {"mae", "MAE"}, {"r2", "R²"}};
@@ -37,17 +39,27 @@ std::string describe_metric(const Metric& metric) {
                                           : fmt::format(" {:.3g}", metric.value));
 }
 
-std::string describe_score(const Score& score, std::string_view headline, size_t samples) {
+std::string describe_basis(Basis basis, size_t samples) {
+  if (basis == Basis::OutOfFold) return fmt::format("{} samples, each out of fold", samples);
+  return std::to_string(samples) +
+         (basis == Basis::Training ? " training samples, which says little of new data" : " validation samples");
+}
+
+std::string describe_score(const Score& score, std::string_view headline, size_t samples, bool all_metrics) {
   std::string text = fmt::format("loss {:.4g}", score.loss);
   for (const Metric& metric : score.metrics) {
-    const bool uneven =
-        headline == "accuracy" && metric.name == "mean_recall" && std::abs(metric.value - score.accuracy()) > 0.01;
-    if (metric.name == "accuracy" || metric.name == headline || uneven) text += ", " + describe_metric(metric);
-    if (metric.name != "accuracy" || headline != "accuracy") continue;
-    const auto [low, high] = confidence_interval(metric.value, static_cast<double>(samples));
-    text += fmt::format(" (95% interval {:.3f} to {:.3f})", low, high);
+    const bool uneven = headline == "accuracy" && metric.name == "mean_recall" && has_uneven_classes(score);
+    if (all_metrics || metric.name == "accuracy" || metric.name == "agreement" || metric.name == headline || uneven)
+      text += ", " + describe_metric(metric);
+    if (metric.name == "accuracy" && headline == "accuracy" && samples > 0)
+      text += " " + describe_interval(metric.value, samples);
   }
   return text;
+}
+
+std::string describe_interval(double share, size_t trials) {
+  const auto [low, high] = confidence_interval(share, static_cast<double>(trials));
+  return fmt::format("(95% interval {:.3f} to {:.3f})", low, high);
 }
 
 std::pair<double, double> confidence_interval(double share, double trials) {

@@ -14,7 +14,7 @@ bool has_score(const Run& run) { return run.score.measured(); }
 std::string_view difference(const Run& run, const Run& latest) {
   const bool same_samples =
       run.data_and_split == latest.data_and_split || (!run.scored_on.empty() && run.scored_on == latest.scored_on);
-  if (!same_samples || run.validated != latest.validated) return "was scored on other samples";
+  if (!same_samples || run.basis != latest.basis) return "was scored on other samples";
   if (run.headline != latest.headline) return "has another metric";
   const std::initializer_list<const Setting*> of_loss{&keys::loss, &keys::loss_at, &keys::loss_weights,
                                                       &keys::label_smoothing, &keys::class_weights};

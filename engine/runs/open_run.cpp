@@ -16,9 +16,9 @@ namespace {
 
 /// Whether a setting may differ when a run is opened again: the data's place and decimal mark, threads and cache.
 bool may_change(const Setting& setting) {
-  constexpr const Setting* kFree[]{&keys::data,        &keys::targets, &keys::val,
-                                   &keys::val_targets, &keys::test,    &keys::test_targets,
-                                   &keys::decimal,     &keys::threads, &keys::cache_mb};
+  constexpr const Setting* kFree[]{&keys::data,    &keys::targets,      &keys::val,       &keys::val_targets,
+                                   &keys::test,    &keys::test_targets, &keys::keep_data, &keys::keep_targets,
+                                   &keys::decimal, &keys::threads,      &keys::cache_mb};
   return std::ranges::count(kFree, &setting) > 0;
 }
 
@@ -44,6 +44,8 @@ Settings reconcile(const Run& run, const Settings& given) {
   require(run.settings.has(keys::val) || !given.has(keys::val),
           "the run in {} had no separate validation data. Leave {} out, or start a new run", run.folder.string(),
           keys::val);
+  require(run.settings.has(keys::keep_data) || (!given.has(keys::keep_data) && !given.has(keys::keep_targets)),
+          "the run in {} had no old data. Leave {} out, or start a new run", run.folder.string(), keys::keep_data);
   Settings settings = run.settings;
   settings.overrule(given.only(may_change));
   return settings;
@@ -118,6 +120,8 @@ FoundData place_samples(Task& task, bool named) {
     if (!split.separate)
       std::erase_if(task.validation.indices, [&](int sample) { return !among(split.set_aside, sample); });
     require(task.train.size() > 0, "the run's split leaves no sample to train on");
+    require(split.turns.empty() || split.turns.size() == task.train.dataset->size(),
+            "the run's folds do not fit its data");
     task.train.augmentation = Augmentation(task.spec.input.augmentation, *task.train.dataset);
     return FoundData::Same;
   }
@@ -202,11 +206,11 @@ OpenedRun open_run_without_data(const Run& run, const Settings& given, const Pro
   return begin_opening(run, given);
 }
 
-Graph best_weights(const OpenedRun& run) {
+Outcome best_outcome(const OpenedRun& run) {
   std::optional<TrainState> state = read_checkpoint(run.folder, run.model.graph(), run.spec_hash);
   require(state.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
           run.folder.string());
-  return std::move(state->kept);
+  return {.graph = state->kept, .kept_epoch = state->kept_epoch, .out_of_fold = kept_answers(*state)};
 }
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 
 #include "engine/runs/project.h"
 #include "engine/setup/setup.h"
+#include "engine/train/outcome.h"
 
 namespace hone {
 
@@ -30,7 +31,8 @@ OpenedRun open_run(const Run& run, const Settings& given = {}, const Progress& p
 /// The same for its spec and its weights alone. Only a run of version 1 reads its data, to be migrated.
 OpenedRun open_run_without_data(const Run& run, const Settings& given = {}, const Progress& progress = {});
 
-/// The run's graph with its best weights. Throws if it has none yet.
-Graph best_weights(const OpenedRun& run);
+/// The run's graph with its best weights, and their out-of-fold answers. Throws if it has no weights yet.
+Outcome best_outcome(const OpenedRun& run);
+inline Graph best_weights(const OpenedRun& run) { return best_outcome(run).graph; }
 
 }  // namespace hone

@@ -51,10 +51,16 @@ Run parse_run(const Path& folder, int number) {
             .kept_epoch = stored["kept_epoch"].is_number_integer() ? stored["kept_epoch"].get<int>() : 0,
             .score = load_score(stored),
             .final = stored.value("final", false),
-            .validated = stored["settings"].contains("val") || !stored["split"]["validation"].empty(),
             .scored_on = stored.value("scored_on", ""),
             .data_and_split = hex(
                 content_hash(to_bytes(Json{stored["data_hash"], stored["split"], stored["edits"]}.dump()).span()))};
+    const Json& split = stored["split"];
+    const size_t set_aside = split.value("validation", Json::array()).size();
+    run.basis = stored.value("out_of_fold", false)                    ? Basis::OutOfFold
+                : stored["settings"].contains("val") || set_aside > 0 ? Basis::Validation
+                                                                      : Basis::Training;
+    const size_t known = run.basis == Basis::Validation ? set_aside : split.value("train_samples", size_t{0});
+    run.samples = stored.value("scored_samples", known);
     run.headline = stored.value("headline", std::isnan(run.score.accuracy()) ? "loss" : "accuracy");
     stored["settings"] = Json(stored.at("chosen"));
     run.chosen = load_settings(stored, folder);

@@ -15,12 +15,13 @@ struct Run {
   Settings settings;  ///< As given. Of these, opening the run reads only where its data lies.
   Settings chosen;
   int kept_epoch = 0;
-  /// On validation data, or else on training data. With `final`, it is that of the file which the run would write.
+  /// With `final`, it is that of the file which the run would write.
   /// Until then it is the one that training measured for the kept epoch.
   Score score;
   bool final = false;
   std::string headline;  ///< The metric that stands for the score.
-  bool validated = false;
+  Basis basis = Basis::Training;
+  size_t samples = 0;          ///< That the score is from.
   std::string scored_on;       ///< SplitSpec::scored_on. Empty until a run of version 1 is migrated.
   std::string data_and_split;  ///< A hash of the data, the split and the edits.
   std::string problem;         ///< Why it is Damaged. Only its folder and number are then known.

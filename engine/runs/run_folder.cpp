@@ -102,7 +102,9 @@ void RunFolder::record(const Curves& curves, int kept_epoch) {
   const auto kept = std::ranges::find(curves.epochs, kept_epoch, &EpochPoint::epoch);
   // A score stands for weights, which a run that diverged in its first epoch has not stored.
   if (kept == curves.epochs.end() || checkpoint_files(folder_).empty()) return;
-  Json run{{"kept_epoch", kept_epoch}};
+  Json run{{"kept_epoch", kept_epoch},
+           {"scored_samples", setup_.spec.scored_samples()},
+           {"out_of_fold", setup_.spec.recipe.folds > 0 && kept->validation.measured()}};
   run.update(stored_score(kept->score(), false));
   update_json(folder_ / "run.json", run);
 }

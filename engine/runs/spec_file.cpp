@@ -120,6 +120,16 @@ void check_spec(const RunSpec& spec) {
               std::ranges::all_of(spec.recipe.stages,
                                   [](const Stage& stage) { return stage.epochs >= 0 && stage.epochs <= kMost; }),
           "its recipe has no stages, or an impossible batch or number of epochs");
+  const auto is_turn = [](int turn) { return turn >= 0; };
+  const auto is_sound_stage = [&](const Stage& stage) {
+    return stage.norm_group >= 0 && (stage.preserve <= 0 || spec.recipe.tracks_agreement) &&
+           (stage.method != Method::Solve || (!spec.split.turns.empty() && stage.norm_group == 0)) &&
+           (stage.norm_group == 0 || (stage.method == Method::Steps && !stage.rounded));
+  };
+  require(
+      spec.recipe.folds >= 0 && spec.recipe.folds <= 60 && (spec.recipe.folds == 0 || !spec.split.turns.empty()) &&
+          std::ranges::all_of(spec.split.turns, is_turn) && std::ranges::all_of(spec.recipe.stages, is_sound_stage),
+      "its folds or its stages are impossible");
   require(std::ranges::is_sorted(spec.split.set_aside) && std::ranges::is_sorted(spec.split.left_out),
           "its split is out of order");
 }

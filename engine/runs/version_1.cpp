@@ -5,7 +5,6 @@
 #include <set>
 
 #include "engine/data/labels.h"
-#include "engine/data/split.h"
 #include "engine/data/text.h"
 #include "engine/edit/head.h"
 #include "engine/edit/new_model.h"
@@ -15,6 +14,7 @@
 #include "engine/plan/selection.h"
 #include "engine/runs/checkpoint_files.h"
 #include "engine/runs/stored_json.h"
+#include "engine/runs/version_1_split.h"
 #include "engine/setup/input_range.h"
 #include "engine/setup/load_data.h"
 #include "engine/setup/quantization.h"
@@ -239,8 +239,8 @@ class Migration {
       std::erase_if(split.validation.indices, std::not_fn(was_set_aside));
       // Only splitting again tells which duplicates and overlapping windows were on neither side.
       const Split again =
-          split_dataset(*dataset_, samples, {split.train.classes().begin(), split.train.classes().end()},
-                        chosen_[keys::val_split].value_or(0), chosen_[keys::seed].value_or(0));
+          split_again(*dataset_, samples, {split.train.classes().begin(), split.train.classes().end()},
+                      chosen_[keys::val_split].value_or(0), chosen_[keys::seed].value_or(0));
       std::erase_if(samples, was_set_aside);
       if (again.validation == split.validation.indices) samples = again.train;
     }

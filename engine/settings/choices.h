@@ -43,6 +43,10 @@ constexpr std::string_view names_of(Schedule) { return "constant|cosine|step"; }
 enum class KeptEpoch { Best, Last };
 constexpr std::string_view names_of(KeptEpoch) { return "best|last"; }
 
+/// How much time a run may take.
+enum class Effort { Quick, Standard, Thorough };
+constexpr std::string_view names_of(Effort) { return "quick|standard|thorough"; }
+
 template <class T>
 concept Choice = requires(T value) {
   names_of(value);

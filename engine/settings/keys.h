@@ -50,7 +50,8 @@ inline constexpr Key<double> val_split({
     .group = Data,
     .taken_by = commands::with_data,
     .title = "Validation share",
-    .help = "The share of the data to set aside (default 0.15; 0 for none). Commands that do not train then use "
+    .help = "About this share of the data is set aside (0 for none; by default 0.15, or cross-validation for few "
+            "samples). Commands that do not train then use "
             "only those samples",
     .concerns = "data that is split, and not data that has separate validation data",
     .low = 0,
@@ -81,6 +82,26 @@ inline constexpr Key<Words> test_targets({
     .concerns = "test data",
     .repeats = true,
 });
+inline constexpr Key<std::vector<Path>> keep_data({
+    .name = "keep-data",
+    .group = Data,
+    .taken_by = commands::training,
+    .title = "Old data",
+    .help = "Samples of what the model must go on knowing, which are replayed in training. May be repeated",
+    .concerns = "classifiers that keep their classes",
+    .repeats = true,
+});
+
+inline constexpr Key<Words> keep_targets({
+    .name = "keep-targets",
+    .group = Data,
+    .taken_by = commands::training,
+    .title = "Old targets",
+    .help = "The targets of the old data. Without any, the untouched model's answers serve",
+    .concerns = "old data",
+    .repeats = true,
+});
+
 inline constexpr Key<Path> labels({
     .name = "labels",
     .group = Data,
@@ -187,8 +208,8 @@ inline constexpr Key<Words> augment({
     .group = Data,
     .taken_by = commands::training,
     .title = "Augmentation",
-    .help = "none, or any of flip, crop, rotate, colour, noise and shift, between commas",
-    .pattern = "none|(?<one>flip|crop|rotate|colour|noise|shift)(,(?&one))*",
+    .help = "none, or any of flip, crop, zoom, rotate, turn, colour, erase, noise and shift, between commas",
+    .pattern = "none|(?<one>flip|crop|zoom|rotate|turn|colour|erase|noise|shift)(,(?&one))*",
 });
 inline constexpr Key<int> cache_mb({
     .name = "cache-mb",
@@ -225,6 +246,18 @@ inline constexpr Key<ClassMap> class_map({
     .low = 0,
     .high = INT_MAX,
 });
+inline constexpr Key<double> preserve({
+    .name = "preserve",
+    .group = Model,
+    .taken_by = commands::training,
+    .title = "Preserve",
+    .help = "How strongly to keep what the model knew: 0 for not at all. Where classes are absent the default is "
+            "5, or 1 for an added class",
+    .concerns = "classifiers that keep their classes",
+    .low = 0,
+    .high = 1000,
+});
+
 inline constexpr Key<Precision> precision({
     .name = "precision",
     .group = Model,
@@ -280,6 +313,14 @@ inline constexpr Key<Path> start_from({
     .title = "Start from",
     .help = "A run's folder, whose best weights to start with",
 });
+inline constexpr Key<Effort> recipe({
+    .name = "recipe",
+    .group = Training,
+    .taken_by = commands::training,
+    .title = "Recipe",
+    .help = "quick trains the last layer, standard (the default) all layers, and thorough those for longer",
+});
+
 inline constexpr Key<Loss> loss({
     .name = "loss",
     .group = Training,
@@ -460,6 +501,8 @@ inline constexpr const Setting* kAll[]{&data,
                                        &group_pattern,
                                        &test,
                                        &test_targets,
+                                       &keep_data,
+                                       &keep_targets,
                                        &labels,
                                        &input_range,
                                        &input_mean,
@@ -477,6 +520,7 @@ inline constexpr const Setting* kAll[]{&data,
                                        &train,
                                        &classes,
                                        &class_map,
+                                       &preserve,
                                        &precision,
                                        &quantization_aware,
                                        &circle_plus,
@@ -484,6 +528,7 @@ inline constexpr const Setting* kAll[]{&data,
                                        &input_shape,
                                        &loss_at,
                                        &start_from,
+                                       &recipe,
                                        &loss,
                                        &reduction,
                                        &label_smoothing,

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/data/split.h"
-#include "engine/edit/head.h"
 #include "engine/model/error.h"
 #include "engine/setup/steps.h"
 
@@ -42,13 +41,10 @@ Columns transformed(const Columns& plain, const Augmentation& augmentation) {
 /// What the untouched model's last layer receives or, without one, what the model gives.
 Columns features_of(const Task& task, const Columns& samples) {
   const Graph& graph = task.original.graph();
-  const std::optional<Head> head = find_head(graph);
   Examples examples = all_samples(std::make_shared<const Dataset>(Dataset{
       samples_in_memory(task.train.dataset->inputs->shape(), {samples.data(), samples.data() + samples.size()})}));
   examples.normalization = task.train.normalization;
-  const std::vector<float> values =
-      predict(graph, {head ? graph.operations[head->operation].inputs[0] : graph.outputs[0]}, examples,
-              task.machine.threads);
+  const std::vector<float> values = predict(graph, {feature_tensor(graph)}, examples, task.machine.threads);
   return Eigen::Map<const Columns>(values.data(), std::ssize(values) / samples.cols(), samples.cols());
 }
 

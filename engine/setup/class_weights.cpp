@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/edit/new_model.h"
 #include "engine/model/error.h"
 #include "engine/setup/steps.h"
+#include "engine/train/convex_head.h"
 
 namespace hone {
 namespace {
@@ -10,21 +12,10 @@ namespace {
 void report_classes(const std::vector<std::string>& classes, const std::vector<int64_t>& counts,
                     Decisions& decisions) {
   std::vector<std::string> listed;
-  int64_t fewest = std::ranges::max(counts);
   for (size_t output = 0; output < counts.size(); ++output) {
-    if (counts[output] == 0) continue;
-    listed.push_back(fmt::format("{} {}", classes[output], counts[output]));
-    fewest = std::min(fewest, counts[output]);
+    if (counts[output] > 0) listed.push_back(fmt::format("{} {}", classes[output], counts[output]));
   }
   if (listed.size() <= 20) decisions.note("Training samples by class: {}.", fmt::join(listed, ", "));
-  if (listed.size() < counts.size()) {
-    decisions.warn("{} of the model's {} classes have no training sample, so it will unlearn them.",
-                   counts.size() - listed.size(), counts.size());
-  }
-  if (!decisions.given().has(keys::class_weights) && std::ranges::max(counts) >= 5 * fewest) {
-    decisions.warn("The classes are unbalanced, from {} to {} samples. Judge by each class's recall, and try {}.",
-                   fewest, std::ranges::max(counts), keys::class_weights.with("balanced"));
-  }
 }
 
 /// Each class that occurs then has the same share of the loss.
@@ -35,6 +26,43 @@ std::vector<float> balancing_weights(const std::vector<int64_t>& counts) {
   for (const int64_t count : counts)
     weights.push_back(static_cast<float>(total) / static_cast<float>(present * std::max<int64_t>(1, count)));
   return weights;
+}
+
+/// Tries a head on the frozen features both ways. None if the model has no head that can be solved.
+std::optional<bool> balancing_helps(Draft& draft, const std::vector<float>& weights) {
+  const Graph& graph = draft.model.graph();
+  if (untrained(draft.original) || !can_solve_head(graph, draft.problems, draft.train.size())) return std::nullopt;
+  const Features* features = frozen_features(draft);
+  if (!features) return std::nullopt;
+  OutputSpec spec = draft.spec.outputs.front();
+  const auto mean_recall = [&] {
+    const auto loss = make_problems({spec}, graph).front()->loss(true);
+    return solve_head(*features, draft.training().train, *loss, draft.progress).held_out.score["mean_recall"];
+  };
+  const double plain = mean_recall();
+  spec.class_weights = weights;
+  return mean_recall() > plain;
+}
+
+bool balances_by_default(Draft& draft, const std::vector<int64_t>& counts) {
+  const int64_t most = std::ranges::max(counts);
+  int64_t fewest = most;
+  for (const int64_t count : counts) fewest = count > 0 ? std::min(fewest, count) : fewest;
+  if (most < 2 * fewest) return false;
+  const bool balances =
+      !sets_optimizer(draft.decisions.given()) && balancing_helps(draft, balancing_weights(counts)).value_or(false);
+  if (balances) {
+    draft.decisions.record(keys::class_weights, "balanced");
+    draft.decisions.note(
+        "The classes are uneven, from {} to {} samples. They are balanced, which raised the mean recall of a "
+        "trial. {} overrules that.",
+        fewest, most, keys::class_weights.with("none"));
+  } else if (most >= 5 * fewest) {
+    draft.decisions.warn(
+        "The classes are unbalanced, from {} to {} samples. Judge by each class's recall, and try {}.", fewest,
+        most, keys::class_weights.with("balanced"));
+  }
+  return balances;
 }
 
 }  // namespace
@@ -56,7 +84,9 @@ void choose_class_weights(Draft& draft) {
   require(wanted.numbers.empty() || std::ranges::max(wanted.numbers) > 0, "{} needs a number above 0",
           keys::class_weights);
   if (!targets.classes.empty()) report_classes(problem.classes(), counts, draft.decisions);
-  draft.spec.outputs[position].class_weights = wanted.balanced ? balancing_weights(counts) : wanted.numbers;
+  const bool balanced = wanted.balanced || (!draft.decisions.given().has(keys::class_weights) &&
+                                            !targets.classes.empty() && balances_by_default(draft, counts));
+  draft.spec.outputs[position].class_weights = balanced ? balancing_weights(counts) : wanted.numbers;
 }
 
 }  // namespace hone

@@ -30,6 +30,12 @@ uint64_t data_hash(const Task& task);
 /// Whether the user's edits leave that sample out.
 bool is_excluded(const Edits& edits, const Dataset& dataset, int sample);
 
+/// In a sentence, how many samples train and how the run is scored.
+std::string describe_split(const RunSpec& spec);
+
+/// The warning to show beside the scores of a run that has too few independent samples. Otherwise empty.
+std::string describe_few_groups(const RunSpec& spec);
+
 /// Fills in the parts of the spec's split that follow from the task's examples.
 void record_split(Task& task);
 

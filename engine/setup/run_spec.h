@@ -4,6 +4,7 @@
 
 #include "engine/data/transforms/normalization.h"
 #include "engine/problems/output_spec.h"
+#include "engine/problems/score.h"
 #include "engine/setup/focus.h"
 #include "engine/train/recipe.h"
 
@@ -31,7 +32,20 @@ struct SplitSpec {
   std::vector<uint64_t> trained;  ///< The hashes of a few training samples. They tell changed data from other data.
   uint64_t scored_on = 0;         ///< Equal for runs that are scored on the same samples, with the same targets.
 
-  HONE_FIELDS(set_aside, left_out, separate, train_samples, validation_samples, scored, trained, scored_on)
+  std::vector<int> turns;  ///< See Examples::turns.
+  int few_groups =
+      0;  ///< The effective number of independent groups, if they are too few for an honest score. Else 0.
+
+  HONE_FIELDS(set_aside, left_out, separate, train_samples, validation_samples, scored, trained, scored_on, turns,
+              few_groups)
+};
+
+/// The samples of what the model knew, where the user has some.
+struct OldDataSpec {
+  uint64_t hash = 0;
+  std::vector<int> set_aside;  ///< Those that are not replayed, and measure what was kept. Ascending.
+
+  HONE_FIELDS(hash, set_aside)
 };
 
 /// Helps a new model to train on a table. Export folds it into the weights, so the file works with raw values.
@@ -58,6 +72,7 @@ struct RunSpec {
   Focus focus;
   DataSpec data;
   SplitSpec split;
+  std::optional<OldDataSpec> old_data;
   InputSpec input;
   std::vector<OutputSpec> outputs;  ///< The first may have a new head.
   BatchLoss batch_loss = BatchLoss::Mean;
@@ -68,10 +83,21 @@ struct RunSpec {
   Precision precision = Precision::Same;
   bool circle_plus = false;  ///< Whether the written file gets the recipe, as Circle+ metadata.
 
-  HONE_FIELDS(focus, data, split, input, outputs, batch_loss, recipe, warm_start, free_logits, precision,
+  HONE_FIELDS(focus, data, split, old_data, input, outputs, batch_loss, recipe, warm_start, free_logits, precision,
               circle_plus)
 
+  /// What a run that goes as planned is scored on.
+  Basis basis() const {
+    return recipe.folds > 0 ? Basis::OutOfFold : split.validation_samples > 0 ? Basis::Validation : Basis::Training;
+  }
+  int64_t scored_samples() const {
+    return split.validation_samples > 0 ? split.validation_samples : split.train_samples;
+  }
   bool trains() const { return !recipe.stages.empty(); }
+  /// How many of the first output's classes, from the first, the untouched model has too.
+  size_t known_classes(size_t classes) const {
+    return has_new_head() ? outputs.front().new_head.value_or(NewHead()).kept : classes;
+  }
   bool has_new_head() const { return !outputs.empty() && outputs.front().new_head; }
 };
 

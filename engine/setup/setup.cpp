@@ -5,11 +5,11 @@
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/further_data.h"
 #include "engine/setup/load_data.h"
 #include "engine/setup/names.h"
 #include "engine/setup/quantization.h"
 #include "engine/setup/steps.h"
-#include "engine/setup/test_data.h"
 
 namespace hone {
 namespace {
@@ -43,6 +43,7 @@ void accept_idle_values(Decisions& decisions) {
       {&keys::class_weights, given[keys::class_weights] == ClassWeights()},
       {&keys::label_smoothing, given[keys::label_smoothing] == 0},
       {&keys::quantization_aware, given[keys::quantization_aware] == false},
+      {&keys::preserve, given[keys::preserve] == 0},
       {&keys::class_axis, given[keys::class_axis] == -1},
       {&keys::val_split, given[keys::val_split] == 0}};
   for (const auto& [setting, is_idle] : idle) {
@@ -69,6 +70,8 @@ Setup finish_draft(Draft& draft) {
 
 /// Reads the data, and fits the model's input and outputs to it.
 void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const Setup* lender) {
+  draft.progress = progress;
+  draft.lender = lender;
   if (draft.earlier) draft.spec.data.features = draft.earlier->spec.data.features;
   load_data(draft, draft.decisions, progress, lender);
   const Dataset& dataset = *draft.train.dataset;
@@ -122,6 +125,7 @@ Setup set_up_training(const Settings& settings, const Progress& progress, const 
   obey_test_data(draft.decisions);
   Setup setup = finish_draft(draft);
   load_test_data(setup, progress, lender);
+  load_old_data(setup, progress, lender);
   return setup;
 }
 
@@ -140,7 +144,7 @@ Setup set_up_scoring(const Settings& settings, TargetUse targets, const Progress
     draft.decisions.note("{}", note);
   run_with_threads(draft.machine.threads, [&] { fit_data(draft, targets, progress, lender); });
   if (settings[keys::val_split] > 0 || settings.has(keys::val)) {
-    split_data(draft);
+    run_with_threads(draft.machine.threads, [&] { split_data(draft); });
     require(draft.validation.size() > 0, "no sample is set aside. Raise {}", keys::val_split);
     // Separate validation data only scores, and the data itself still calibrates.
     if (!draft.spec.split.separate) draft.train = draft.validation;

@@ -1,7 +1,7 @@
-#include <QRegularExpression>
 #include <algorithm>
 #include <set>
 
+#include "engine/data/groups.h"
 #include "engine/data/split.h"
 #include "engine/model/error.h"
 #include "engine/setup/load_data.h"
@@ -19,39 +19,32 @@ void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks
     remarks.warn("No sample is named \"{}\". Their names are like \"{}\".", name, dataset.name(0));
 }
 
-/// A sample whose name does not match keeps the group that it had, or is one by itself.
-Dataset grouped_by_name(Dataset dataset, const std::string& pattern, Remarks& remarks) {
-  const QRegularExpression expression(QString::fromStdString(pattern));
-  require(expression.captureCount() > 0, "{} needs a regular expression with a part in brackets, such as (.*)_\\d+",
-          keys::group_pattern);
-  const auto count = static_cast<int>(dataset.size());
-  for (int sample = static_cast<int>(dataset.groups.size()); sample < count; ++sample)
-    dataset.groups.push_back(sample);
-  const int first = std::ranges::max(dataset.groups) + 1;
-  std::map<QString, int> groups;
-  int matched = 0;
-  for (int sample = 0; sample < count; ++sample) {
-    const QRegularExpressionMatch match = expression.match(QString::fromStdString(dataset.names[sample]));
-    if (!match.hasMatch()) continue;
-    dataset.groups[sample] =
-        groups.try_emplace(match.captured(1), first + static_cast<int>(groups.size())).first->second;
-    ++matched;
-  }
-  require(matched > 0, "{} matches no sample. Their names are like \"{}\"", keys::group_pattern,
-          dataset.names.front());
-  remarks.note("{} puts {} of the {} samples into {} groups.", keys::group_pattern, matched, count, groups.size());
-  return dataset;
+/// 0 unless the samples are so few, or so alike, that a share of them could neither be spared nor tell much.
+int count_folds(const Draft& draft, const Grouping& grouping) {
+  constexpr size_t kEnoughSamples = 250;
+  const Examples& train = draft.train;
+  // The samples that an earlier run set aside are the only ones that its weights have not seen.
+  if (draft.earlier && draft.earlier->spec.recipe.folds == 0) return 0;
+  if (draft.decisions.given().has(keys::val_split) || train.classes().empty() || draft.problems.size() > 1 ||
+      !train.dataset->rows.empty() || (train.size() >= kEnoughSamples && grouping.too_few == 0))
+    return 0;
+  std::vector<std::vector<int>> groups = find_groups(grouping.dataset, train.indices);
+  std::erase(groups, std::vector<int>());
+  // Each fold is a whole run, so where the samples are many there are only two.
+  const int folds = train.size() < kEnoughSamples ? 3 : 2;
+  return std::ssize(groups) >= folds ? folds : 0;
 }
 
 void warn_of_changed_split(Draft& draft) {
   const RunSpec& before = draft.earlier->spec;
   const bool same_data = before.data.hash == draft.spec.data.hash;
-  if (draft.spec.split.set_aside.empty() || (same_data && before.split.set_aside == draft.spec.split.set_aside))
+  if (draft.spec.recipe.folds == 0 &&
+      (draft.spec.split.set_aside.empty() || (same_data && before.split.set_aside == draft.spec.split.set_aside)))
     return;
   draft.decisions.warn(
-      "The {} not that of the run in {}. Samples that it trained on may now validate this one, whose scores would "
-      "then be too high. Give samples that neither has seen with {}.",
-      same_data ? "split is" : "data is split anew, as it is", draft.earlier->folder.string(), keys::val);
+      "Samples that the run in {} trained on may now validate this one, whose scores would then be too high. Give "
+      "samples that neither has seen with {}.",
+      draft.earlier->folder.string(), keys::val);
 }
 
 /// Of a sample's input and of what it should give. It depends on no model, and not on the other samples.
@@ -72,6 +65,25 @@ uint64_t labelled_hash(const Dataset& dataset, const Edits& edits, int sample) {
 bool is_excluded(const Edits& edits, const Dataset& dataset, int sample) {
   const auto edit = edits.empty() ? edits.end() : edits.find(dataset.name(sample));
   return edit != edits.end() && edit->second.empty();
+}
+
+std::string describe_split(const RunSpec& spec) {
+  if (spec.recipe.folds == 0)
+    return fmt::format("{} samples to train on, {} to validate with.", spec.split.train_samples,
+                       spec.split.validation_samples);
+  return fmt::format(
+      "{} samples to train on. Cross-validation in {} folds scores the run, so that all of them can train.",
+      spec.split.train_samples, spec.recipe.folds);
+}
+
+std::string describe_few_groups(const RunSpec& spec) {
+  if (spec.split.few_groups == 0) return "";
+  return fmt::format(
+      "The samples amount to only {} independent {}, too few for an honest estimate: the score on new data is "
+      "likely "
+      "to fall outside the interval. Collect each class on other days, in other places and from other subjects, or "
+      "give such samples with {}.",
+      spec.split.few_groups, spec.split.few_groups == 1 ? "scene or subject" : "scenes or subjects", keys::test);
 }
 
 void record_split(Task& task) {
@@ -103,12 +115,13 @@ void split_data(Draft& draft) {
   warn_of_unknown_samples(edits, dataset, decisions);
   std::erase_if(train.indices, [&](int sample) { return is_excluded(edits, dataset, sample); });
   const bool separate = has_separate_validation(draft);
-  const double share = separate ? 0 : decisions.obey(keys::val_split, 0.15);
-  const std::optional<std::string> pattern =
-      share > 0 && !dataset.names.empty() ? decisions.obey(keys::group_pattern) : std::nullopt;
-  Split split =
-      split_dataset(pattern ? grouped_by_name(dataset, *pattern, decisions) : dataset, train.indices,
-                    {train.classes().begin(), train.classes().end()}, share, decisions.obey(keys::seed, 0));
+  const bool splits = !separate && decisions.given()[keys::val_split] != 0;
+  const Grouping grouping = splits ? group_samples(draft) : Grouping{dataset};
+  const int folds = draft.for_training && !separate ? count_folds(draft, grouping) : 0;
+  const double share = separate || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
+  const std::vector<int> classes(train.classes().begin(), train.classes().end());
+  const uint64_t seed = decisions.obey(keys::seed, 0);
+  Split split = split_dataset(grouping.dataset, train.indices, classes, share, seed);
   train.indices = std::move(split.train);
   require(train.size() > 0, "no sample is left to train on. Lower {}, or exclude fewer", keys::val_split);
   decisions.append({.warnings = split.warnings});
@@ -121,7 +134,11 @@ void split_data(Draft& draft) {
   record_split(draft);
   if (!draft.for_training) return decisions.note("Using the {} validation samples.", draft.validation.size());
   draft.spec.data.hash = data_hash(draft);
-  decisions.note("{} samples to train on, {} to validate with.", train.size(), draft.validation.size());
+  draft.spec.recipe.folds = folds;
+  draft.spec.split.few_groups = grouping.too_few;
+  draft.spec.split.turns = deal_turns(grouping.dataset, train.indices, classes, seed);
+  decisions.note("{}", describe_split(draft.spec));
+  if (grouping.too_few > 0) decisions.warn("{}", describe_few_groups(draft.spec));
   if (draft.earlier) warn_of_changed_split(draft);
 }
 

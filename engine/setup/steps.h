@@ -12,6 +12,8 @@ struct Draft : Setup {
 
   Decisions decisions;
   const EarlierRun* earlier = nullptr;
+  const Setup* lender = nullptr;
+  Progress progress;
   bool for_training = false;
 };
 
@@ -30,7 +32,16 @@ void obey_input_range(Draft& draft);
 /// Fits a problem to each output that has targets or, with Ignored, to every output. Binds the examples to them.
 void choose_outputs(Draft& draft, const std::vector<KnownNames>& names, TargetUse targets);
 
-/// Leaves out the samples that the user excluded, and sets validation samples aside.
+/// Measures Task::features, unless the draft or its lender has them. Null if they are too many.
+const Features* frozen_features(Draft& draft);
+
+struct Grouping {
+  Dataset dataset;  ///< The training data, with all its groups.
+  int too_few = 0;  ///< See SplitSpec::few_groups.
+};
+Grouping group_samples(Draft& draft);
+
+/// Leaves out the samples that the user excluded. Sets validation samples aside or, of few, makes folds.
 void split_data(Draft& draft);
 
 /// Standardizes a table for a new model: as the earlier run did, if there is one, and else by its training rows.
@@ -41,6 +52,26 @@ void choose_class_weights(Draft& draft);
 
 /// Removes each transform that makes the samples of one class look like those of another.
 void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names);
+
+struct Protection {
+  float strength = 0;     ///< Of rehearsal.
+  bool new_task = false;  ///< The model has nothing to keep, and may change freely.
+  bool blends = false;    ///< The old weights are to be blended back in, as far as that costs nothing.
+  bool measured = false;  ///< The run reports what it kept.
+};
+Protection choose_protection(Draft& draft);
+
+/// Whether the run's epochs get a score on samples that they did not train on.
+inline bool is_scored(const Task& task) { return task.spec.basis() != Basis::Training; }
+
+/// Whether the user has taken the steps into their own hands. They are then taken on the file's own weights.
+inline bool sets_optimizer(const Settings& given) { return given.has(keys::optimizer) || given.has(keys::lr); }
+
+/// The stages of the chosen recipe, before the user's rate, schedule and length are applied to them.
+std::vector<Stage> default_stages(Draft& draft, const Plan& plan, const Protection& protection);
+
+/// Adam's rate for these layers while their batch norm is folded.
+float folded_rate(const Plan& plan, const std::vector<int>& trainable);
 
 /// Fills in the recipe and the augmentation.
 void choose_recipe(Draft& draft);

@@ -4,6 +4,7 @@
 #include "engine/edit/scaling.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
+#include "engine/plan/selection.h"
 #include "engine/setup/quantization.h"
 
 namespace hone {
@@ -42,11 +43,29 @@ void assemble(Task& task) {
     problem_kind(spec.outputs.front().problem).replace_head(task.model, *head);
   if (standardization && standardization->targets) scale_targets(task.model.graph(), *standardization->targets);
   task.problems = make_problems(spec.outputs, task.model.graph());
+  require(!spec.recipe.tracks_agreement || task.problems.empty() || task.problems.front()->imitation(),
+          "the run compares classes with the untouched model's, but has no classifier");
+  require(spec.recipe.folds == 0 || task.problems.empty() || task.headline() == "accuracy",
+          "the run has folds, but no classifier");
   if (spec.trains()) prepare_quantization(task);
-  for (Examples* examples : {&task.train, &task.validation, &task.test}) {
+  for (Examples* examples : {&task.train, &task.validation, &task.test, &task.old, &task.old_validation}) {
     examples->normalization = standardization ? standardization->features : spec.input.normalization;
     if (!examples->targets.empty()) examples->problems = task.problems;
   }
+}
+
+Training Task::training() const {
+  Training training{
+      start.value_or(model.graph()), objective(), train, validation, spec.recipe, storage, machine, old};
+  training.train.turns = spec.split.turns;
+  if (!start) training.features = features;
+  if (!spec.recipe.tracks_agreement) return training;
+  training.untouched = original.graph();
+  const OutputSpec& first = spec.outputs.front();
+  training.untouched_logits =
+      choose_objective(compile(training.untouched, {}), first.loss, first.class_axis, training.untouched.outputs[0])
+          .tensor;
+  return training;
 }
 
 Examples for_written_file(const Task& task, Examples examples) {
@@ -60,6 +79,15 @@ Evaluation evaluate(const Task& task, const Graph& graph, const Examples& exampl
     evaluation = evaluate(graph, examples, task.machine.threads, progress, task.arithmetic);
   });
   return evaluation;
+}
+
+std::vector<float> predict(const Task& task, const std::vector<int>& tensors, const Examples& examples,
+                           const Progress& progress) {
+  std::vector<float> values;
+  run_with_threads(task.machine.threads, [&] {
+    values = predict(task.model.graph(), tensors, examples, task.machine.threads, progress, task.arithmetic);
+  });
+  return values;
 }
 
 }  // namespace hone

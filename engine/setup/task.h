@@ -25,10 +25,13 @@ struct Task {
   Problems problems;                   ///< One for each of the spec's outputs.
   std::vector<WeightStorage> storage;  ///< How the written file holds the filters, where that is in 8 bits.
 
-  std::optional<Graph> start;  ///< The graph of `model` with an earlier run's weights, to start from.
-  Examples train;              ///< Its dataset is null if the task has no data.
-  Examples validation;         ///< May have no samples.
-  Examples test;               ///< Only for scoring the written file. Usually it has no samples.
+  std::optional<Graph> start;                ///< The graph of `model` with an earlier run's weights, to start from.
+  Examples train;                            ///< Its dataset is null if the task has no data.
+  Examples validation;                       ///< May have no samples.
+  Examples test;                             ///< Only for scoring the written file. Usually it has no samples.
+  Examples old;                              ///< Old samples to replay, and
+  Examples old_validation;                   ///< those that measure what was kept. Usually neither has samples.
+  std::shared_ptr<const Features> features;  ///< Of `model` on all the data, if setting the task up measured them.
 
   /// Those of the first output: see Problem::classes().
   std::vector<std::string> classes() const {
@@ -39,9 +42,7 @@ struct Task {
   Objective objective() const { return joint_objective(problems, spec.batch_loss == BatchLoss::Sum); }
   /// The examples that scores are measured on: the training samples only for a task that set none aside.
   const Examples& scored() const { return spec.split.validation_samples > 0 ? validation : train; }
-  Training training() const {
-    return {start.value_or(model.graph()), objective(), train, validation, spec.recipe, storage, machine};
-  }
+  Training training() const;
 };
 
 /// Makes the members that follow from the spec and the file, and gives the examples their problems and
@@ -53,5 +54,9 @@ Examples for_written_file(const Task& task, Examples examples);
 
 /// Scores the task's graph, untrained or trained, on some of its examples.
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress = {});
+
+/// The values of tensors of the task's model for each example, back to back.
+std::vector<float> predict(const Task& task, const std::vector<int>& tensors, const Examples& examples,
+                           const Progress& progress = {});
 
 }  // namespace hone

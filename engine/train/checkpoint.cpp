@@ -91,6 +91,31 @@ Curves load_curves(const stored::CheckpointT& file) {
   return curves;
 }
 
+void store_answers(const std::vector<std::vector<SampleResult>>& epochs, stored::CheckpointT& file) {
+  for (const std::vector<SampleResult>& epoch : epochs) {
+    auto& answers = file.out_of_fold.emplace_back(std::make_unique<stored::AnswersT>())->answers;
+    for (const SampleResult& result : epoch) {
+      const auto& predicted = std::get<OneClass>(result.predicted);
+      answers.emplace_back(result.sample, std::get<OneClass>(result.truth).index, predicted.index,
+                           predicted.confidence, result.loss);
+    }
+  }
+}
+
+std::vector<std::vector<SampleResult>> load_answers(const stored::CheckpointT& file) {
+  std::vector<std::vector<SampleResult>> epochs;
+  for (const auto& epoch : file.out_of_fold) {
+    std::vector<SampleResult>& results = epochs.emplace_back();
+    for (const stored::Answer& answer : epoch->answers) {
+      results.push_back({.sample = answer.sample(),
+                         .loss = answer.loss(),
+                         .truth = OneClass{answer.truth()},
+                         .predicted = OneClass{answer.predicted(), answer.confidence()}});
+    }
+  }
+  return epochs;
+}
+
 /// The hash finds accidents. This keeps a file that was made up from overflowing a count or an index.
 bool counts_are_sound(const stored::CheckpointT& file, const Graph& graph) {
   const auto below = [](int64_t end, std::initializer_list<int64_t> counts) {
@@ -151,6 +176,8 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   file.kept_metrics = store_metrics(state.kept_score);
   file.stage_best_metrics = store_metrics(state.stage_best);
   store_curves(state.curves, file);
+  file.unfolded = state.moments.unfolded;
+  store_answers(state.out_of_fold, file);
 
   flatbuffers::FlatBufferBuilder builder;
   stored::FinishCheckpointBuffer(builder, stored::Checkpoint::Pack(builder, &file));
@@ -190,13 +217,14 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
            .steered_trainable = file->steered ? std::optional(file->steered_trainable) : std::nullopt,
            .current = with_weights(graph, file->current),
            .moments = {file->optimizer_steps, std::move(file->first_moments), std::move(file->second_moments),
-                       std::move(file->epoch_sum), file->epoch_sum_steps},
+                       std::move(file->epoch_sum), file->epoch_sum_steps, std::move(file->unfolded)},
            .kept = with_weights(graph, file->kept),
            .kept_epoch = file->kept_epoch,
            .kept_score = load(file->kept_score.get(), file->kept_metrics.get()),
            .stale_epochs = file->stale_epochs,
            .stage_best = load(file->stage_best.get(), file->stage_best_metrics.get()),
-           .curves = load_curves(*file)},
+           .curves = load_curves(*file),
+           .out_of_fold = load_answers(*file)},
           file->version > 1 ? std::optional(file->spec_hash) : std::nullopt};
 }
 

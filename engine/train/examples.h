@@ -16,6 +16,9 @@ struct Examples {
   std::vector<Targets> targets;  ///< One for each problem.
   Normalization normalization;
   Augmentation augmentation;
+  /// For each sample of the dataset, its group's turn in a deal. Among k folds, it lies in fold turn % k. Empty
+  /// unless something cross-validates.
+  std::vector<int> turns;
 
   size_t size() const { return indices.size(); }
 

@@ -40,11 +40,12 @@ void Feed::fill(std::span<const int> samples, const std::optional<Random>& rando
   for (int i = 0; i < batch.size; ++i) load(i);
 }
 
-void Feed::each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit) const {
+void Feed::each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit,
+                      const std::optional<Random>& random) const {
   const std::span all(examples_.indices);
   for (size_t first = 0; first < all.size(); first += batch.losses.size()) {
     const auto samples = all.subspan(first, std::min(batch.losses.size(), all.size() - first));
-    fill(samples, std::nullopt, batch);
+    fill(samples, random, batch);
     visit(samples);
   }
 }

@@ -19,8 +19,9 @@ class Feed {
   /// `samples` are indices into the dataset. With `random`, they are augmented, each by a stream of its own.
   void fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const;
 
-  /// Calls `visit(samples)` after filling the batch with each next part of the examples, unaugmented.
-  void each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit) const;
+  /// Calls `visit(samples)` after filling the batch with each next part of the examples.
+  void each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit,
+                  const std::optional<Random>& random = {}) const;
 
  private:
   Examples examples_;

@@ -16,6 +16,17 @@ namespace {
 constexpr double kBeta2 = 0.999;
 constexpr float kEpsilon = 1e-7F;
 
+/// Moves each running estimate a part of the way to what the last batch measured.
+void update_estimates(const Executor& executor) {
+  constexpr float kShare = 0.1F;
+  const int64_t first = executor.plan().weight_floats;
+  const std::span<float> estimates = executor.parameters().subspan(first);
+  for (float& estimate : estimates) estimate *= 1 - kShare;
+  for (const float* lane : executor.lane_gradients())
+    scale_into(lane + first, kShare / static_cast<float>(executor.samples()), estimates.data(),
+               std::ssize(estimates), true);
+}
+
 }  // namespace
 
 Updater::Updater(const Optimizer& optimizer, const Plan& plan, const Moments& moments)
@@ -35,7 +46,7 @@ double Updater::merge_lanes(const Executor& executor) {
   const auto lanes = executor.lane_gradients();
   const auto parts = static_cast<int>(squares_.size());
   in_parts(parts, [&](int part) {
-    const Share share(std::ssize(first_.span()), part, parts, kLine);
+    const Share share(executor.plan().weight_floats, part, parts, kLine);
     float* sum = lanes.front() + share.begin;
     for (float* lane : lanes.subspan(1)) {
       scale_into(lane + share.begin, 1, sum, share.size(), true);
@@ -66,12 +77,13 @@ void Updater::step(Executor& executor, float learning_rate) {
     update.gradient_scale = static_cast<float>(std::min(1.0, optimizer_.clip_norm / merge_lanes(executor)));
 
   const UpdateArrays arrays{executor.parameters().data(), first_.data(), second_.data(), executor.lane_gradients()};
-  const int64_t size = std::ssize(first_.span());
+  const int64_t size = executor.plan().weight_floats;
   const int parts = parts_for(executor.plan().request.threads, 16 * size);
   in_parts(parts, [&](int part) {
     const Share share(size, part, parts, kLine);
     apply_update(update, arrays, share.begin, share.end);
   });
+  update_estimates(executor);
   executor.parameters_changed();
 }
 

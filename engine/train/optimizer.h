@@ -12,6 +12,8 @@ struct Moments {
   std::vector<float> second;
   std::vector<float> epoch_sum;  ///< Of the parameters after each step of the epoch, where a stage averages them.
   int64_t epoch_steps = 0;
+  /// The parameters themselves, where batch norm is restored. The folded weights do not tell them.
+  std::vector<float> unfolded;
 };
 
 /// Applies an optimizer to an executor's parameters.

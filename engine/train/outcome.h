@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "engine/model/graph.h"
+#include "engine/problems/results.h"
 #include "engine/train/snapshot.h"
 
 namespace hone {
@@ -17,6 +18,7 @@ struct Outcome {
   Graph graph;          ///< With the weights that were kept, as float32.
   int kept_epoch = 0;
   Curves curves;
+  std::vector<SampleResult> out_of_fold;  ///< The kept epoch's answers, if the run was cross-validated.
 
   std::string describe_kept() const {
     return kept_epoch ? "the weights of epoch " + std::to_string(kept_epoch) : "the weights from before training";

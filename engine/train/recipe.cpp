@@ -1,9 +1,16 @@
 #include "engine/train/recipe.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 namespace hone {
+
+const Stage& Recipe::main_stage() const {
+  const auto normalized = std::ranges::find_if(stages, &Stage::norm_group);
+  if (normalized != stages.end()) return *normalized;
+  return stages.size() > 1 && stages.back().method == Method::Blend ? stages.end()[-2] : stages.back();
+}
 
 float learning_rate(const Stage& stage, int64_t step, int64_t steps_per_epoch) {
   const double warmup = std::round(static_cast<double>(stage.warmup_epochs) * static_cast<double>(steps_per_epoch));

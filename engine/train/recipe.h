@@ -18,6 +18,14 @@ struct Optimizer {
   HONE_FIELDS(kind, momentum, weight_decay, clip_norm, first_beta)
 };
 
+/// What an epoch of a stage does.
+enum class Method {
+  Steps,  ///< Takes the optimizer's steps through all training samples.
+  Solve,  ///< Solves the head outright: see convex_head.h.
+  Blend,  ///< Moves the weights back towards those from before training, by an equal part of the way each time.
+};
+constexpr std::string_view names_of(Method) { return "steps|solve|blend"; }
+
 /// Epochs with one set of trainable operators. Each stage starts from the best weights so far.
 struct Stage {
   std::string name;
@@ -30,7 +38,16 @@ struct Stage {
   bool averaged = false;  ///< An epoch's result is the mean of the weights over its steps, and not the last ones.
   bool rounded = false;   ///< Quantization-aware: weights and activations are rounded as they will be stored.
 
-  HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded)
+  Method method = Method::Steps;
+  int norm_group = 0;  ///< Above 0, batch norm is restored, with statistics over groups of so many samples.
+  float preserve = 0;  ///< The strength of rehearsal: see rehearsal.h.
+  /// In place of the best epoch, keeps the latest that is no worse than what the run had before. Picking among the
+  /// epochs of a falling rate would pick noise, and flatter the score.
+  bool keeps_latest = false;
+  float margin = 0;  ///< By how much such an epoch must be better, where the score is too noisy to trust a tie.
+
+  HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded, method,
+              norm_group, preserve, keeps_latest, margin)
 };
 
 /// How to train, with nothing left open.
@@ -45,7 +62,13 @@ struct Recipe {
   bool blank_head = false;  ///< The model answers all samples alike until it is trained, so epoch 0 is never kept.
   std::string kept_by = "accuracy";  ///< The metric that makes an epoch the best: see beats().
 
-  HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by)
+  int folds = 0;                  ///< Above 0, the run is cross-validated: see cross_validation.h.
+  bool tracks_agreement = false;  ///< Whether each epoch's validation has the agreement with the untouched model.
+
+  /// The stage that does most of the learning: the one with batch norm, or else the last but for any blending.
+  const Stage& main_stage() const;
+
+  HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by, folds, tracks_agreement)
 };
 
 /// The rate for step `step`, from 0, of a stage with `steps_per_epoch` steps in each epoch.

@@ -51,8 +51,8 @@ void Reporter::after_step(Stepper& stepper, const Controls::Orders& orders, int 
 double Reporter::seconds_left() const {
   const std::vector<Stage>& stages = training_.recipe.stages;
   double samples = -static_cast<double>(state_.stage_epoch * training_.train.size() + state_.tally.samples);
-  for (size_t stage = state_.stage; stage < stages.size(); ++stage)
-    samples += static_cast<double>(stages[stage].epochs * training_.train.size());
+  for (const Stage& stage : std::span(stages).subspan(std::min<size_t>(state_.stage, stages.size())))
+    samples += stage.method == Method::Steps ? static_cast<double>(stage.epochs * training_.train.size()) : 0;
   // Validation is a forward pass, about a third of a step.
   const double validation =
       static_cast<double>(training_.validation.size()) / static_cast<double>(3 * training_.train.size());
@@ -71,9 +71,13 @@ Snapshot Reporter::progress() {
                         state_.curves.steps.empty() ? 0 : state_.curves.steps.back().learning_rate),
                     .trainable = trainable_,
                     .statistics = statistics_};
-  for (size_t stage = state_.stage; stage < stages.size(); ++stage) snapshot.epochs += stages[stage].epochs;
+  snapshot.steps = state_.step - state_.epoch_step;
+  for (int stage = state_.stage; stage < std::ssize(stages); ++stage) {
+    snapshot.epochs += stages[stage].epochs;
+    snapshot.steps += (stages[stage].epochs - (stage == state_.stage ? state_.stage_epoch : 0)) *
+                      training_.steps_per_epoch(stages[stage].method);
+  }
   snapshot.epoch = std::min(state_.epoch + 1, snapshot.epochs);
-  snapshot.steps = snapshot.epochs * training_.steps_per_epoch();
   next_snapshot_ = Clock::now() + kDisplayPeriod;
   return snapshot;
 }
@@ -97,9 +101,10 @@ void Reporter::send(Stepper* stepper, const Controls::Orders& orders) {
   Snapshot snapshot = progress();
   snapshot.paused = orders.paused;
   const auto now = Clock::now();
-  const bool exists = orders.operation >= 0 && orders.operation < std::ssize(training_.graph.operations) &&
-                      orders.sample >= 0 && orders.sample < std::ssize(*training_.train.dataset);
-  if (stepper && exists && (orders.paused || orders.changed || now >= next_inspection_)) {
+  const bool exists = stepper && orders.operation >= 0 &&
+                      orders.operation < std::ssize(stepper->executor().plan().steps) && orders.sample >= 0 &&
+                      orders.sample < std::ssize(*training_.train.dataset);
+  if (exists && (orders.paused || orders.changed || now >= next_inspection_)) {
     try {
       snapshot.inspection = inspect_live(*stepper, orders);
     } catch (const std::exception&) {

@@ -81,7 +81,7 @@ struct Snapshot {
   double samples_per_second = 0;
   double seconds_left = 0;
   float learning_rate = 0;
-  std::vector<int> trainable;                  ///< The operators being trained now.
+  std::vector<int> trainable;                  ///< The operators being trained now, restored ones too.
   std::vector<OperatorStatistics> statistics;  ///< Only when asked for with Controls::watch().
   std::optional<Inspection> inspection;        ///< The same, and only as often as it costs the run little.
   std::string activity;       ///< What the run is doing other than steps, such as "Validating". Usually empty.

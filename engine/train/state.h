@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/problems/results.h"
 #include "engine/train/optimizer.h"
 #include "engine/train/tally.h"
 
@@ -25,6 +26,14 @@ struct TrainState {
   int stale_epochs = 0;  ///< In this stage, since its best.
   Score stage_best;
   Curves curves;
+  /// For each epoch of a cross-validated run, every sample's answer from the fold that held it out.
+  std::vector<std::vector<SampleResult>> out_of_fold;
 };
+
+/// The out-of-fold answers of the kept epoch. Empty if it has none.
+inline std::vector<SampleResult> kept_answers(const TrainState& state) {
+  return state.kept_epoch < std::ssize(state.out_of_fold) ? state.out_of_fold[state.kept_epoch]
+                                                          : std::vector<SampleResult>();
+}
 
 }  // namespace hone

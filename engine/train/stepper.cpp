@@ -2,56 +2,83 @@
 
 #include <algorithm>
 
+#include "engine/data/split.h"
+#include "engine/edit/head.h"
+#include "engine/edit/restore_norm.h"
 #include "engine/kernels/rows.h"
+#include "engine/train/convex_head.h"
 #include "engine/train/evaluation.h"
 #include "engine/train/inspection.h"
+#include "engine/train/norm_estimates.h"
 
 namespace hone {
 
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage) {
-  return compile(graph, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, training.train.size())),
-                         .threads = training.machine.threads,
-                         .trainable = stage.trainable,
-                         .objective = training.objective,
-                         .arithmetic = stage.rounded ? Arithmetic::Rounded : Arithmetic::Float});
+  Graph trained = graph;
+  const std::vector<int> trainable =
+      stage.norm_group > 0 ? restore_batch_norm(trained, stage.trainable) : stage.trainable;
+  // Rehearsal fills whole batches, however few the samples are.
+  const size_t samples = stage.preserve > 0 ? SIZE_MAX : training.train.size();
+  return compile(trained, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
+                           .threads = training.machine.threads,
+                           .trainable = trainable,
+                           .objective = training.objective,
+                           .arithmetic = stage.rounded ? Arithmetic::Rounded : Arithmetic::Float,
+                           .norm_group = stage.norm_group});
 }
 
-std::vector<int> cached_frontier(const Training& training, const Plan& plan, bool augment) {
+std::vector<int> cached_frontier(const Training& training, const Plan& plan, const Stage& stage) {
   std::vector<int> frontier = frozen_frontier(plan);
   size_t bytes = 0;
   for (const int tensor : frontier)
     bytes += stored_floats(plan, tensor) * sizeof(float) * (training.train.size() + training.validation.size());
-  if ((augment && training.train.augmentation.any()) || bytes > training.machine.cache_bytes) frontier.clear();
+  const bool varies = (stage.augment && training.train.augmentation.any()) || stage.preserve > 0;
+  if (varies || bytes > training.machine.cache_bytes) frontier.clear();
   return frontier;
 }
 
 Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stage, const Moments& moments,
                  const Progress& progress)
     : training_(training),
+      start_(graph),
       augment_(stage.augment),
       storage_(stage.rounded ? training.storage : std::vector<WeightStorage>()),
       train_(training.train),
       validation_(training.validation),
-      executor_(load(prepare(graph, stage, progress))),
+      executor_(load(prepare(stage, !moments.unfolded.empty(), progress))),
       updater_(training.recipe.optimizer, executor_.plan(), moments),
       batch_(executor_.plan(), false),
       epoch_sum_(stage.averaged ? executor_.parameters().size() : 0),
       epoch_steps_(moments.epoch_sum.size() == epoch_sum_.size() ? moments.epoch_steps : 0) {
   if (epoch_steps_ > 0) std::ranges::copy(moments.epoch_sum, epoch_sum_.data());
+  if (stage.preserve > 0) rehearsal_.emplace(training, executor_.plan(), stage.preserve);
+  if (!moments.unfolded.empty()) {
+    require(moments.unfolded.size() == executor_.parameters().size(),
+            "the stored batch norm does not fit the layers being trained");
+    std::ranges::copy(moments.unfolded, executor_.parameters().data());
+    executor_.parameters_changed();
+  }
   last_samples_.reserve(batch_.losses.size());
 }
 
-Plan Stepper::prepare(const Graph& graph, const Stage& stage, const Progress& progress) {
-  Plan whole = plan_stage(training_, graph, stage);
-  const std::vector<int> frontier = cached_frontier(training_, whole, augment_);
-  if (frontier.empty()) return whole;
+Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress) {
   const int threads = training_.machine.threads;
+  Plan whole = plan_stage(training_, start_, stage);
+  Graph graph = whole.graph;
+  whole.request.outputs.clear();
+  if (stage.norm_group > 0 && !resumed) {
+    const Random random(training_.recipe.seed);
+    measure_estimates(graph, training_.train, augment_ ? std::optional(random) : std::nullopt, threads, progress);
+  }
+  whole = compile(graph, whole.request);
+  const std::vector<int> frontier = cached_frontier(training_, whole, stage);
+  if (frontier.empty()) return whole;
   const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
                                      .threads = threads,
                                      .outputs = frontier,
                                      .arithmetic = whole.request.arithmetic});
   Executor executor(front, {}, storage_);
-  train_.cache(executor, progress);
+  if (stage.method != Method::Solve) train_.cache(executor, progress);
   validation_.cache(executor, progress);
   whole.request.inputs = frontier;
   whole.request.outputs.clear();
@@ -76,11 +103,53 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   train_.fill(samples, last_random_, batch_);
   executor_.differentiate(batch_);
   check(batch_, executor_, train_, samples, last_random_);
+  if (rehearsal_) rehearsal_->add_gradients(executor_, random.fork(~uint64_t{0} - samples.front()));
   updater_.step(executor_, learning_rate);
   scale_into(executor_.parameters().data(), 1, epoch_sum_.data(), std::ssize(epoch_sum_.span()),
              epoch_steps_++ > 0);
   return batch_;
 }
+
+Tally Stepper::solve(const Progress& progress) {
+  const Plan& plan = executor_.plan();
+  const int threads = training_.machine.threads;
+  require(can_solve_head(start_, training_.train.problems, training_.train.size()),
+          "the run's head cannot be solved");
+  const Features features =
+      training_.features && plan.request.arithmetic == Arithmetic::Float
+          ? *training_.features
+          : measure_features(start_, training_.train, threads, progress, plan.request.arithmetic);
+  for (const int sample : training_.train.indices) {
+    if (!std::ranges::all_of(features.of(sample), [](float value) { return std::isfinite(value); }))
+      throw Diverged(explain_divergence(start_, training_.objective, training_.train, sample, std::nullopt));
+  }
+  const SolvedHead head =
+      solve_head(features, training_.train, *training_.train.problems.front()->loss(true), progress);
+  const Operation& layer = start_.operations[find_head(start_).value_or(Head()).operation];
+  for (const Parameter& parameter : plan.parameters) {
+    float* values = executor_.parameters().data() + parameter.offset;
+    if (parameter.tensor == layer.inputs[1]) std::ranges::copy(head.weights, values);
+    if (parameter.tensor == layer.inputs[2]) std::ranges::copy(head.biases, values);
+  }
+  executor_.parameters_changed();
+  return head.tally;
+}
+
+Tally Stepper::blend(float share) {
+  for (const Parameter& parameter : executor_.plan().parameters) {
+    const std::vector<float> before = real_values(training_.graph.tensors[parameter.tensor]);
+    float* weights = executor_.parameters().data() + parameter.offset;
+    for (int64_t i = 0; i < parameter.size; ++i) weights[i] += share * (before[i] - weights[i]);
+  }
+  executor_.parameters_changed();
+  train_.fill(some_of(training_.train.indices, batch_.losses.size()), std::nullopt, batch_);
+  executor_.forward(batch_);
+  Tally tally;
+  tally.add(batch_);
+  return tally;
+}
+
+Graph Stepper::current() const { return fold_batch_norm(executor_.graph(), start_); }
 
 Graph Stepper::result() const {
   const bool averaged = epoch_sum_.size() > 0 && epoch_steps_ > 0;
@@ -94,17 +163,19 @@ Graph Stepper::result() const {
     if (stored != storage_.end()) round_as_stored(*stored, values);
     set_real_values(graph.tensors[parameter.tensor], std::move(values));
   }
-  return graph;
+  return fold_batch_norm(graph, start_);
 }
 
 Moments Stepper::moments() const {
   Moments moments = updater_.moments();
   moments.epoch_steps = epoch_steps_;
+  if (executor_.plan().request.norm_group > 0)
+    moments.unfolded.assign(executor_.parameters().begin(), executor_.parameters().end());
   if (epoch_steps_ > 0) moments.epoch_sum.assign(epoch_sum_.data(), epoch_sum_.data() + epoch_sum_.size());
   return moments;
 }
 
-Score Stepper::validate(const Progress& progress) {
+Evaluation Stepper::validate(const Progress& progress) {
   if (training_.validation.size() == 0) {
     if (last_samples_.empty()) return {};
     executor_.forward(batch_);
@@ -114,17 +185,18 @@ Score Stepper::validate(const Progress& progress) {
   // A plan without gradients reuses its memory, which keeps it in cache.
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
+  request.norm_group = 0;
   request.outputs.clear();
   Executor executor = load(compile(result(), request));
   Batch batch(executor.plan(), true);
-  Evaluator evaluator(training_.validation.problems, executor.plan(), false);
+  Evaluator evaluator(training_.validation.problems, executor.plan(), true);
   validation_.each_batch(batch, [&](std::span<const int> samples) {
     executor.forward(batch);
     check(batch, executor, validation_, samples, std::nullopt);
     evaluator.add(batch, samples);
     if (progress) progress("Validating", evaluator.samples(), training_.validation.size());
   });
-  return evaluator.finish().score;
+  return evaluator.finish();
 }
 
 }  // namespace hone

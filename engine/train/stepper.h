@@ -1,8 +1,10 @@
 #pragma once
 
 #include "engine/model/error.h"
+#include "engine/train/evaluation.h"
 #include "engine/train/feed.h"
 #include "engine/train/optimizer.h"
+#include "engine/train/rehearsal.h"
 #include "engine/train/tally.h"
 #include "engine/train/training.h"
 
@@ -13,11 +15,13 @@ struct Diverged : Error {
   using Error::Error;
 };
 
-/// The plan for a stage of `graph`, which is `training`'s with other weights.
+/// The plan for a stage of `graph`, which is `training`'s with other weights. It has any batch norm that the stage
+/// restores, but not yet its estimates.
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage);
 
-/// The tensors at which a stage's frozen front is cached, or none if it is augmented, too small or too large.
-std::vector<int> cached_frontier(const Training& training, const Plan& plan, bool augment);
+/// The tensors at which a stage's frozen front is cached, or none if its inputs vary, or it is too small or too
+/// large.
+std::vector<int> cached_frontier(const Training& training, const Plan& plan, const Stage& stage);
 
 /// Takes steps with one set of trainable operators.
 class Stepper {
@@ -29,23 +33,31 @@ class Stepper {
   /// Trains on these samples of the dataset, and returns the batch with its losses. Throws Diverged before the
   /// update.
   const Batch& step(std::span<const int> samples, const Random& random, float learning_rate);
+  /// In place of steps, as Method describes. Each returns the losses of the new weights on training samples.
+  Tally solve(const Progress& progress);
+  Tally blend(float share);
+
+  /// The weights as they are, with any batch norm folded.
+  Graph current() const;
+
   /// The weights that the epoch so far has come to, rounded if the stage rounds them.
   Graph result() const;
   void begin_epoch() { epoch_steps_ = 0; }
   /// Of result(), on the validation examples. Throws Diverged, also if the last update ruined the last batch's
   /// loss.
-  Score validate(const Progress& progress);
+  Evaluation validate(const Progress& progress);
 
   Executor& executor() { return executor_; }
   Moments moments() const;
 
  private:
-  Plan prepare(const Graph& graph, const Stage& stage, const Progress& progress);
+  Plan prepare(const Stage& stage, bool resumed, const Progress& progress);
   Executor load(const Plan& plan) const;
   void check(const Batch& batch, const Executor& executor, const Feed& feed, std::span<const int> samples,
              const std::optional<Random>& random) const;
 
   const Training& training_;
+  Graph start_;  ///< As the stage found it, without restored batch norm.
   bool augment_;
   std::vector<WeightStorage> storage_;
   Feed train_;
@@ -53,6 +65,7 @@ class Stepper {
   Executor executor_;
   Updater updater_;
   Batch batch_;
+  std::optional<Rehearsal> rehearsal_;
   Buffer epoch_sum_;  ///< Empty unless the stage averages.
   int64_t epoch_steps_;
   std::vector<int> last_samples_;

@@ -3,7 +3,9 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/kernels/share.h"
 #include "engine/plan/selection.h"
+#include "engine/train/cross_validation.h"
 #include "engine/train/reporter.h"
 
 namespace hone {
@@ -24,7 +26,8 @@ class Trainer {
     Outcome outcome;
     try {
       reporter_.send(nullptr, {});
-      while (state_.stage < std::ssize(recipe_.stages)) run_epoch();
+      if (recipe_.folds > 0 && state_.curves.epochs.empty()) cross_validate();
+      run_stages();
     } catch (const Cancelled&) {
       outcome.ending = Ending::Stopped;
       checkpoint();
@@ -35,11 +38,50 @@ class Trainer {
     outcome.graph = state_.kept;
     outcome.kept_epoch = state_.kept_epoch;
     outcome.curves = state_.curves;
+    outcome.out_of_fold = kept_answers(state_);
     return outcome;
   }
 
  private:
   const Stage& stage() const { return recipe_.stages[state_.stage]; }
+
+  void run_stages() {
+    while (state_.stage < std::ssize(recipe_.stages)) run_epoch();
+  }
+
+  void cross_validate() {
+    std::vector<std::vector<SampleResult>> answers;
+    for (int fold = 0; fold < recipe_.folds; ++fold) {
+      const Training part = without_fold(training_, fold);
+      const Observer observer = [&](const Snapshot& snapshot) {
+        const int64_t steps = snapshot.steps + 1;
+        progress_("Cross-validating", fold * steps + snapshot.step, recipe_.folds * steps);
+      };
+      Controls none;
+      const std::function<void(const TrainState&)> unsaved;
+      Trainer trainer(part, none, observer, unsaved, {.current = part.graph, .kept = part.graph});
+      trainer.answers_ = &answers;
+      trainer.run_stages();
+    }
+    state_.out_of_fold = std::move(answers);
+  }
+
+  Score validate(int epoch) {
+    Evaluation evaluation = stepper_->validate(progress_);
+    if (answers_) {
+      answers_->resize(std::max<size_t>(answers_->size(), epoch + 1));
+      std::ranges::move(evaluation.outputs.at(0).samples, std::back_inserter((*answers_)[epoch]));
+      return evaluation.score;
+    }
+    if (epoch < std::ssize(state_.out_of_fold))
+      evaluation = pool_answers(*training_.train.problems.front(), state_.out_of_fold[epoch]);
+    if (recipe_.tracks_agreement && evaluation.score.measured()) {
+      const Arithmetic arithmetic = stepper_->executor().plan().request.arithmetic;
+      evaluation.score.metrics.push_back(
+          {"agreement", measure_agreement(training_, stepper_->result(), arithmetic)});
+    }
+    return evaluation.score;
+  }
 
   void run_epoch() {
     if (!stepper_) start_stepper();
@@ -47,29 +89,52 @@ class Trainer {
     if (state_.stage_epoch >= stage().epochs) return next_stage();
     // Epochs that round must compete with weights that are rounded too.
     const bool begins_rounding = stage().rounded && state_.stage > 0 && !recipe_.stages[state_.stage - 1].rounded;
-    if (begins_rounding && state_.stage_epoch == 0 && state_.epoch_step == 0)
-      state_.kept_score = stepper_->validate(progress_);
+    if (begins_rounding && !stage().keeps_latest && state_.stage_epoch == 0 && state_.epoch_step == 0)
+      state_.kept_score = stepper_->validate(progress_).score;
+    if (stage().method != Method::Steps) return run_stepless_epoch();
     const Random random = Random(recipe_.seed).fork(state_.epoch);
     std::vector<int> order = training_.train.indices;
     Random(random).shuffle(order);
     while (state_.epoch_step < training_.steps_per_epoch()) {
       obey();
-      const size_t first = state_.epoch_step * recipe_.batch;
-      take_step(std::span(order).subspan(first, std::min<size_t>(recipe_.batch, order.size() - first)), random);
+      take_step(next_batch(order), random);
+    }
+    finish_epoch();
+  }
+
+  /// Batch norm gets nearly equal batches, since a short last one would give it poor statistics.
+  std::span<const int> next_batch(std::span<const int> order) const {
+    const Share even(std::ssize(order), static_cast<int>(state_.epoch_step),
+                     static_cast<int>(training_.steps_per_epoch()));
+    if (stage().norm_group > 0) return order.subspan(even.begin, even.size());
+    const size_t first = state_.epoch_step * recipe_.batch;
+    return order.subspan(first, std::min<size_t>(recipe_.batch, order.size() - first));
+  }
+
+  /// It counts as one step. The user's steering waits for a stage that takes steps.
+  void run_stepless_epoch() {
+    if (controls_.stopped()) throw Cancelled();
+    if (stage().method == Method::Blend && state_.stage_epoch == 0)
+      state_.kept_score = state_.curves.epochs.at(state_.kept_epoch).score();
+    if (state_.epoch_step == 0) {
+      state_.tally = stage().method == Method::Solve
+                         ? stepper_->solve(progress_)
+                         : stepper_->blend(1 / static_cast<float>(stage().epochs + 1 - state_.stage_epoch));
+      record_step(state_.tally, 0);
     }
     finish_epoch();
   }
 
   void start_stepper() {
     Stage steered = stage();
-    steered.trainable = state_.steered_trainable.value_or(steered.trainable);
+    if (steered.method == Method::Steps) steered.trainable = state_.steered_trainable.value_or(steered.trainable);
     stepper_.emplace(training_, state_.current, steered, state_.moments, progress_);
     state_.moments = {};
     reporter_.send(&*stepper_, orders_);
   }
 
   void score_original() {
-    state_.kept_score = stepper_->validate(progress_);
+    state_.kept_score = validate(0);
     state_.curves.epochs.push_back({.seconds = tick(), .validation = state_.kept_score});
     reporter_.send(&*stepper_, orders_);
   }
@@ -81,6 +146,9 @@ class Trainer {
       orders_ = controls_.take();
       last_tick_ = Reporter::Clock::now();
       if (controls_.stopped()) throw Cancelled();
+      // The folds were not steered, so they tell nothing of the epochs to come.
+      if ((orders_.learning_rate || orders_.trainable) && recipe_.folds > 0)
+        state_.out_of_fold.resize(std::min<size_t>(state_.out_of_fold.size(), state_.epoch + 1));
       if (orders_.learning_rate) {
         state_.steered_rate = orders_.learning_rate;
         mark(fmt::format("Learning rate {:g}", *orders_.learning_rate));
@@ -88,7 +156,7 @@ class Trainer {
       if (orders_.trainable) {
         state_.steered_trainable = orders_.trainable;
         mark("Train " + describe_selection(compile(training_.graph, {}), *orders_.trainable));
-        state_.current = stepper_->executor().graph();
+        state_.current = stepper_->current();
         start_stepper();
       }
       if (orders_.changed && !orders_.step) reporter_.send(&*stepper_, orders_);
@@ -105,28 +173,40 @@ class Trainer {
     Tally tally;
     tally.add(batch);
     state_.tally.add(batch);
-    ++state_.epoch_step;
-    state_.curves.steps.push_back(
-        {++state_.step,
-         static_cast<float>(state_.epoch) + static_cast<float>(state_.epoch_step) / static_cast<float>(steps),
-         static_cast<float>(tick()), static_cast<float>(tally.score().loss),
-         static_cast<float>(tally.score().accuracy()), rate});
+    record_step(tally, rate);
     reporter_.after_step(*stepper_, orders_, batch.size);
   }
 
-  void finish_epoch() {
-    const Score validation = stepper_->validate(progress_);
+  void record_step(const Tally& tally, float rate) {
+    const auto steps = static_cast<float>(training_.steps_per_epoch(stage().method));
+    const float epoch = static_cast<float>(state_.epoch) + static_cast<float>(++state_.epoch_step) / steps;
+    state_.curves.steps.push_back({++state_.step, epoch, static_cast<float>(tick()),
+                                   static_cast<float>(tally.score().loss),
+                                   static_cast<float>(tally.score().accuracy()), rate});
+  }
+
+  bool is_to_keep(const EpochPoint& point) const {
+    const bool unscored = recipe_.folds > 0 && !point.validation.measured();
+    if (!recipe_.keep_best || unscored || (recipe_.blank_head && state_.kept_epoch == 0)) return true;
+    const std::string& metric = recipe_.kept_by;
+        if (!stage().keeps_latest || metric == "loss") return beats(point.score(), state_.kept_score, metric);
+    // At batch norm's high rates, an early epoch that does as well as the stage before does so by luck.
+    if (stage().norm_group > 0 && state_.stage > 0 && 4 * state_.stage_epoch < 3 * stage().epochs) return false;
+    return !(point.score()[metric] < state_.kept_score[metric] + stage().margin);
+  }
+
+void finish_epoch() {
+    const Score validation = validate(state_.epoch + 1);
     state_.curves.epochs.push_back(
         {++state_.epoch, state_.step, state_.stage, tick(), state_.tally.score(), validation});
     const Score score = state_.curves.epochs.back().score();
     state_.tally = {};
     state_.epoch_step = 0;
     ++state_.stage_epoch;
-    if (!recipe_.keep_best || beats(score, state_.kept_score, recipe_.kept_by) ||
-        (recipe_.blank_head && state_.kept_epoch == 0)) {
+    if (is_to_keep(state_.curves.epochs.back())) {
       state_.kept = stepper_->result();
       state_.kept_epoch = state_.epoch;
-      state_.kept_score = score;
+      if (!stage().keeps_latest) state_.kept_score = score;
     }
     stepper_->begin_epoch();
     // Patience counts from the stage's own best, and not during warm-up: accuracy dips there before it rises.
@@ -145,8 +225,9 @@ class Trainer {
   }
 
   void next_stage() {
+    // The folds go on from their last epoch, so the run must too.
+    state_.current = recipe_.folds > 0 ? stepper_->result() : state_.kept;
     stepper_.reset();
-    state_.current = state_.kept;
     state_.stage_epoch = state_.stale_epochs = 0;
     state_.stage_best = {};
     if (++state_.stage < std::ssize(recipe_.stages)) mark(stage().name);
@@ -155,7 +236,7 @@ class Trainer {
   void checkpoint() {
     if (!save_) return;
     if (stepper_) {
-      state_.current = stepper_->executor().graph();
+      state_.current = stepper_->current();
       state_.moments = stepper_->moments();
     }
     save_(state_);
@@ -177,6 +258,7 @@ class Trainer {
   TrainState state_;
   Reporter reporter_;
   std::optional<Stepper> stepper_;
+  std::vector<std::vector<SampleResult>>* answers_ = nullptr;  ///< Where a fold adds its answers, by epoch.
   Controls::Orders orders_;
   Reporter::Clock::time_point last_tick_ = Reporter::Clock::now();
   const Progress progress_ = [this](std::string_view activity, size_t done, size_t total) {

@@ -3,6 +3,7 @@
 #include "engine/edit/weight_storage.h"
 #include "engine/plan/plan.h"
 #include "engine/train/examples.h"
+#include "engine/train/features.h"
 #include "engine/train/recipe.h"
 
 namespace hone {
@@ -23,7 +24,15 @@ struct Training {
   std::vector<WeightStorage> storage;  ///< How the exported file will hold the filters, where that is in 8 bits.
   Machine machine;
 
-  int64_t steps_per_epoch() const { return (std::ssize(train) + recipe.batch - 1) / recipe.batch; }
+  Examples old;     ///< To replay. Usually it has no samples, and it may have no targets.
+  Graph untouched;  ///< The model as it was deployed,
+  int untouched_logits =
+      kNone;  ///< and its tensor in place of the objective's. Only where the run rehearses or tracks agreement.
+  std::shared_ptr<const Features> features;  ///< Of `graph` for the training samples, if they are known already.
+
+  int64_t steps_per_epoch(Method method = Method::Steps) const {
+    return method == Method::Steps ? (std::ssize(train) + recipe.batch - 1) / recipe.batch : 1;
+  }
 };
 
 }  // namespace hone

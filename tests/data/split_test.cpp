@@ -6,6 +6,7 @@
 
 #include "engine/model/random.h"
 #include "tests/data/helpers.h"
+#include "engine/data/groups.h"
 
 using namespace hone;
 using namespace hone::testing;
@@ -43,32 +44,52 @@ class SplitTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void leaving_a_sample_out_hardly_changes_the_split() {
-    const Indices all = split_dataset(distinct(100), first(100), {}, 0.2, 0).validation;
-    for (const int left_out : first(100)) {
-      Indices rest = first(100);
-      std::erase(rest, left_out);
-      const Split split = split_dataset(distinct(100), rest, {}, 0.2, 0);
-      Indices common;
-      std::ranges::set_intersection(all, split.validation, std::back_inserter(common));
-      QVERIFY(common.size() >= 19 && split.train.size() + split.validation.size() == 99);
+    void a_sample_keeps_its_side_as_others_come_and_go() {
+    for (const int seed : first(20)) {
+      Dataset all = distinct(300);
+      Random(seed).shuffle(all.hashes);
+      Dataset fewer = distinct(200);
+      fewer.hashes.assign(all.hashes.begin() + 100, all.hashes.end());
+      Indices wanted;
+      for (const int sample : split_dataset(all, first(300), {}, 0.2, seed).validation) {
+        if (sample >= 100) wanted.push_back(sample - 100);
+      }
+      QCOMPARE(split_dataset(fewer, first(200), {}, 0.2, seed).validation, wanted);
+      std::erase(wanted, 199);
+      QCOMPARE(split_dataset(fewer, first(199), {}, 0.2, seed).validation, wanted);
     }
   }
 
-  void every_class_gives_its_share_and_the_seed_decides() {
+  void every_class_gives_about_its_share_and_the_seed_decides() {
     Indices classes(100, 0);
     classes.resize(120, 1);
     classes.resize(122, 2);
     const auto split = [&](uint64_t seed) { return split_dataset(distinct(122), first(122), classes, 0.15, seed); };
-    Indices counts(3);
-    for (const int sample : split(1).validation) ++counts[classes[sample]];
-    QCOMPARE(counts, (Indices{15, 3, 1}));
+    double large = 0;
+    for (const int seed : first(200)) {
+      std::map<int, int> counts = count_classes(split(seed).validation, classes);
+      QVERIFY(counts[1] >= 1 && counts[1] <= 7 && counts[2] == 1);
+      large += counts[0];
+    }
+    HONE_NEAR(large / 200, 15, 0.75);
     QCOMPARE(split(1).warnings, Names{});
     QCOMPARE(split(1).validation, split(1).validation);
     QVERIFY(split(1).validation != split(2).validation);
   }
 
-  void duplicates_stay_together_and_no_sample_is_lost() {
+  void folds_keep_groups_whole_and_share_out_each_class() {
+    Indices classes(30, 0);
+    classes.resize(42, 1);
+    const Dataset dataset = join_groups(distinct(42), {{0, 1}, {2, 1}, {30, 31}});
+    const Indices turns = deal_turns(dataset, first(42), classes, 1);
+    QVERIFY(turns[0] == turns[1] && turns[1] == turns[2] && turns[30] == turns[31]);
+    Indices counts(6);
+    for (const int sample : first(42)) ++counts[3 * classes[sample] + turns[sample] % 3];
+    QCOMPARE(counts, (Indices{12, 9, 9, 3, 5, 4}));
+    HONE_NEAR(effective_count(find_groups(dataset, first(42))), 42.0 * 42 / (9 + 4 + 37), 1e-9);
+  }
+
+void duplicates_stay_together_and_no_sample_is_lost() {
     for (const int seed : first(50)) {
       Random random(seed);
       Dataset dataset = distinct(80);
@@ -77,7 +98,7 @@ class SplitTest : public QObject {
       Indices all;
       std::ranges::merge(split.train, split.validation, std::back_inserter(all));
       QCOMPARE(all, first(70));
-      QVERIFY(std::abs(std::ssize(split.validation) - 21) <= 2);
+      QVERIFY(!split.validation.empty() && split.validation.size() <= 42);
       std::set<uint64_t> trained;
       for (const int sample : split.train) trained.insert(dataset.hashes[sample]);
       for (const int sample : split.validation) QVERIFY(!trained.contains(dataset.hashes[sample]));

@@ -122,6 +122,7 @@ Bytes rare_fields() {
 std::vector<Bytes> seeds() {
   std::vector<Bytes> files{rare_fields()};
   for (const testing::Case& test : testing::all_cases()) {
+    if (test.type == "BATCH_NORM") continue;  // No file holds it.
     // Of a few draws, the smallest is the quickest to try.
     std::vector<Bytes> draws;
     for (int seed = 0; seed < 4; ++seed) draws.push_back(serialize_model(testing::build_case(test, seed)));

@@ -56,7 +56,7 @@ class HonestyTest : public QObject {
   void samples_of_one_group_stay_on_one_side() {
     const Workshop shop;
     for (const char* seed : {"0", "1", "2"}) {
-      const Setup task = bar_task(shop, {"top", "bottom"}, {{"group-pattern", R"((.*)_\d)"}, {"seed", seed}});
+      const Setup task = bar_task(shop, {"top", "bottom"}, {{"group-pattern", R"((.*)_\d)"}, {"seed", seed}, {"val-split", "0.15"}});
       std::map<std::string, int> validating;
       for (const int sample : task.validation.indices) {
         const std::string name = task.validation.dataset->name(sample);
@@ -67,6 +67,33 @@ class HonestyTest : public QObject {
     }
     HONE_REFUSES(bar_task(shop, {"top", "bottom"}, {{"group-pattern", "(take)"}}), "matches no sample");
     HONE_REFUSES(bar_task(shop, {"top", "bottom"}, {{"group-pattern", "shot"}}), "a part in brackets");
+  }
+
+  void look_alikes_stay_together_and_too_few_scenes_get_a_warning() {
+    const Workshop shop;
+    const auto task = [&](int scenes, const Flags& flags) {
+      // A scene lights two pixels of its own, and its shots differ by a little noise.
+      Random random(1);
+      remove_all(shop / "scenes");
+      for (int shot = 0; shot < 48; ++shot) {
+        const int scene = shot % scenes;
+        QImage image(8, 8, QImage::Format_RGB32);
+        for (int at = 0; at < 64; ++at)
+          image.setPixel(at % 8, at / 8, qRgb(random.integer(0, 6), at == scene || at == scene + 8 ? 250 : 0, 0));
+        image.save(shop.write(fmt::format("scenes/{}/{}.png", scene % 2 == 0 ? "even" : "odd", 100 + shot), "").c_str());
+      }
+      Net net({1, 8, 8, 3});
+      return shop.task(net.reshape({1, 192}).dense(2).softmax(), shop / "scenes", flags);
+    };
+    const Setup repeated = task(12, {{"input-range", "0,1"}, {"val-split", "0.3"}});
+    std::map<int, int> validating;
+    for (const int sample : repeated.validation.indices)
+      ++validating[(std::stoi(Path(repeated.train.dataset->name(sample)).stem()) - 100) % 12];
+    QVERIFY(validating.size() >= 2);
+    for (const auto& [scene, shots] : validating) QCOMPARE(shots, 4);
+    HONE_CONTAINS(joined(repeated.remarks.warnings), "only 12 independent scenes");
+    HONE_CONTAINS(export_graph(repeated, repeated.model.graph(), shop / "out.tflite").caveat, "Collect each class");
+    QCOMPARE(task(48, {{"input-range", "0,1"}}).spec.split.few_groups, 0);
   }
 
   void test_data_scores_the_written_file_and_steers_nothing() {

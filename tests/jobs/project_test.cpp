@@ -157,15 +157,15 @@ class ProjectTest : public QObject {
 
   void starting_from_a_run_with_another_split_comes_with_a_warning() {
     const Workshop shop;
-    const Setup first = blob_task(shop, {{"epochs", "1"}});
+    const Setup first = blob_task(shop, {{"epochs", "1"}, {"val-split", "0.15"}});
     const Path folder = run_in_project(shop, first).folder;
     const auto warnings = [&](const Path& data, Flags flags) {
       flags["start-from"] = folder;
       return joined(prepare(shop.settings(first.settings.model, data, flags)).remarks.warnings);
     };
     QCOMPARE(warnings(shop.blobs(), {}), "");
-    HONE_CONTAINS(warnings(shop.blobs(), {{"seed", "1"}}), "The split is not that of the run");
-    HONE_CONTAINS(warnings(shop.blobs({60, 60, 61}), {}), "The data is split anew");
+    HONE_CONTAINS(warnings(shop.blobs(), {{"seed", "1"}}), "trained on may now validate");
+    HONE_CONTAINS(warnings(shop.blobs({60, 60, 61}), {}), "trained on may now validate");
     QCOMPARE(warnings(shop.blobs({60, 60, 61}), {{"val-split", "0"}}), "");
   }
 

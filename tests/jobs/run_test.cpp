@@ -44,7 +44,7 @@ class RunTest : public QObject {
 
   void the_default_recipe_trains_the_head_first_and_keeps_the_best() {
     const Workshop shop;
-    const Setup task = blob_task(shop);
+    const Setup task = blob_task(shop, {{"val-split", "0.15"}, {"preserve", "0"}});
     QCOMPARE(task.spec.recipe.stages[0].trainable, std::vector{1});
     QVERIFY(task.spec.recipe.stages[1].trainable == (std::vector{0, 1}) &&
             task.spec.recipe.stages[1].warmup_epochs > 0);
@@ -76,7 +76,7 @@ class RunTest : public QObject {
     const Workshop shop;
     Net net({1, 8, 8, 3});
     build_colour_classifier(net, {0, 1, 2});
-    const Setup task = shop.task(net, shop.photos({"red", "green"}), {{"classes", "replace"}, {"train", "head"}});
+    const Setup task = shop.task(net, shop.photos({"red", "green"}), {{"classes", "replace"}, {"train", "head"}, {"val-split", "0.15"}});
     QVERIFY(task.spec.recipe.kept_by == "loss" && blob_task(shop).spec.recipe.kept_by == "accuracy");
   }
 
@@ -102,8 +102,8 @@ class RunTest : public QObject {
 
   void the_warm_up_is_as_many_steps_for_few_samples() {
     const Workshop shop;
-    QCOMPARE(blob_task(shop, {{"batch", "40"}}).spec.recipe.stages.back().warmup_epochs, 6);
-    QCOMPARE(blob_task(shop, {{"batch", "6"}}).spec.recipe.stages.back().warmup_epochs, 1);
+    QCOMPARE(blob_task(shop, {{"batch", "45"}}).spec.recipe.main_stage().warmup_epochs, 6);
+    QCOMPARE(blob_task(shop, {{"batch", "6"}}).spec.recipe.main_stage().warmup_epochs, 1);
   }
 
   void a_cached_front_changes_nothing() {
@@ -180,14 +180,14 @@ class RunTest : public QObject {
     HONE_REFUSES(resume(folder, settings_of({{"seed", "5"}})), "had other settings: --seed 0");
     const Path other =
         run_in_project(shop, blob_task(shop, {{"train", "all"}, {"epochs", "3"}, {"seed", "5"}})).folder;
-    copy(folder / "step-000000015.checkpoint", other / "step-000000020.checkpoint");
+    copy(folder / "step-000000018.checkpoint", other / "step-000000020.checkpoint");
     HONE_REFUSES(resume(other), "it belongs to another run");
-    copy(folder / "step-000000010.checkpoint", folder / "step-best.checkpoint");
-    std::string bytes(read_file(folder / "step-000000015.checkpoint").text());
+    copy(folder / "step-000000012.checkpoint", folder / "step-best.checkpoint");
+    std::string bytes(read_file(folder / "step-000000018.checkpoint").text());
     bytes[bytes.size() / 2] ^= 1;
-    write_file(folder / "step-000000015.checkpoint", to_bytes(bytes));
+    write_file(folder / "step-000000018.checkpoint", to_bytes(bytes));
     HONE_REFUSES(resume(folder),
-                 "it is damaged. The one before it, step-000000010.checkpoint, from epoch 2, is sound");
+                 "it is damaged. The one before it, step-000000012.checkpoint, from epoch 2, is sound");
     discard_checkpoint(folder);
     QVERIFY(resume(folder).graph == unbroken.graph);
   }

@@ -67,7 +67,7 @@ class SpecTest : public QObject {
 
   void changed_data_scores_only_the_samples_that_were_set_aside() {
     const Workshop shop;
-    const Setup task = photo_task(shop, {{"epochs", "2"}});
+    const Setup task = photo_task(shop, {{"epochs", "2"}, {"val-split", "0.15"}});
     const Run run = read_run(run_in_project(shop, task).folder, 1);
     shop.photos({"red", "green", "blue"});
     const ExportReport report = export_run(run, {}, shop / "out.tflite");
@@ -126,7 +126,7 @@ class SpecTest : public QObject {
 
   void the_headline_is_the_score_of_the_file_that_the_run_would_write() {
     const Workshop shop;
-    const Setup task = blob_task(shop, {{"epochs", "4"}, {"precision", "int8"}, {"quantization-aware", "no"}});
+    const Setup task = blob_task(shop, {{"epochs", "4"}, {"precision", "int8"}, {"quantization-aware", "no"}, {"val-split", "0.15"}});
     for (const bool stopped : {false, true}) {
       const StoredRun stored = run_in_project(shop, task, stopped ? stop_in_second_epoch : nullptr);
       const double reviewed = review_run(read_run(stored.folder, 1)).after.score.loss;
@@ -140,7 +140,7 @@ class SpecTest : public QObject {
 
   void the_best_run_is_among_those_scored_on_the_same_samples() {
     const Workshop shop;
-    run_in_project(shop, blob_task(shop, {{"lr", "0.05"}, {"seed", "1"}}));
+    run_in_project(shop, blob_task(shop, {{"lr", "0.05"}, {"val-split", "0.15"}}));
     run_in_project(shop, blob_task(shop, {{"lr", "0.05"}, {"val-split", "0"}}));
     run_in_project(shop, blob_task(shop, {{"lr", "0.001"}, {"epochs", "2"}}));
     run_in_project(shop, blob_task(shop, {{"lr", "0"}, {"epochs", "1"}}));
@@ -185,7 +185,7 @@ class SpecTest : public QObject {
     bytes({{"labels", shop.write("names.txt", "ant\nbee\ncow\n")}});
     QCOMPARE(read_labels(shop / "out.labels.txt"), (std::vector<std::string>{"ant", "bee", "cow"}));
     HONE_REFUSES(bytes({{"labels", shop.write("names.txt", "ant\nbee\n")}}), "2 names, but the run has 3 classes");
-    HONE_REFUSES(bytes({{"val-split", "0.5"}}), "had other settings: --val-split 0.15");
+    HONE_REFUSES(bytes({{"val-split", "0.5"}}), "had other settings: no --val-split");
   }
 
   void the_queue_runs_its_jobs_in_turn_and_outlives_a_failure() {

@@ -113,7 +113,7 @@ class ResultsTest : public QObject {
     studio.tab("Results");
     const OutputResult& result = studio.review.result()->after.outputs[0];
     QCOMPARE(studio.find<Figure>("Score").value(), percent_text(result.score["mean_iou"]));
-    QVERIFY(studio.rows("Runs").first().endsWith(percent_text(result.score["mean_iou"])));
+    QVERIFY(studio.rows("Runs").first().endsWith(percent_text(result.score["mean_iou"]) + " in training"));
     QVERIFY(studio.rows("Scores by class").last().startsWith("2|4|" + percent_text(result.classes[2].iou())));
     QVERIFY(eventually([&] { return !studio.find<QLabel>("Predicted mask").pixmap().isNull(); }));
     const QImage truth = studio.find<QLabel>("True mask").pixmap().toImage();

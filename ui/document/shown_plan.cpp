@@ -1,5 +1,6 @@
 #include "ui/document/shown_plan.h"
 
+#include "engine/edit/restore_norm.h"
 #include "engine/plan/selection.h"
 
 namespace hone::ui {
@@ -7,16 +8,21 @@ namespace hone::ui {
 Plan plan_to_show(const Model& model, const Settings& settings, const Task* task,
                   const std::optional<std::vector<int>>& trainable) {
   if (!task) return plan_without_data(model, settings, Recipe().batch);
-  const Graph& graph = task->model.graph();
-  PlanRequest request{
-      .batch = task->spec.recipe.batch, .threads = task->machine.threads, .objective = task->objective()};
+  Graph graph = task->model.graph();
+  const Stage& stage = task->spec.recipe.main_stage();
+  PlanRequest request{.batch = task->spec.recipe.batch,
+                      .threads = task->machine.threads,
+                      .trainable = stage.trainable,
+                      .objective = task->objective(),
+                      .norm_group = stage.norm_group};
   if (trainable) {
     request.trainable = *trainable;
+    const auto is_restored = [&](int index) { return index >= std::ssize(graph.operations); };
+    if (std::erase_if(request.trainable, is_restored) == 0) request.norm_group = 0;
   } else if (settings.has(keys::train)) {
     request.trainable = select_operators(compile(graph, {}), settings.text(keys::train));
-  } else if (!task->spec.recipe.stages.empty()) {
-    request.trainable = task->spec.recipe.stages.back().trainable;
   }
+  if (request.norm_group > 0) request.trainable = restore_batch_norm(graph, request.trainable);
   return compile(graph, request);
 }
 

@@ -138,10 +138,11 @@ void ExportDialog::show_report(const ExportReport& report) {
   for (const Path& file : report.files) text << tr("Wrote %1").arg(path_text(file));
   if (report.written.measured()) {
     text << QString()
-         << (report.trained_on ? tr("On %1 training samples, which says little of new data: %2.")
-                               : tr("On %1 validation samples: %2."))
-                .arg(whole_text(static_cast<int64_t>(report.samples)),
+         << tr("On %1: %2.")
+                .arg(qt(describe_basis(report.basis.value_or(Basis::Validation), report.samples)),
                      qt(describe_score(report.written, report.headline, report.samples)));
+    if (!report.caveat.empty()) text << QString() << qt(report.caveat);
+    if (report.retention) text << QString() << lines(describe_retention(*report.retention));
   }
   for (const std::string& note : report.remarks.lines()) text << QString() << qt(note);
   if (const auto& result = review_.result(); result && !report.layers.empty()) {

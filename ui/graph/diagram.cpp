@@ -23,7 +23,7 @@ QString shortened(const QString& name) {
 std::vector<bool> frozen_front(const Plan& plan) {
   std::vector<bool> front(plan.steps.size());
   std::vector<bool> learned(plan.values.size());
-  for (size_t index = 0; index < front.size(); ++index) {
+  for (const int index : running_order(plan.graph)) {
     const Operation& operation = plan.graph.operations[index];
     const bool after = plan.steps[index].trainable ||
                        std::ranges::any_of(operation.inputs, [&](int in) { return in != kNone && learned[in]; });
@@ -39,10 +39,10 @@ Node describe_operator(const Plan& plan, int index) {
   Node node{.kind = step.folded ? Node::Kind::Constant : Node::Kind::Operator,
             .operation = index,
             .title = shortened(operator_title(operation)),
-            .detail = "#" + QString::number(index),
+            .detail = operation.after == kNone ? "#" + QString::number(index) : QObject::tr("restored"),
             .category = step.category,
             .supported = step.folded || step.support != Support::None,
-            .freezable = !step.weights.empty(),
+            .freezable = !step.weights.empty() && operation.after == kNone,
             .trainable = step.trainable,
             .backward = step.backward};
   if (step.folded) return node;

@@ -93,7 +93,8 @@ void Inspector::describe() {
   const int index = plan ? document.operation() : kNone;
   const std::vector<int> before = std::exchange(listed_, {});
   tensor_part_->setVisible(index != kNone);
-  train_->setVisible(index != kNone && !plan->steps[index].weights.empty());
+  train_->setVisible(index != kNone && !plan->steps[index].weights.empty() &&
+                     plan->graph.operations[index].after == kNone);
   show_facts();
   if (index == kNone) {
     title_->setText(tr("Model"));

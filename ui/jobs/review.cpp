@@ -7,6 +7,7 @@
 #include "engine/jobs/convert.h"
 #include "engine/jobs/review.h"
 #include "engine/model/error.h"
+#include "engine/setup/load_data.h"
 #include "ui/storage/storage.h"
 #include "ui/style/text.h"
 
@@ -153,9 +154,11 @@ void Review::score() {
         [run = *run, lender = document_.task()](const Progress& progress) {
           RunReview review = review_run(run, progress, lender.get());
           if (review.run.data != FoundData::Same) review.run.remarks.warn("{}", describe_found_data(review.run));
-          return std::make_shared<const RunResult>(RunResult{run, std::move(review.run), std::move(review.weights),
-                                                             std::move(review.written), std::move(review.before),
-                                                             std::move(review.after)});
+          if (const std::string caveat = describe_few_groups(review.run.spec); !caveat.empty())
+            review.run.remarks.warn("{}", caveat);
+          return std::make_shared<const RunResult>(RunResult{
+              run, std::move(review.run), std::move(review.weights), std::move(review.written),
+              std::move(review.before), std::move(review.after), review.basis, std::move(review.retention)});
         },
         [this](std::shared_ptr<const RunResult> result) {
           result_ = std::move(result);
@@ -169,8 +172,8 @@ void Review::score() {
 }
 
 Score Review::score_of(const Run& run) const {
-  const bool fresh =
-      result_ && result_->run.folder == run.folder && result_->task.data == FoundData::Same && !is_live(run);
+  const bool fresh = result_ && result_->run.folder == run.folder && result_->task.data == FoundData::Same &&
+                     result_->scored() && !is_live(run);
   return fresh ? result_->after.score : run.score;
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/export/retention.h"
 #include "engine/jobs/diagnosis.h"
 #include "engine/runs/open_run.h"
 #include "ui/jobs/training.h"
@@ -20,10 +21,12 @@ struct RunResult {
   Task written;
   Evaluation before;
   Evaluation after;
+  Basis basis = Basis::Training;
+  std::optional<Retention> retention;
 
   /// False if the run's data is gone. It can still be exported.
   bool scored() const { return !after.outputs.empty(); }
-  bool on_validation() const { return task.spec.split.validation_samples > 0; }
+  bool on_validation() const { return basis == Basis::Validation; }
 };
 
 /// Which runs are looked at: the current one for results and export, and any number for the charts.

@@ -8,6 +8,7 @@
 #include "ui/data/prediction_text.h"
 #include "ui/data/sample_view.h"
 #include "ui/results/overview.h"
+#include "ui/results/retention_view.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -41,6 +42,7 @@ ResultsPage::ResultsPage(Review& review)
                new Figure(tr("Broken"))},
       output_(choice(tr("Output"), {})),
       try_(button(tr("Try a Photo…"), [this] { try_file(choose_file(this, tr("Try a Photo"))); })),
+      kept_(button(tr("What It Kept"), [] {})),
       answer_(new Notice(tr("Prediction"), true)),
       warning_(new Notice(tr("Results warning"), true)),
       overviews_{new_confusion_view(), new_label_view(), new_mask_view(), new_scatter_view()},
@@ -56,16 +58,21 @@ ResultsPage::ResultsPage(Review& review)
     connect(overview, &Overview::choice_changed, this,
             [this] { filter_->currentIndex() == Selected ? list_samples() : filter_->setCurrentIndex(Selected); });
   }
+  auto* pages = new QStackedWidget;
+  pages->addWidget(panel(body));
+  pages->addWidget(new RetentionView(review));
+  kept_->setCheckable(true);
+  connect(kept_, &QPushButton::toggled, pages, &QStackedWidget::setCurrentIndex);
   addWidget(hint_);
   addWidget(panel(column({{row({{figures_[0]},
                                 {figures_[1]},
                                 {figures_[2]},
                                 {figures_[3]},
-                                {column({{title_}, {row({{}, {output_}, {try_}})}, {}}, 0, 1), 1}},
+                                {column({{title_}, {row({{}, {output_}, {kept_}, {try_}})}, {}}, 0, 1), 1}},
                                0, 6)},
                           {warning_},
                           {answer_},
-                          {body, 1}},
+                          {pages, 1}},
                          2)));
 
   connect(&review, &Review::result_changed, this, &ResultsPage::refresh);
@@ -98,10 +105,11 @@ void ResultsPage::refresh() {
                                            : tr("Scoring %1…").arg(run_title(*run)));
     return;
   }
-  title_->setText((result->on_validation() ? tr("%1, epoch %2, on %3 validation samples")
-                                           : tr("%1, epoch %2, on its %3 training samples"))
+  title_->setText(tr("%1, epoch %2, on %3")
                       .arg(run_title(result->run), QString::number(result->run.kept_epoch),
-                           whole_text(static_cast<int64_t>(result->after.samples))));
+                           qt(describe_basis(result->basis, result->after.samples))));
+  kept_->setVisible(result->retention.has_value());
+  if (!result->retention) kept_->setChecked(false);
   try_->setVisible(result->task.train.dataset->form.shows_picture());
   const Graph& graph = result->task.model.graph();
   output_->clear();
@@ -137,10 +145,11 @@ void ResultsPage::show_figures(const RunResult& result) {
     return metric == "loss" ? QString() : tr("loss %1").arg(number_text(of.loss));
   };
   const auto [low, high] = confidence_interval(after.accuracy(), static_cast<double>(result.after.samples));
-  show(0, metric_text(metric), score_text(after, metric),
-       metric == "accuracy" ? tr("95% interval %1 to %2").arg(percent_text(low), percent_text(high)) : loss(after));
-  show(1, result.task.spec.has_new_head() ? tr("Untrained head") : tr("Original"), score_text(before, metric),
-       loss(before));
+  QString detail = tr("95% interval %1 to %2").arg(percent_text(low), percent_text(high));
+  if (has_uneven_classes(after)) detail += '\n' + tr("mean recall %1").arg(percent_text(after["mean_recall"]));
+  show(0, metric_text(metric), score_text(after, metric), metric == "accuracy" ? detail : loss(after));
+  show(1, result.task.spec.known_classes(1) == 0 ? tr("Untrained head") : tr("Original"),
+       score_text(before, metric), loss(before));
   for (size_t place = 2; place < figures_.size(); ++place)
     figures_[place]->setVisible(metric != "loss" || place - 2 < after.metrics.size());
   if (metric == "loss") {

@@ -37,6 +37,7 @@ class ResultsPage : public QStackedWidget {
   std::array<Figure*, 4> figures_;
   QComboBox* output_;  ///< Shown for a model with several.
   QPushButton* try_;
+  QPushButton* kept_;  ///< Shown for a run that keeps the model's classes.
   Notice* answer_;
   Notice* warning_;
   std::vector<Overview*> overviews_;

@@ -107,8 +107,10 @@ void RunsPanel::list_runs() {
                            tr("finished"), tr("diverged"),    tr("damaged")};
   QList<QStringList> rows;
   for (const Run& run : runs) {
+    const Score score = review.score_of(run);
+    const QString text = score_text(score, run.headline);
     rows.append({run_title(run), states[review.is_live(run) ? 0 : static_cast<int>(run.state)],
-                 score_text(review.score_of(run), run.headline)});
+                 run.basis == Basis::Training && score.measured() ? tr("%1 in training").arg(text) : text});
   }
   for (size_t place = 0; place < session_.training.queue().size(); ++place)
     rows.append({tr("Next run"), tr("queued")});
@@ -124,6 +126,11 @@ void RunsPanel::list_runs() {
       name->setIcon({});
       name->setFlags(name->flags() & ~Qt::ItemIsEditable);
       continue;
+    }
+    const Run& run = runs[line];
+    if (const Score score = review.score_of(run); score.measured()) {
+      runs_->item(line, 2)->setToolTip(qt(fmt::format("On {}: {}", describe_basis(run.basis, run.samples),
+                                                      describe_score(score, run.headline, run.samples))));
     }
     QPixmap swatch(runs_->iconSize());
     swatch.fill(run_colour(runs[line].number));

@@ -17,8 +17,8 @@
 namespace hone::ui {
 namespace {
 
-constexpr const Setting* kBasic[]{&keys::data, &keys::input_range, &keys::train, &keys::optimizer,
-                                  &keys::lr,   &keys::epochs,      &keys::batch};
+constexpr const Setting* kBasic[]{&keys::data,      &keys::input_range, &keys::train,  &keys::recipe,
+                                  &keys::optimizer, &keys::lr,          &keys::epochs, &keys::batch};
 
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
@@ -144,13 +144,17 @@ void SetupPanel::refresh() {
   QStringList summary;
   QStringList stages;
   if (task) {
-    summary << tr("%1 to train on, %2 to validate")
-                   .arg(whole_text(std::ssize(task->train)), whole_text(std::ssize(task->validation)));
+    const QString trained = whole_text(std::ssize(task->train));
+    summary << (task->spec.recipe.folds > 0
+                    ? tr("%1 to train on, cross-validated").arg(trained)
+                    : tr("%1 to train on, %2 to validate").arg(trained, whole_text(std::ssize(task->validation))));
     if (!task->classes().empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes())));
     if (!task->remarks.warnings.empty()) summary << tr("See the warnings under Data");
     for (const Stage& stage : task->spec.recipe.stages) {
-      stages << tr("%1 for %2 epochs at %3")
-                    .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate));
+      stages << (stage.method != Method::Steps
+                     ? qt(stage.name)
+                     : tr("%1 for %2 epochs at %3")
+                           .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate)));
     }
   } else if (document_.task_problem().isEmpty() || document_.preparing()) {
     summary << (data.empty() ? tr("Choose or drop a folder of photos, a table or arrays.") : tr("Reading…"));

@@ -70,7 +70,8 @@ class ProcessorProgram : public Program {
       Arguments& arguments = step.arguments.emplace_back();
       for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
         arguments.inputs.push_back(operation.inputs[slot] == kNone ? Port() : lane.ports[operation.inputs[slot]]);
-        if (!gradients[slot]) arguments.inputs.back().gradient = nullptr;
+        if (!gradients[slot] && static_cast<int>(slot) != plan_.steps[index].estimates)
+          arguments.inputs.back().gradient = nullptr;
       }
       for (const int tensor : operation.outputs) arguments.outputs.push_back(lane.ports[tensor]);
     }

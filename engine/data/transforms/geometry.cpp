@@ -14,18 +14,30 @@ struct Motions {
   bool flip = false;    ///< Left to right, half of the time.
   bool crop = false;    ///< A part of at least 64% of the area, enlarged.
   bool rotate = false;  ///< Up to 15 degrees.
+  bool zoom = false;    ///< In place of a crop: at least 35% of the area, with sides in a ratio of up to 4 to 3.
+  bool turn = false;    ///< By any number of quarter turns, or of half turns unless the picture is square.
 };
 
 Warp draw_warp(const Motions& motions, const PictureLayout& layout, bool flip, Random& random) {
   constexpr float kSmallestSide = 0.8F;
   constexpr float kLargestAngle = 15 * std::numbers::pi_v<float> / 180;
-  const float side = motions.crop ? random.uniform(kSmallestSide, 1) : 1;
-  const float angle = motions.rotate ? random.uniform(-kLargestAngle, kLargestAngle) : 0;
+  Eigen::Array2f sides = Eigen::Array2f::Constant(motions.crop ? random.uniform(kSmallestSide, 1) : 1);
+  float angle = motions.rotate ? random.uniform(-kLargestAngle, kLargestAngle) : 0;
+  if (motions.zoom) {
+    constexpr float kSmallestArea = 0.35F;
+    const float area = random.uniform(kSmallestArea, 1);
+    const float ratio = std::pow(4.0F / 3, random.uniform(-1, 1));
+    sides = Eigen::Array2f(area * ratio, area / ratio).sqrt().min(1);
+  }
   const Eigen::Vector2f middle = Eigen::Vector2i(layout.width - 1, layout.height - 1).cast<float>() / 2;
   Eigen::Vector2f centre = middle;
-  for (float& coordinate : centre) coordinate *= 1 + (1 - side) * random.uniform(-1, 1);
-  const Eigen::Vector2f across = (flip ? -side : side) * Eigen::Vector2f(std::cos(angle), std::sin(angle));
-  const Eigen::Vector2f down = side * Eigen::Vector2f(-std::sin(angle), std::cos(angle));
+  for (int axis = 0; axis < 2; ++axis) centre[axis] *= 1 + (1 - sides[axis]) * random.uniform(-1, 1);
+  if (motions.turn) {
+    const int quarters = layout.width == layout.height ? random.integer(0, 3) : 2 * random.integer(0, 1);
+    angle += static_cast<float>(quarters) * std::numbers::pi_v<float> / 2;
+  }
+  const Eigen::Vector2f across = (flip ? -sides : sides) * Eigen::Array2f(std::cos(angle), std::sin(angle));
+  const Eigen::Vector2f down = sides * Eigen::Array2f(-std::sin(angle), std::cos(angle));
   const Eigen::Vector2f origin = centre - middle.x() * across - middle.y() * down;
   return {{origin.x(), origin.y()}, {across.x(), across.y()}, {down.x(), down.y()}};
 }
@@ -65,7 +77,7 @@ class Geometry : public Transform {
 
   void apply(const Sample& sample, Random& random) const override {
     const bool flip = motions_.flip && random.integer(0, 1) == 1;
-    const bool only_flips = !motions_.crop && !motions_.rotate;
+    const bool only_flips = !motions_.crop && !motions_.rotate && !motions_.zoom && !motions_.turn;
     if (only_flips && !flip) return;
     if (only_flips && (layout_.pixel_step() == 1 || layout_.pixel_step() == 3)) {
       (layout_.pixel_step() == 1 ? flip_rows<1> : flip_rows<3>)(layout_.width, sample.input);
@@ -84,12 +96,12 @@ class Geometry : public Transform {
 
 std::shared_ptr<const Transform> make_geometry(const std::vector<std::string>& chosen, const Dataset& dataset) {
   const auto has = [&](const char* name) { return std::ranges::count(chosen, name) > 0; };
-  return std::make_shared<Geometry>(Motions{has("flip"), has("crop"), has("rotate")},
+  return std::make_shared<Geometry>(Motions{has("flip"), has("crop"), has("rotate"), has("zoom"), has("turn")},
                                     picture_to_transform(chosen.front(), dataset));
 }
 
 }  // namespace
 
-TransformKind geometry_transform() { return {{"flip", "crop", "rotate"}, make_geometry, true}; }
+TransformKind geometry_transform() { return {{"flip", "crop", "rotate", "zoom", "turn"}, make_geometry, true}; }
 
 }  // namespace hone

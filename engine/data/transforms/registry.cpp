@@ -17,6 +17,7 @@ static std::vector<TransformKind> all_transforms() {
   HONE_TRANSFORM(colour);
   HONE_TRANSFORM(shift);
   HONE_TRANSFORM(noise);
+  HONE_TRANSFORM(erase);
   return kinds;
 }
 

@@ -1,0 +1,35 @@
+// Passes over values whose last axis is their channels, with coefficients for each channel.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/kernels/bounds.h"
+
+namespace hone {
+
+/// `count` values, of which value i takes entry i % period of each array of coefficients or sums. The order of
+/// every sum follows from these two numbers alone, and not from the width of the processor's vectors.
+struct Periodic {
+  int64_t count = 0;
+  int period = 1;
+};
+
+/// A multiple of the channels that is long enough to fill many vectors.
+int period_for(int channels);
+
+/// With d = values - centre, adds d to `sums` and d x d to `squares`.
+void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares);
+
+/// The same, and adds the gradient to `gradient_sums` and gradient x d to `products`.
+void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares,
+                 const float* gradient, float* gradient_sums, float* products);
+
+/// to = values x scale + offset, clamped to the bounds.
+void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
+                    float* to);
+
+/// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`.
+void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,
+                  const float* second_scale, const float* offset, bool accumulate, float* to);
+
+}  // namespace hone

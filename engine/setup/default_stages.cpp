@@ -1,0 +1,217 @@
+// The stages of the named recipes. docs/training.md gives the reasons.
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "engine/edit/new_model.h"
+#include "engine/edit/restore_norm.h"
+#include "engine/plan/passes.h"
+#include "engine/plan/selection.h"
+#include "engine/setup/steps.h"
+#include "engine/train/convex_head.h"
+
+namespace hone {
+namespace {
+
+/// Settings that mean something only to a stage that takes steps.
+bool shapes_steps(const Settings& given) {
+  const std::initializer_list<const Setting*> settings{&keys::epochs,   &keys::schedule,     &keys::warmup,
+                                                       &keys::momentum, &keys::weight_decay, &keys::clip_norm,
+                                                       &keys::patience, &keys::batch};
+  return std::ranges::any_of(settings, [&](const Setting* setting) { return given.has(*setting); }) ||
+         (given.has(keys::augment) && given.text(keys::augment) != "none");
+}
+
+class StageChooser {
+ public:
+  StageChooser(Draft& draft, const Plan& plan, const Protection& protection)
+      : draft_(draft),
+        given_(draft.decisions.given()),
+        plan_(plan),
+        protection_(protection),
+        effort_(draft.decisions.obey(keys::recipe, Effort::Standard)),
+        layers_(draft.decisions.obey(keys::train)),
+        head_(select_operators(plan, "head")),
+        from_nothing_(untrained(draft.original) && !draft.earlier),
+        chosen_(select_operators(plan,
+                                 layers_.value_or(effort_ == Effort::Quick && !from_nothing_ ? "head" : "all"))) {}
+
+  std::vector<Stage> choose() {
+    if (from_nothing_) return {stage_from_nothing()};
+    if (protection_.strength > 0) return {rehearsing_stage()};
+    std::vector<Stage> stages = chosen_ == head_ ? std::vector{head_stage(true)} : head_and_body();
+    const bool by_hand = layers_ || sets_optimizer(given_) || shapes_steps(given_) || given_.has(keys::keep);
+    if (protection_.blends && is_scored(draft_) && !by_hand && !draft_.earlier) {
+      stages.push_back({.name = "Blending the old weights back in",
+                        .trainable = chosen_,
+                        .epochs = 3,
+                        .method = Method::Blend,
+                        .keeps_latest = true});
+    }
+    return stages;
+  }
+
+ private:
+  /// As many whole epochs as so many steps need, within the limits.
+  int epochs_for(double steps, int least, int most) const {
+    const auto each = static_cast<double>(draft_.training().steps_per_epoch());
+    return static_cast<int>(std::clamp<double>(std::ceil(steps / each), least, most));
+  }
+
+  /// The same for the stage that takes most of the time, which the recipe lengthens or shortens.
+  int main_epochs(double steps, int least, int most) const {
+    const double factor = effort_ == Effort::Thorough ? 3 : effort_ == Effort::Quick ? 0.25 : 1;
+    return epochs_for(factor * steps, static_cast<int>(std::ceil(factor * least)),
+                      static_cast<int>(std::ceil(factor * most)));
+  }
+
+  std::string name_for(const std::vector<int>& trainable) const {
+    if (trainable == select_operators(plan_, "all")) return "All layers";
+    return trainable == head_ ? "Head" : "Layers " + layers_.value_or(describe_selection(plan_, trainable));
+  }
+
+  Stage stage_from_nothing() const {
+    return {.name = name_for(chosen_),
+            .trainable = chosen_,
+            .epochs = main_epochs(2000, 5, 200),
+            .learning_rate = 3e-3F,
+            .schedule = Schedule::Cosine,
+            .augment = true};
+  }
+
+  Stage head_stage(bool alone) const {
+    const bool blank = draft_.spec.recipe.blank_head;
+    if (blank && protection_.new_task && !sets_optimizer(given_) && !(alone && shapes_steps(given_)) &&
+        can_solve_head(draft_.model.graph(), draft_.problems, draft_.train.size()))
+      return {.name = "Head", .trainable = head_, .method = Method::Solve};
+    // Unless it is asked for, the head goes without augmentation, so that the layers before it run only once.
+    return {.name = "Head",
+            .trainable = head_,
+            .epochs = alone   ? epochs_for(600, 2, 50)
+                      : blank ? epochs_for(300, 2, 50)
+                              : epochs_for(100, 1, 10),
+            .learning_rate = blank ? 3e-3F : 1e-3F,
+            .schedule = Schedule::Cosine,
+            .augment = given_.has(keys::augment)};
+  }
+
+  Stage folded_stage() const {
+    return {.name = name_for(chosen_),
+            .trainable = chosen_,
+            .epochs = main_epochs(400, 3, 30),
+            .learning_rate = folded_rate(plan_, chosen_),
+            .schedule = Schedule::Cosine,
+            .warmup_epochs = static_cast<float>(epochs_for(24, 1, 24)),
+            .augment = true,
+            .averaged = true};
+  }
+
+  Stage rehearsing_stage() const {
+    Stage stage = folded_stage();
+    // More steps both learn and keep more, so a small model, whose steps are cheap, gets many.
+    const double cost = std::sqrt(std::clamp(static_cast<double>(plan_.macs) / 5e5, 1.0, 25.0));
+    stage.epochs = main_epochs(1000 / cost, 3, static_cast<int>(300 / cost));
+    stage.preserve = protection_.strength;
+    stage.keeps_latest = true;
+    return stage;
+  }
+
+  /// The chosen layers, without as many of the first as it takes for a batch's activations to fit a laptop's
+  /// memory.
+  std::vector<int> affordable_layers() const {
+    int64_t room = 1'000'000;
+    auto first = chosen_.end();
+    for (; first != chosen_.begin(); --first) {
+      room -= stored_floats(plan_, plan_.graph.operations[*(first - 1)].outputs[0]);
+      if (room < 0) break;
+    }
+    return {first, chosen_.end()};
+  }
+
+  /// None unless the model is being taught a new task, and the layers are mostly convolutions that can have batch
+  /// norm.
+  std::optional<Stage> normalized_stage() const {
+    constexpr int kGroup = 16;
+    constexpr size_t kFewestLayers = 4;
+    const std::vector<int> trainable = affordable_layers();
+    const std::vector<int> restored = normalizable(plan_, trainable);
+    const auto macs_of = [&](const std::vector<int>& operators) {
+      double macs = 0;
+      for (const int index : operators) macs += static_cast<double>(plan_.steps[index].macs);
+      return macs;
+    };
+    const Recipe& recipe = draft_.spec.recipe;
+    if (!protection_.new_task || draft_.train.classes().empty() || sets_optimizer(given_) || draft_.earlier ||
+        (layers_ && trainable != chosen_) || std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kGroup ||
+        restored.size() < kFewestLayers || macs_of(restored) < 0.8 * macs_of(trainable))
+      return std::nullopt;
+    // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
+    const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
+    const double steps = 850 / std::sqrt(size) / std::max(1, recipe.folds);
+    Stage stage{.name = name_for(trainable) + " with batch norm",
+                .trainable = trainable,
+                .epochs = main_epochs(steps, 3, 66 / std::max(1, recipe.folds)),
+                                .schedule = Schedule::Cosine,
+                .augment = true,
+                .norm_group = kGroup,
+                .keeps_latest = true};
+    stage.warmup_epochs = static_cast<float>(std::ceil(stage.epochs / 15.0));
+    // A short stage has no time to recover from large steps.
+    const auto taken = static_cast<double>(stage.epochs * draft_.training().steps_per_epoch());
+    const double rate = 3e-3 / std::pow(size, 0.25) * std::sqrt(std::min(1.0, taken / 250));
+    stage.learning_rate = static_cast<float>(std::round(1e4 * rate) / 1e4);
+    // About one standard error: with few samples the head is the safer choice, unless the folds clearly say otherwise.
+    if (recipe.folds > 0 && !layers_) stage.margin = 0.4F / std::sqrt(static_cast<float>(draft_.train.size()));
+    return stage;
+  }
+
+  std::vector<Stage> head_and_body() {
+    Stage head = head_stage(false);
+    Stage body = normalized_stage().value_or(folded_stage());
+    if (layers_ || draft_.earlier) return {body};
+    if (const std::optional<int> epochs = draft_.decisions.obey(keys::epochs)) {
+      const bool blank = draft_.spec.recipe.blank_head;
+      if (*epochs < 2) return {blank ? head_stage(true) : body};
+      head.epochs = std::clamp(*epochs / (blank ? 2 : 4), 1, head.epochs);
+      body.epochs = *epochs - head.epochs;
+    }
+    return {head, body};
+  }
+
+  Draft& draft_;
+  const Settings& given_;
+  const Plan& plan_;
+  Protection protection_;
+  Effort effort_;
+  std::optional<std::string> layers_;  ///< As the user gave them.
+  std::vector<int> head_;
+  bool from_nothing_;
+  std::vector<int> chosen_;
+};
+
+}  // namespace
+
+// Adam moves each weight by about the rate, whatever its size, and a deep network compounds the changes. So its
+// rate is a hundredth of the weights' mean size in the layer at the lower quartile.
+float folded_rate(const Plan& plan, const std::vector<int>& trainable) {
+  constexpr size_t kDeep = 16;
+  std::vector<double> sizes;
+  for (const int index : trainable) {
+    const Step& step = plan.steps[index];
+    if (step.weights.empty() || (step.category != Category::Convolution && step.category != Category::Dense))
+      continue;
+    const std::vector<float> filter = constant_values(plan, step.weights.front());
+    const double size =
+        Eigen::Map<const Eigen::ArrayXf>(filter.data(), std::ssize(filter)).cast<double>().abs().mean();
+    if (size > 0) sizes.push_back(size);
+  }
+  if (sizes.size() < kDeep) return 1e-3F;
+  std::ranges::sort(sizes);
+  return static_cast<float>(std::clamp(std::round(100 * sizes[sizes.size() / 4]), 1.0, 10.0) / 1e4);
+}
+
+std::vector<Stage> default_stages(Draft& draft, const Plan& plan, const Protection& protection) {
+  return StageChooser(draft, plan, protection).choose();
+}
+
+}  // namespace hone

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/train/features.h"
+
+namespace hone {
+
+/// Pairs of examples of one class whose features are nearly the same, as those of two shots of one scene are.
+std::vector<std::pair<int, int>> find_look_alikes(const Features& features, const Examples& examples);
+
+}  // namespace hone

@@ -1,0 +1,42 @@
+#include "engine/train/cross_validation.h"
+#include "engine/model/error.h"
+
+#include <algorithm>
+
+namespace hone {
+
+Training without_fold(const Training& training, int fold) {
+  const auto in_fold = [&](int sample) { return training.train.turns[sample] % training.recipe.folds == fold; };
+  Training part = training;
+  part.validation = training.train;
+  std::erase_if(part.train.indices, in_fold);
+  std::erase_if(part.validation.indices, std::not_fn(in_fold));
+  part.recipe.folds = 0;
+  // A fold that chose its epochs by its own samples would flatter them.
+  part.recipe.keep_best = false;
+  part.recipe.patience = 0;
+  return part;
+}
+
+Evaluation pool_answers(const Problem& problem, std::vector<SampleResult> answers) {
+  std::ranges::sort(answers, {}, &SampleResult::sample);
+  const std::unique_ptr<Scorer> scorer = problem.scorer();
+  Tally tally;
+  for (SampleResult& answer : answers) {
+    const auto known = [&](const Prediction& one) {
+      return static_cast<size_t>(std::get<OneClass>(one).index) < problem.classes().size();
+    };
+    require(known(answer.truth) && known(answer.predicted),
+            "the stored cross-validation has other classes than the run");
+    answer.merit = scorer->add(answer.truth, answer.predicted);
+    tally.add({answer.loss, answer.merit});
+  }
+  OutputResult result = scorer->finish();
+  Score score = tally.score();
+  score.metrics.insert(score.metrics.end(), result.score.metrics.begin(), result.score.metrics.end());
+  result.score = score;
+  result.samples = std::move(answers);
+  return {result.samples.size(), score, {std::move(result)}};
+}
+
+}  // namespace hone

@@ -1,0 +1,33 @@
+#include "engine/train/features.h"
+
+#include "engine/edit/head.h"
+#include "engine/train/evaluation.h"
+
+namespace hone {
+
+int feature_tensor(const Graph& graph) {
+  const std::optional<Head> head = find_head(graph);
+  return head ? graph.operations[head->operation].inputs[0] : graph.outputs[0];
+}
+
+bool features_fit(const Graph& graph, size_t samples) {
+  constexpr int64_t kMostValues = int64_t{1} << 24;
+  return stored_floats(compile(graph, {}), feature_tensor(graph)) * static_cast<int64_t>(samples) <= kMostValues;
+}
+
+Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
+                          Arithmetic arithmetic) {
+  const auto renamed = [&](std::string_view, size_t done, size_t total) {
+    if (progress) progress("Running the frozen layers", done, total);
+  };
+  Examples inputs = examples;
+  inputs.problems.clear();
+  Features features{.values = predict(graph, {feature_tensor(graph)}, inputs, threads, renamed, arithmetic),
+                    .starts = std::vector<int64_t>(examples.dataset->size())};
+  features.width = std::ssize(features.values) / std::ssize(examples);
+  for (int place = 0; place < std::ssize(examples); ++place)
+    features.starts[examples.indices[place]] = place * features.width;
+  return features;
+}
+
+}  // namespace hone

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/model/progress.h"
+#include "engine/train/examples.h"
+
+namespace hone {
+
+/// What a model's last layer receives for some samples of a dataset.
+struct Features {
+  int64_t width = 0;
+  std::vector<float> values;
+  std::vector<int64_t> starts;  ///< In `values`, by index in the dataset.
+
+  std::span<const float> of(int sample) const { return std::span(values).subspan(starts[sample], width); }
+};
+
+/// The input of the graph's head or, where it has none, its first output.
+int feature_tensor(const Graph& graph);
+
+/// Whether the features of so many samples are few enough to be kept in memory.
+bool features_fit(const Graph& graph, size_t samples);
+
+Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
+                          Arithmetic arithmetic = Arithmetic::Float);
+
+}  // namespace hone

@@ -4,6 +4,7 @@ usage: ./dev bench quality [PART ...]
 
 The parts are photos, keeping, few, large and thorough; by default all. Models and data are those of the folder `shared`
 beside the repository. With HONE_RELEASED set to an earlier `hone`, the photos' times are also given as ratios to its.
+HONE_SEEDS sets another number of seeds than three.
 """
 
 import os
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +24,7 @@ from peers import MODELS, SHARED, fashion, hone, run_litert
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
-SEEDS = (0, 1, 2)
+SEEDS = range(int(os.environ.get("HONE_SEEDS", 3)))
 SETS = ("flowers", "waste", "fruit")
 Path = pathlib.Path
 
@@ -128,6 +130,7 @@ def thorough(folder: Path) -> None:
 
 
 def features_in_litert(model: Model, files: list[Path]) -> np.ndarray:
+    warnings.filterwarnings("ignore", message=".*preserve_all_tensors")
     interpreter = Interpreter(str(model.path), experimental_preserve_all_tensors=True)
     interpreter.allocate_tensors()
     head = [one for one in interpreter._get_ops_details() if one["op_name"] == "CONV_2D"][-1]

@@ -109,8 +109,10 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
   print_line(arguments, fmt::format("On {}:", report.basis ? describe_basis(*report.basis, report.samples)
                                                            : count_of(report.samples, "sample")));
   const auto describe = [&](const Score& score) { return describe_score(score, report.headline, report.samples); };
-  const std::vector<std::vector<std::string>> rows{{"Original", report.original.measured() ? describe(report.original) : "has other classes"},
-      {"Tuned", describe(report.tuned)}, {"Written", describe(report.written)}};
+  const std::vector<std::vector<std::string>> rows{
+      {"Original", report.original.measured() ? describe(report.original) : "has other classes"},
+      {"Tuned", describe(report.tuned)},
+      {"Written", describe(report.written)}};
   print_table(arguments, rows);
   if (!report.caveat.empty()) print_line(arguments, "Warning: " + report.caveat);
   if (report.retention) print_retention(arguments, *report.retention);

@@ -79,6 +79,7 @@ std::vector<int> normalizable(const Plan& plan, const std::vector<int>& operator
   }
   std::vector<int> found;
   for (const int index : operators) {
+    if (index < 0 || index >= std::ssize(plan.steps)) continue;
     const Operation& operation = plan.graph.operations[index];
     const std::vector<int>& weights = plan.steps[index].weights;
     if ((operation.type != "CONV_2D" && operation.type != "DEPTHWISE_CONV_2D") || weights.size() != 2) continue;

@@ -63,7 +63,7 @@ void report_on_run(const Task& task, const Task& written, const Outcome& outcome
                    ExportReport& report) {
   report.basis = basis_of(task, outcome);
   report.caveat = describe_few_groups(task.spec);
-    if (report.basis != Basis::OutOfFold && !task.spec.recipe.tracks_agreement) return;
+  if (report.basis != Basis::OutOfFold && !task.spec.recipe.tracks_agreement) return;
   const Evaluation after = evaluate_written(task, written, outcome, progress);
   if (report.basis == Basis::OutOfFold) {
     report.tuned = pool_answers(*task.problems.front(), outcome.out_of_fold).score;
@@ -73,7 +73,8 @@ void report_on_run(const Task& task, const Task& written, const Outcome& outcome
   if (!task.spec.recipe.tracks_agreement) return;
   const Task untouched = task_before_training(task);
   const Evaluation before = evaluate(untouched, untouched.model.graph(), untouched.scored(), progress);
-  report.retention = measure_retention(untouched, written, before, after, progress);
+  warn_of_retention(report.retention.emplace(measure_retention(untouched, written, before, after, progress)),
+                    report.remarks);
 }
 
 }  // namespace
@@ -86,7 +87,8 @@ Basis basis_of(const Task& task, const Outcome& outcome) {
   return task.spec.recipe.folds > 0 && outcome.out_of_fold.empty() ? Basis::Training : task.spec.basis();
 }
 
-Evaluation evaluate_written(const Task& task, const Task& written, const Outcome& outcome, const Progress& progress) {
+Evaluation evaluate_written(const Task& task, const Task& written, const Outcome& outcome,
+                            const Progress& progress) {
   const Graph& graph = written.model.graph();
   if (outcome.out_of_fold.empty()) return evaluate(written, graph, written.scored(), progress);
   std::vector<SampleResult> answers = outcome.out_of_fold;

@@ -16,10 +16,11 @@ std::optional<Task> task_for_weights(const Task& task, const Graph& trained, Cal
 /// The task of running the original file or, where the run has a new head, the model before training.
 Task task_before_training(const Task& task);
 
-/// The evaluation that stands for a written file: on the task's scored samples or, where the outcome has them, from the
-/// out-of-fold answers. The file has trained on those samples, so it can only lose by them: a sample that it gets wrong,
-/// and the trained graph right, counts as wrong.
-Evaluation evaluate_written(const Task& task, const Task& written, const Outcome& outcome, const Progress& progress);
+/// The evaluation that stands for a written file: on the task's scored samples or, where the outcome has them, from
+/// the out-of-fold answers. The file has trained on those samples, so it can only lose by them: a sample that it
+/// gets wrong, and the trained graph right, counts as wrong.
+Evaluation evaluate_written(const Task& task, const Task& written, const Outcome& outcome,
+                            const Progress& progress);
 
 /// Whether the task's training samples are those that the outcome's out-of-fold answers are for.
 bool has_samples_of(const Task& task, const Outcome& outcome);

@@ -1,6 +1,7 @@
 #include "engine/export/retention.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "engine/data/text.h"
 #include "engine/train/rehearsal.h"
@@ -73,6 +74,34 @@ Retention measure_retention(const Task& untouched, const Task& tuned, const Eval
     }
   }
   return retention;
+}
+
+void warn_of_retention(const Retention& retention, Remarks& remarks) {
+  std::vector<std::string> lost;
+  std::vector<std::string> unlearned;
+  double old = 0;
+  double old_known = 0;
+  for (const ClassChange& one : retention.classes) {
+    if (one.after < (one.evidence == Evidence::Agreement ? 1 : one.before) - 0.5 &&
+        std::ranges::count(lost, one.name) == 0)
+      lost.push_back(one.name);
+    if (one.evidence == Evidence::Field && one.before == 0 && one.after < 0.5) unlearned.push_back(one.name);
+    if (one.evidence != Evidence::Old) continue;
+    old += static_cast<double>(one.samples);
+    old_known += static_cast<double>(one.samples) * one.before;
+  }
+  if (!lost.empty()) {
+    remarks.warn(
+        "The tuned model has lost much of these classes: {}. Raise {}, lower {}, or give samples of them with {}.",
+        list_of(lost), keys::preserve, keys::lr, keys::keep_data);
+  }
+  if (!unlearned.empty()) {
+    remarks.warn("The tuned model still misses most samples of these classes: {}. Raise {}, or lower {}.",
+                 list_of(unlearned), keys::epochs, keys::preserve);
+  }
+  if (old_known < old / 4)
+    remarks.warn("The original gets most of the old samples wrong. Check their targets, and {}.",
+                 keys::input_range);
 }
 
 std::vector<std::string> describe_retention(const Retention& retention) {

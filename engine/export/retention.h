@@ -35,6 +35,9 @@ struct Retention {
 Retention measure_retention(const Task& untouched, const Task& tuned, const Evaluation& before,
                             const Evaluation& after, const Progress& progress);
 
+/// Warns of a model that has lost much, of a class that it did not learn, and of old samples that it never knew.
+void warn_of_retention(const Retention& retention, Remarks& remarks);
+
 /// The agreement with its count and interval, and the classes that could not be measured.
 std::vector<std::string> describe_retention(const Retention& retention);
 

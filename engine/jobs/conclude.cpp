@@ -10,8 +10,8 @@ namespace hone {
 
 void conclude(const Path& run, const Task& task, const Outcome& outcome, Calibration& calibration, Score written,
               const Progress& progress) {
-    const Graph& weights = outcome.graph;
-try {
+  const Graph& weights = outcome.graph;
+  try {
     const std::optional<Task> file =
         written.measured() ? std::nullopt : task_for_weights(task, weights, calibration, progress);
     if (file) written = evaluate_written(task, *file, outcome, progress).score;

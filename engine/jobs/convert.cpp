@@ -68,8 +68,8 @@ ExportReport export_run(const Run& stored, const Settings& given, const Path& ou
   const Graph& weights = outcome.graph;
   if (run.data == FoundData::Other) outcome.out_of_fold.clear();
   Calibration calibration = run.data == FoundData::Other ? Calibration() : calibration_of(run, outcome, progress);
-  reload_test_data(run, given, progress);
   reload_old_data(run, given, progress);
+  reload_test_data(run, given, progress);
   if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
   ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
                                        calibration, progress, &outcome);

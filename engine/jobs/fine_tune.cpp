@@ -30,8 +30,8 @@ Setup open_to_resume(const FineTune& job, const Progress& progress) {
           "the data has changed since the run started. Restore it, or start a new run from this one's best "
           "weights, with {}",
           keys::start_from.with(job.resumed.string()));
-  reload_test_data(run, job.settings, progress);
   load_old_data(run, progress);
+  reload_test_data(run, job.settings, progress);
   run.remarks.note("Carrying on with the recipe that the run began with. {}", describe_split(run.spec));
   return std::move(static_cast<Setup&>(run));
 }
@@ -76,7 +76,8 @@ std::string rescue(const Setup& setup, const Outcome& outcome) {
                  .current = outcome.graph,
                  .kept = outcome.graph,
                  .kept_epoch = outcome.kept_epoch,
-                 .curves = outcome.curves});
+                 .curves = outcome.curves,
+                 .out_of_fold = std::vector(outcome.kept_epoch + 1, outcome.out_of_fold)});
     folder.finish(outcome.ending);
   } catch (const std::exception& error) {
     return fmt::format("The training could not be kept either: {}", error.what());

@@ -41,12 +41,13 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
   if (!can_score(run)) return review;
   const Task original = task_before_training(run);
   review.basis = basis_of(run, outcome);
-    // Out-of-fold answers go by the samples' places, which changed data no longer has.
+  // Out-of-fold answers go by the samples' places, which changed data no longer has.
   if (review.basis == Basis::OutOfFold && !has_samples_of(run, outcome)) return review;
   review.before = evaluate(original, original.model.graph(), original.scored(), progress);
   review.after = evaluate_written(run, review.written, outcome, progress);
-if (run.spec.recipe.tracks_agreement)
-    review.retention = measure_retention(original, review.written, review.before, review.after, progress);
+  if (!run.spec.recipe.tracks_agreement) return review;
+  review.retention = measure_retention(original, review.written, review.before, review.after, progress);
+  warn_of_retention(*review.retention, review.run.remarks);
   return review;
 }
 

@@ -40,8 +40,9 @@ std::string describe_metric(const Metric& metric) {
 }
 
 std::string describe_basis(Basis basis, size_t samples) {
-  if (basis == Basis::OutOfFold) return fmt::format("{} samples, each out of fold", samples);
-  return std::to_string(samples) +
+  const std::string count = samples > 0 ? std::to_string(samples) : "its";
+  if (basis == Basis::OutOfFold) return count + " samples, each out of fold";
+  return count +
          (basis == Basis::Training ? " training samples, which says little of new data" : " validation samples");
 }
 

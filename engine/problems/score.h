@@ -26,7 +26,7 @@ struct Score {
 enum class Basis { Training, Validation, OutOfFold };
 constexpr std::string_view names_of(Basis) { return "training|validation|out-of-fold"; }
 
-/// As "150 validation samples".
+/// As "150 validation samples". A count of 0 is one that is not known.
 std::string describe_basis(Basis basis, size_t samples);
 
 /// A score of only these two. An accuracy that is not a number is left out.

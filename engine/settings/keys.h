@@ -251,8 +251,8 @@ inline constexpr Key<double> preserve({
     .group = Model,
     .taken_by = commands::training,
     .title = "Preserve",
-    .help = "How strongly to keep what the model knew: 0 for not at all. Where classes are absent the default is "
-            "5, or 1 for an added class",
+    .help =
+        "How strongly to keep what the model knew: 0 for not at all. By default up to 5 where classes are absent",
     .concerns = "classifiers that keep their classes",
     .low = 0,
     .high = 1000,

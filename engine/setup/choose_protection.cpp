@@ -27,6 +27,15 @@ bool is_near_chance(const Draft& draft) {
   return !(score.accuracy() > chance + 0.1 * (1 - chance));
 }
 
+/// A new class must take its ground from the old ones, so they are then held less firmly. So are they for samples
+/// of few values, whose distortions cannot keep clear of the field samples, and would contradict them.
+double usual_strength(const Draft& draft) {
+  constexpr int64_t kFewValues = 100;
+  const bool short_rows = elements(draft.train.dataset->inputs->shape()) < kFewValues;
+  if (draft.spec.has_new_head()) return short_rows ? 0.04 : 1;
+  return short_rows ? 0.2 : 5;
+}
+
 }  // namespace
 
 Protection choose_protection(Draft& draft) {
@@ -45,8 +54,7 @@ Protection choose_protection(Draft& draft) {
   // Absent classes may be worth keeping even where the model fails on the field's samples. But whoever sets the
   // optimizer by hand for a model that knows nothing of the data is training it anew.
   const bool new_task = near_chance && (absent.empty() || sets_optimizer(decisions.given()));
-  // A new class must take its ground from the old ones, so they are held less firmly.
-  const int usual = head ? 1 : 5;
+  const double usual = usual_strength(draft);
   const bool needed = (!absent.empty() && !new_task) || decisions.given().has(keys::keep_data);
   const auto strength = static_cast<float>(decisions.obey(keys::preserve, needed ? usual : 0));
   require(strength > 0 || !decisions.given().has(keys::keep_data),
@@ -57,7 +65,7 @@ Protection choose_protection(Draft& draft) {
                    without, list_of(absent), keys::preserve);
   } else if (!absent.empty()) {
     decisions.warn("{}, so it will unlearn them. {} protects them.", without,
-                   keys::preserve.with(std::to_string(usual)));
+                   keys::preserve.with(fmt::to_string(usual)));
   }
   return {.strength = strength,
           .new_task = new_task && strength == 0,

@@ -55,7 +55,7 @@ Optimizer choose_optimizer(Decisions& decisions) {
 void obey_stage_settings(Decisions& decisions, const Recipe& recipe, Stage& stage) {
   // A fold's epochs cannot be picked by its own samples, so those of the run are not picked either.
   stage.keeps_latest = (stage.keeps_latest || (recipe.folds > 0 && &stage == &recipe.main_stage())) &&
-                       !decisions.given().has(keys::keep);
+                       !decisions.given().has(keys::keep) && recipe.patience == 0;
   if (stage.method != Method::Steps) return;
   if (recipe.stages.size() == 1) stage.epochs = decisions.obey(keys::epochs).value_or(stage.epochs);
   if (recipe.optimizer.kind == OptimizerKind::Sgd) stage.learning_rate = 1e-2F;
@@ -97,8 +97,6 @@ void add_rounding(Draft& draft, const Plan& plan) {
   Stage& body = stages[&draft.spec.recipe.main_stage() - stages.data()];
   // A schedule that was given is not cut in two.
   if (body.rounded || body.epochs < 3 || draft.decisions.given().has(keys::schedule)) {
-    if (body.norm_group > 0) body.learning_rate = folded_rate(plan, body.trainable);
-    body.norm_group = 0;
     body.rounded = true;
     return;
   }
@@ -184,6 +182,7 @@ void choose_recipe(Draft& draft) {
   recipe.stages = default_stages(draft, plan, protection);
   for (Stage& stage : recipe.stages) obey_stage_settings(decisions, recipe, stage);
   recipe.kept_by = choose_kept_by(draft);
+  for (Stage& stage : recipe.stages) stage.keeps_latest &= recipe.kept_by != "loss";
   choose_augmentation(draft);
   const Stage last = recipe.main_stage();
   decisions.record(keys::train, describe_selection(plan, last.trainable));

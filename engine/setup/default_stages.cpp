@@ -5,6 +5,7 @@
 
 #include "engine/edit/new_model.h"
 #include "engine/edit/restore_norm.h"
+#include "engine/model/error.h"
 #include "engine/plan/passes.h"
 #include "engine/plan/selection.h"
 #include "engine/setup/steps.h"
@@ -17,7 +18,7 @@ namespace {
 bool shapes_steps(const Settings& given) {
   const std::initializer_list<const Setting*> settings{&keys::epochs,   &keys::schedule,     &keys::warmup,
                                                        &keys::momentum, &keys::weight_decay, &keys::clip_norm,
-                                                       &keys::patience, &keys::batch};
+                                                       &keys::patience, &keys::batch,        &keys::reduction};
   return std::ranges::any_of(settings, [&](const Setting* setting) { return given.has(*setting); }) ||
          (given.has(keys::augment) && given.text(keys::augment) != "none");
 }
@@ -38,6 +39,8 @@ class StageChooser {
 
   std::vector<Stage> choose() {
     if (from_nothing_) return {stage_from_nothing()};
+    require(effort_ != Effort::Thorough || chosen_ != head_ || !layers_,
+            "{} trains more than the head. Leave it or {} out", keys::recipe.with("thorough"), keys::train);
     if (protection_.strength > 0) return {rehearsing_stage()};
     std::vector<Stage> stages = chosen_ == head_ ? std::vector{head_stage(true)} : head_and_body();
     const bool by_hand = layers_ || sets_optimizer(given_) || shapes_steps(given_) || given_.has(keys::keep);
@@ -111,6 +114,11 @@ class StageChooser {
     // More steps both learn and keep more, so a small model, whose steps are cheap, gets many.
     const double cost = std::sqrt(std::clamp(static_cast<double>(plan_.macs) / 5e5, 1.0, 25.0));
     stage.epochs = main_epochs(1000 / cost, 3, static_cast<int>(300 / cost));
+    if (chosen_ == head_) {
+      // A head bears larger steps, and needs them: an added class starts far behind the others.
+      stage.epochs = epochs_for(500 / cost, 3, static_cast<int>(150 / cost));
+      stage.learning_rate = 1e-2F;
+    }
     stage.preserve = protection_.strength;
     stage.keeps_latest = true;
     return stage;
@@ -145,13 +153,16 @@ class StageChooser {
         (layers_ && trainable != chosen_) || std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kGroup ||
         restored.size() < kFewestLayers || macs_of(restored) < 0.8 * macs_of(trainable))
       return std::nullopt;
+    // Rounding needs a stage of its own, after the folding.
+    const bool rounds = !draft_.storage.empty() && given_[keys::quantization_aware] != false;
+    if (rounds && (given_.has(keys::schedule) || given_[keys::epochs].value_or(4) < 4)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
     const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
     const double steps = 850 / std::sqrt(size) / std::max(1, recipe.folds);
     Stage stage{.name = name_for(trainable) + " with batch norm",
                 .trainable = trainable,
-                .epochs = main_epochs(steps, 3, 66 / std::max(1, recipe.folds)),
-                                .schedule = Schedule::Cosine,
+                .epochs = std::max(3, main_epochs(steps, 3, 66 / std::max(1, recipe.folds))),
+                .schedule = Schedule::Cosine,
                 .augment = true,
                 .norm_group = kGroup,
                 .keeps_latest = true};
@@ -160,7 +171,8 @@ class StageChooser {
     const auto taken = static_cast<double>(stage.epochs * draft_.training().steps_per_epoch());
     const double rate = 3e-3 / std::pow(size, 0.25) * std::sqrt(std::min(1.0, taken / 250));
     stage.learning_rate = static_cast<float>(std::round(1e4 * rate) / 1e4);
-    // About one standard error: with few samples the head is the safer choice, unless the folds clearly say otherwise.
+    // About one standard error: with few samples the head is the safer choice, unless the folds clearly say
+    // otherwise.
     if (recipe.folds > 0 && !layers_) stage.margin = 0.4F / std::sqrt(static_cast<float>(draft_.train.size()));
     return stage;
   }

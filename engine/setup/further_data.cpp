@@ -13,7 +13,7 @@ namespace {
 
 void warn_of_seen_samples(Setup& setup, const Dataset& test) {
   std::unordered_set<uint64_t> seen;
-  for (const Examples* examples : {&setup.train, &setup.validation}) {
+  for (const Examples* examples : {&setup.train, &setup.validation, &setup.old}) {
     for (const int sample : examples->indices) seen.insert(examples->dataset->hashes[sample]);
   }
   const auto repeated = std::ranges::count_if(test.hashes, [&](uint64_t hash) { return seen.contains(hash); });
@@ -52,7 +52,7 @@ Examples read_further(Setup& setup, const FurtherData& kind, const Progress& pro
   if (first.reconstructs || dataset.annotation(first.index)) bind_targets(setup, examples, {});
   const auto unknown = std::ranges::find(examples.classes(), kNone);
   if (unknown != examples.classes().end())
-    fail("the {} sample {} has a class that the model has no output for", kind.name,
+    fail("in the {} data, {} has a class that the model has no output for", kind.name,
          dataset.name(unknown - examples.classes().begin()));
   if (!dataset.skipped.empty())
     setup.remarks.warn("Skipped {} of the {} data, such as {}: {}", dataset.skipped.size(), kind.name,
@@ -62,8 +62,8 @@ Examples read_further(Setup& setup, const FurtherData& kind, const Progress& pro
 
 OldDataSpec split_old_data(const Examples& old, uint64_t seed) {
   // Of fewer samples, replay needs them all, and a share would measure little.
-  constexpr size_t kFewestToSplit = 50;
-  const double share = old.size() < kFewestToSplit ? 0 : 0.2;
+  const size_t fewest = old.targets.empty() ? 1000 : 50;
+  const double share = old.size() < fewest ? 0 : 0.2;
   return {fingerprint(*old.dataset),
           split_dataset(*old.dataset, old.indices, {old.classes().begin(), old.classes().end()}, share, seed)
               .validation};
@@ -90,6 +90,12 @@ void load_old_data(Setup& setup, const Progress& progress, const Setup* lender) 
   require(spec.hash == fingerprint(*old.dataset), "the old data has changed since the run started");
   setup.spec.old_data = spec;
   const auto set_aside = [&](int sample) { return std::ranges::binary_search(spec.set_aside, sample); };
+  const std::unordered_set<uint64_t> replayed(old.dataset->hashes.begin(), old.dataset->hashes.end());
+  const Examples& scored = setup.scored();
+  if (const auto repeated = std::ranges::count_if(
+          scored.indices, [&](int sample) { return replayed.contains(scored.dataset->hashes[sample]); }))
+    setup.remarks.warn("{} of the samples that score the run are also in the old data, so the score is too high.",
+                       repeated);
   setup.old = setup.old_validation = old;
   std::erase_if(setup.old.indices, set_aside);
   std::erase_if(setup.old_validation.indices, std::not_fn(set_aside));

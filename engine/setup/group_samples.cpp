@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/data/groups.h"
+#include "engine/data/text.h"
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
 #include "engine/setup/look_alikes.h"
@@ -32,7 +33,8 @@ Dataset grouped_by_name(Dataset dataset, const std::string& pattern, Remarks& re
   }
   require(matched > 0, "{} matches no sample. Their names are like \"{}\"", keys::group_pattern,
           dataset.names.front());
-  remarks.note("{} puts {} of the {} samples into {} groups.", keys::group_pattern, matched, count, groups.size());
+  remarks.note("{} puts {} of the {} samples into {}.", keys::group_pattern, matched, count,
+               count_of(groups.size(), "group"));
   return dataset;
 }
 
@@ -87,12 +89,16 @@ Grouping group_samples(Draft& draft) {
                                  ? frozen_features(draft)
                                  : nullptr;
   const std::vector<std::pair<int, int>> pairs =
-      features ? find_look_alikes(*features, train) : std::vector<std::pair<int, int>>();
+      features ? find_look_alikes(*features, train, draft.spec.known_classes(1) > 0)
+               : std::vector<std::pair<int, int>>();
   if (pairs.empty()) return grouping;
   Dataset joined = join_groups(dataset, pairs);
   const std::vector<std::vector<int>> groups = find_groups(joined, train.indices);
   decisions.note("Photos that look alike to this model, such as \"{}\" and \"{}\", stay on one side of the split.",
                  dataset.name(pairs.front().first), dataset.name(pairs.front().second));
+  if (!draft.for_training)
+    decisions.warn(
+        "Another model finds other look-alikes, so a few of these samples may have trained a tuned one.");
   const size_t classes = count_present_classes(train);
   grouping.too_few = std::max(
       grouping.too_few, count_if_too_few(joined, train, kFewestScenesInAClass * static_cast<double>(classes)));

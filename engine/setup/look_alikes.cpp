@@ -20,7 +20,7 @@ Eigen::MatrixXf directions_of(const Features& features, std::span<const int> sam
 
 /// The cosine above which two samples look alike. It is fixed, so that further samples change no pair. Only for a
 /// model whose features are much the same for everything does it rise, and then in large steps.
-float least_likeness(const Features& features, const Examples& examples) {
+float least_likeness(const Features& features, const Examples& examples, bool knows_classes) {
   constexpr size_t kMostSamples = 128;
   const std::vector<int> samples = some_of(examples.indices, kMostSamples);
   const Eigen::MatrixXf directions = directions_of(features, samples);
@@ -29,8 +29,8 @@ float least_likeness(const Features& features, const Examples& examples) {
   std::vector<float> distances;
   for (int one = 0; one < std::ssize(samples); ++one) {
     for (int other = 0; other < one; ++other) {
-      const bool differ = classes.empty() || classes[samples[one]] != classes[samples[other]];
-      if (differ && std::isfinite(cosines(one, other))) distances.push_back(1 - cosines(one, other));
+      const bool typical = classes.empty() || (classes[samples[one]] == classes[samples[other]]) == knows_classes;
+      if (typical && std::isfinite(cosines(one, other))) distances.push_back(1 - cosines(one, other));
     }
   }
   std::ranges::sort(distances);
@@ -42,10 +42,11 @@ float least_likeness(const Features& features, const Examples& examples) {
 
 }  // namespace
 
-std::vector<std::pair<int, int>> find_look_alikes(const Features& features, const Examples& examples) {
+std::vector<std::pair<int, int>> find_look_alikes(const Features& features, const Examples& examples,
+                                                  bool knows_classes) {
   // A sample is compared with at least so many on each side, in the data's order. That keeps the cost linear.
   constexpr size_t kBlock = 512;
-  const float least = least_likeness(features, examples);
+  const float least = least_likeness(features, examples, knows_classes);
   std::map<int, std::vector<int>> members;
   for (const int sample : examples.indices)
     members[examples.classes().empty() ? 0 : examples.classes()[sample]].push_back(sample);

@@ -124,8 +124,8 @@ Setup set_up_training(const Settings& settings, const Progress& progress, const 
   });
   obey_test_data(draft.decisions);
   Setup setup = finish_draft(draft);
-  load_test_data(setup, progress, lender);
   load_old_data(setup, progress, lender);
+  load_test_data(setup, progress, lender);
   return setup;
 }
 

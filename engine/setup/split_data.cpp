@@ -19,17 +19,37 @@ void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks
     remarks.warn("No sample is named \"{}\". Their names are like \"{}\".", name, dataset.name(0));
 }
 
+/// Whether the weights that the run starts from have trained on some of its samples, and set none aside.
+bool starts_from_own_samples(const Draft& draft) {
+  if (!draft.earlier || draft.earlier->spec.recipe.folds == 0) return false;
+  const std::set<uint64_t> trained(draft.earlier->spec.split.scored.begin(),
+                                   draft.earlier->spec.split.scored.end());
+  return std::ranges::any_of(draft.train.indices,
+                             [&](int sample) { return trained.contains(draft.train.dataset->hashes[sample]); });
+}
+
 /// 0 unless the samples are so few, or so alike, that a share of them could neither be spared nor tell much.
-int count_folds(const Draft& draft, const Grouping& grouping) {
+int count_folds(const Draft& draft, const Grouping& grouping, const std::vector<int>& classes) {
   constexpr size_t kEnoughSamples = 250;
   const Examples& train = draft.train;
   // The samples that an earlier run set aside are the only ones that its weights have not seen.
   if (draft.earlier && draft.earlier->spec.recipe.folds == 0) return 0;
-  if (draft.decisions.given().has(keys::val_split) || train.classes().empty() || draft.problems.size() > 1 ||
-      !train.dataset->rows.empty() || (train.size() >= kEnoughSamples && grouping.too_few == 0))
+  const Settings& given = draft.decisions.given();
+  // Patience would end the run's stages at other epochs than those of the folds.
+  if (given.has(keys::val_split) || given[keys::patience] > 0 || train.classes().empty() ||
+      draft.problems.size() > 1 || !train.dataset->rows.empty() ||
+      (train.size() >= kEnoughSamples && grouping.too_few == 0))
     return 0;
   std::vector<std::vector<int>> groups = find_groups(grouping.dataset, train.indices);
   std::erase(groups, std::vector<int>());
+  // The fold that holds a class's only group cannot know that class.
+  std::map<int, std::vector<int>> sizes;
+  for (const std::vector<int>& group : groups) {
+    for (const auto& [number, count] : count_classes(group, classes)) sizes[number].push_back(count);
+  }
+  size_t unscorable = 0;
+  for (const auto& [number, counts] : sizes) unscorable += counts.size() == 1 ? counts.front() : 0;
+  if (4 * unscorable > train.size()) return 0;
   // Each fold is a whole run, so where the samples are many there are only two.
   const int folds = train.size() < kEnoughSamples ? 3 : 2;
   return std::ssize(groups) >= folds ? folds : 0;
@@ -115,11 +135,17 @@ void split_data(Draft& draft) {
   warn_of_unknown_samples(edits, dataset, decisions);
   std::erase_if(train.indices, [&](int sample) { return is_excluded(edits, dataset, sample); });
   const bool separate = has_separate_validation(draft);
-  const bool splits = !separate && decisions.given()[keys::val_split] != 0;
+  const bool all_seen = !separate && !decisions.given().has(keys::val_split) && starts_from_own_samples(draft);
+  if (all_seen) {
+    decisions.warn(
+        "The run in {} trained on these samples, so none of them can validate this one. Give others with {}.",
+        draft.earlier->folder.string(), keys::val);
+  }
+  const bool splits = !separate && !all_seen && decisions.given()[keys::val_split] != 0;
   const Grouping grouping = splits ? group_samples(draft) : Grouping{dataset};
-  const int folds = draft.for_training && !separate ? count_folds(draft, grouping) : 0;
-  const double share = separate || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
   const std::vector<int> classes(train.classes().begin(), train.classes().end());
+  const int folds = draft.for_training && splits ? count_folds(draft, grouping, classes) : 0;
+  const double share = separate || all_seen || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
   const uint64_t seed = decisions.obey(keys::seed, 0);
   Split split = split_dataset(grouping.dataset, train.indices, classes, share, seed);
   train.indices = std::move(split.train);

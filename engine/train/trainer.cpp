@@ -89,7 +89,8 @@ class Trainer {
     if (state_.stage_epoch >= stage().epochs) return next_stage();
     // Epochs that round must compete with weights that are rounded too.
     const bool begins_rounding = stage().rounded && state_.stage > 0 && !recipe_.stages[state_.stage - 1].rounded;
-    if (begins_rounding && !stage().keeps_latest && state_.stage_epoch == 0 && state_.epoch_step == 0)
+    if (begins_rounding && !stage().keeps_latest && recipe_.folds == 0 && state_.stage_epoch == 0 &&
+        state_.epoch_step == 0)
       state_.kept_score = stepper_->validate(progress_).score;
     if (stage().method != Method::Steps) return run_stepless_epoch();
     const Random random = Random(recipe_.seed).fork(state_.epoch);
@@ -186,16 +187,16 @@ class Trainer {
   }
 
   bool is_to_keep(const EpochPoint& point) const {
-    const bool unscored = recipe_.folds > 0 && !point.validation.measured();
-    if (!recipe_.keep_best || unscored || (recipe_.blank_head && state_.kept_epoch == 0)) return true;
+    if (recipe_.folds > 0 && !point.validation.measured()) return stage().method != Method::Blend;
+    if (!recipe_.keep_best || (recipe_.blank_head && state_.kept_epoch == 0)) return true;
     const std::string& metric = recipe_.kept_by;
-        if (!stage().keeps_latest || metric == "loss") return beats(point.score(), state_.kept_score, metric);
+    if (!stage().keeps_latest) return beats(point.score(), state_.kept_score, metric);
     // At batch norm's high rates, an early epoch that does as well as the stage before does so by luck.
     if (stage().norm_group > 0 && state_.stage > 0 && 4 * state_.stage_epoch < 3 * stage().epochs) return false;
     return !(point.score()[metric] < state_.kept_score[metric] + stage().margin);
   }
 
-void finish_epoch() {
+  void finish_epoch() {
     const Score validation = validate(state_.epoch + 1);
     state_.curves.epochs.push_back(
         {++state_.epoch, state_.step, state_.stage, tick(), state_.tally.score(), validation});

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <set>
 
+#include "engine/data/groups.h"
 #include "engine/model/random.h"
 #include "tests/data/helpers.h"
-#include "engine/data/groups.h"
 
 using namespace hone;
 using namespace hone::testing;
@@ -44,7 +44,7 @@ class SplitTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-    void a_sample_keeps_its_side_as_others_come_and_go() {
+  void a_sample_keeps_its_side_as_others_come_and_go() {
     for (const int seed : first(20)) {
       Dataset all = distinct(300);
       Random(seed).shuffle(all.hashes);
@@ -89,7 +89,7 @@ class SplitTest : public QObject {
     HONE_NEAR(effective_count(find_groups(dataset, first(42))), 42.0 * 42 / (9 + 4 + 37), 1e-9);
   }
 
-void duplicates_stay_together_and_no_sample_is_lost() {
+  void duplicates_stay_together_and_no_sample_is_lost() {
     for (const int seed : first(50)) {
       Random random(seed);
       Dataset dataset = distinct(80);

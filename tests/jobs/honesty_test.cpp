@@ -56,7 +56,8 @@ class HonestyTest : public QObject {
   void samples_of_one_group_stay_on_one_side() {
     const Workshop shop;
     for (const char* seed : {"0", "1", "2"}) {
-      const Setup task = bar_task(shop, {"top", "bottom"}, {{"group-pattern", R"((.*)_\d)"}, {"seed", seed}, {"val-split", "0.15"}});
+      const Setup task = bar_task(shop, {"top", "bottom"},
+                                  {{"group-pattern", R"((.*)_\d)"}, {"seed", seed}, {"val-split", "0.15"}});
       std::map<std::string, int> validating;
       for (const int sample : task.validation.indices) {
         const std::string name = task.validation.dataset->name(sample);
@@ -80,12 +81,13 @@ class HonestyTest : public QObject {
         QImage image(8, 8, QImage::Format_RGB32);
         for (int at = 0; at < 64; ++at)
           image.setPixel(at % 8, at / 8, qRgb(random.integer(0, 6), at == scene || at == scene + 8 ? 250 : 0, 0));
-        image.save(shop.write(fmt::format("scenes/{}/{}.png", scene % 2 == 0 ? "even" : "odd", 100 + shot), "").c_str());
+        image.save(
+            shop.write(fmt::format("scenes/{}/{}.png", scene % 2 == 0 ? "even" : "odd", 100 + shot), "").c_str());
       }
       Net net({1, 8, 8, 3});
       return shop.task(net.reshape({1, 192}).dense(2).softmax(), shop / "scenes", flags);
     };
-    const Setup repeated = task(12, {{"input-range", "0,1"}, {"val-split", "0.3"}});
+    const Setup repeated = task(12, {{"input-range", "0,1"}, {"classes", "replace"}, {"val-split", "0.3"}});
     std::map<int, int> validating;
     for (const int sample : repeated.validation.indices)
       ++validating[(std::stoi(Path(repeated.train.dataset->name(sample)).stem()) - 100) % 12];

@@ -109,6 +109,7 @@ class RecipeTest : public QObject {
     QCOMPARE(recipe({}).folds, 3);
     QCOMPARE(recipe({{"val-split", "0.2"}}).folds, 0);
     QCOMPARE(recipe({{"val", data}}).folds, 0);
+    QCOMPARE(recipe({{"patience", "2"}}).folds, 0);
     QVERIFY(deep_task(shop).spec.recipe.main_stage().norm_group > 0);
     QCOMPARE(deep_task(shop, {{"lr", "0.001"}}).spec.recipe.main_stage().norm_group, 0);
   }
@@ -137,6 +138,17 @@ class RecipeTest : public QObject {
     QCOMPARE(report.samples, 120);
     QCOMPARE(report.written.accuracy(), run.score.accuracy());
     QCOMPARE(review_run(run).after.score.accuracy(), run.score.accuracy());
+  }
+
+  void a_run_that_starts_from_its_own_samples_has_only_a_training_score() {
+    const Workshop shop;
+    const Path data = write_clouds(shop / "d.npz", {30, 30}, 2);
+    const Path first = run_in_project(shop, new_head_task(shop, data)).folder;
+    const Setup next = new_head_task(shop, data, {{"start-from", first}});
+    QCOMPARE(next.spec.basis(), Basis::Training);
+    HONE_CONTAINS(joined(next.remarks.warnings), "none of them can validate");
+    QCOMPARE(new_head_task(shop, write_clouds(shop / "e.npz", {31, 30}, 2), {{"start-from", first}}).spec.basis(),
+             Basis::OutOfFold);
   }
 
   void a_steered_run_loses_the_score_of_its_folds() {
@@ -191,9 +203,9 @@ class RecipeTest : public QObject {
     };
     QVERIFY(kept({{"preserve", "0"}}) < 0.2);
     QVERIFY(kept({}) > 0.7);
-    QVERIFY(kept({{"preserve", "0.03"}}) < kept({}));
-    QVERIFY(kept({{"preserve", "0.3"}, {"keep-data", write_clouds(shop / "old.npz", {1, 1, 30}, 3)}}) >
-            kept({{"preserve", "0.3"}}));
+    QVERIFY(kept({{"preserve", "0.005"}}) < kept({}));
+    QVERIFY(kept({{"preserve", "0.02"}, {"keep-data", write_clouds(shop / "old.npz", {1, 1, 30}, 3)}}) >
+            kept({{"preserve", "0.02"}}));
   }
 
   void one_new_class_extends_the_model_and_the_report_names_each_class() {
@@ -208,7 +220,8 @@ class RecipeTest : public QObject {
     std::vector<std::string> rows;
     for (const ClassChange& one : kept.classes) {
       rows.push_back(one.name + " " + name_of(one.evidence));
-      if (one.evidence != Evidence::Agreement) QVERIFY2(one.after > 0.8, fmt::format("{}: {}", rows.back(), one.after).c_str());
+      if (one.evidence != Evidence::Agreement)
+        QVERIFY2(one.after > 0.8, fmt::format("{}: {}", rows.back(), one.after).c_str());
       if (one.name == "3") QCOMPARE(one.before, 0);
     }
     QCOMPARE(rows, (std::vector<std::string>{"0 test", "1 test", "2 agreement", "3 field", "3 test"}));
@@ -225,6 +238,11 @@ class RecipeTest : public QObject {
         export_graph(task, task.model.graph(), shop / "out.tflite").retention.value_or(Retention());
     QCOMPARE(kept.agreement, 1);
     QCOMPARE(kept.unmeasured, std::vector<std::string>{"2"});
+    Remarks remarks;
+    warn_of_retention(
+        {.classes = {{"coat", Evidence::Agreement, 9, NAN, 0.2}, {"hat", Evidence::Field, 9, 0, 0.1}}}, remarks);
+    HONE_CONTAINS(joined(remarks.warnings), R"(lost much of these classes: "coat")");
+    HONE_CONTAINS(joined(remarks.warnings), R"(misses most samples of these classes: "hat")");
   }
 
   void with_all_classes_present_protection_costs_no_validation_score() {
@@ -248,6 +266,10 @@ class RecipeTest : public QObject {
     const Setup task = prepare(shop.settings(write_knowing_model(shop, 3),
                                              write_clouds(shop / "d.npz", {40, 40}, 3), {{"keep-data", old}}));
     QCOMPARE(task.old.size() + task.old_validation.size(), 90);
+    HONE_CONTAINS(
+        joined(prepare(shop.settings(task.model_path, shop / "d.npz", {{"keep-data", old}, {"test", old}}))
+                   .remarks.warnings),
+        "test samples also train");
     const StoredRun stopped = run_in_project(shop, task, [](const Snapshot& snapshot, Controls& controls) {
       if (snapshot.step >= 6) controls.stop();
     });

@@ -76,7 +76,8 @@ class RunTest : public QObject {
     const Workshop shop;
     Net net({1, 8, 8, 3});
     build_colour_classifier(net, {0, 1, 2});
-    const Setup task = shop.task(net, shop.photos({"red", "green"}), {{"classes", "replace"}, {"train", "head"}, {"val-split", "0.15"}});
+    const Setup task = shop.task(net, shop.photos({"red", "green"}),
+                                 {{"classes", "replace"}, {"train", "head"}, {"val-split", "0.15"}});
     QVERIFY(task.spec.recipe.kept_by == "loss" && blob_task(shop).spec.recipe.kept_by == "accuracy");
   }
 

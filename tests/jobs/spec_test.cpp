@@ -126,7 +126,8 @@ class SpecTest : public QObject {
 
   void the_headline_is_the_score_of_the_file_that_the_run_would_write() {
     const Workshop shop;
-    const Setup task = blob_task(shop, {{"epochs", "4"}, {"precision", "int8"}, {"quantization-aware", "no"}, {"val-split", "0.15"}});
+    const Setup task = blob_task(
+        shop, {{"epochs", "4"}, {"precision", "int8"}, {"quantization-aware", "no"}, {"val-split", "0.15"}});
     for (const bool stopped : {false, true}) {
       const StoredRun stored = run_in_project(shop, task, stopped ? stop_in_second_epoch : nullptr);
       const double reviewed = review_run(read_run(stored.folder, 1)).after.score.loss;

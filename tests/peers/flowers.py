@@ -5,9 +5,6 @@ from peers import MODELS, SHARED, PeerTest, hone, litert, run_litert
 from PIL import Image
 
 FLOWERS = SHARED / "data/flowers"
-# Another processor rounds in another order, which moves a score as another seed does. So a missed target is
-# printed, and fails only past these margins: for a head alone, and where all layers train.
-HEAD_MARGIN, BODY_MARGIN = 0.01, 0.03
 
 
 class FlowerTest(PeerTest):
@@ -30,17 +27,11 @@ class FlowerTest(PeerTest):
         print(f"{name}: {accuracy:.3f}; range {self.report['settings']['input-range']}, last validations {scores}")
         return accuracy
 
-    def reach(self, score, target, margin):
-        if round(score, 3) < round(target, 3):
-            print(f"MISSED: {score:.3f} is below the target of {target:.3f}")
-        self.assertGreaterEqual(score, target - margin)
-
     def check_quantized(self, name, size, low, least, *flags):
         original = MODELS / f"{name}.tflite"
         project = ["--run", self.folder / "project"]
         accuracy = self.tuned_accuracy(name, size, low, *flags, *project)
-        margin = HEAD_MARGIN if "head" in flags else BODY_MARGIN
-        self.reach(accuracy, least, margin)
+        self.assertGreaterEqual(accuracy, least)
         before, after = (litert(path).get_input_details()[0] for path in (original, self.tuned))
         for key in ("name", "dtype", "quantization"):
             self.assertEqual(after[key], before[key])
@@ -48,4 +39,4 @@ class FlowerTest(PeerTest):
         hone("export", project[1], "--precision", "float32", "-o", self.tuned)
         wide = self.accuracy(size, low)
         print(f"as float32: {wide:.3f}")
-        self.reach(accuracy, wide - 0.015, margin)
+        self.assertGreaterEqual(accuracy, wide - 0.015)

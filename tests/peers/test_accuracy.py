@@ -3,7 +3,7 @@
 import zipfile
 
 import numpy as np
-from flowers import BODY_MARGIN, FLOWERS, HEAD_MARGIN, FlowerTest
+from flowers import FLOWERS, FlowerTest
 from peers import FASHION, MODELS, PeerTest, fashion, hone, needs_shared, run_litert
 
 DATA = [
@@ -40,12 +40,12 @@ class Fashion(PeerTest):
 class Flowers(FlowerTest):
     def test_a_new_head_on_mobilenet_v2(self):
         name = "imagenet_mobilenet_v2_100_224_f32"
-        self.reach(self.tuned_accuracy(name, 224, -1, "--train", "head"), 0.87, HEAD_MARGIN)
+        self.assertGreaterEqual(self.tuned_accuracy(name, 224, -1, "--train", "head"), 0.87)
 
     def test_the_default_recipe_on_a_small_mobilenet(self):
         name = "imagenet_mobilenet_v1_025_128_f32"
         scores = [self.tuned_accuracy(name, 128, -1, "--input-range=-1,1", "--seed", seed) for seed in range(3)]
-        self.reach(np.mean(scores), 0.81, BODY_MARGIN / np.sqrt(len(scores)))
+        self.assertGreaterEqual(np.mean(scores), 0.81)
 
     def test_metadata_gives_the_range_and_takes_the_labels(self):
         self.assertGreaterEqual(

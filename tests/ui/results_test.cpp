@@ -29,6 +29,42 @@ void open_with_data(Driver& studio, const Path& model, const Path& data) {
 class ResultsTest : public QObject {
   Q_OBJECT
  private Q_SLOTS:
+  void a_run_on_some_classes_shows_what_it_kept() {
+    const Home home;
+    Net net({1, 4});
+    Driver studio;
+    open_with_data(studio, net.dense(8, "RELU").dense(3).softmax().save(home / "model.tflite"),
+                   write_blobs(home / "two.npz", {20, 20}, 4));
+    HONE_CONTAINS(studio.text("Data summary").toStdString(), "cross-validated");
+    studio.train_head();
+    studio.tab("Results");
+    studio.click("What It Kept");
+    const Retention kept = studio.review.result()->retention.value_or(Retention());
+    QVERIFY(studio.rows("Classes before and after")
+                .first()
+                .startsWith("0|20 field|" + percent_text(kept.classes.at(0).before)));
+    HONE_CONTAINS(studio.text("What was kept").toStdString(), fmt::format("{:.3f}", kept.agreement));
+    QVERIFY(std::isfinite(studio.review.curves(1)->epochs.back().validation["agreement"]));
+  }
+
+  void the_graph_shows_restored_batch_norm_with_its_gradients() {
+    const Home home;
+    Net net({1, 2, 2, 1});
+    for (int layer = 0; layer < 4; ++layer) net.convolution(6, 1, "RELU");
+    Driver studio;
+    open_with_data(studio, net.mean().dense(3).softmax().save(home / "model.tflite"),
+                   write_blobs(home / "two.npz", {20, 20}, 4));
+    studio.document.set(keys::classes, "replace");
+    studio.settle();
+    const int first = static_cast<int>(net.graph().operations.size());
+    QCOMPARE(studio.node(first).detail, "restored");
+    QCOMPARE(studio.node(first).weights.at(0).gradient, "6");
+    QVERIFY(!studio.node(first).freezable);
+    studio.click_operator(0, true);
+    studio.settle();
+    QCOMPARE(studio.document.settings().text(keys::train), "last:4");
+  }
+
   void results_agree_with_the_evaluation() {
     const Home home;
     Driver studio;

@@ -8,7 +8,8 @@
 namespace hone::ui {
 
 std::set<int> Session::trainable() const {
-  if (training.steerable()) return {training.trainable().begin(), training.trainable().end()};
+  if (training.steerable() && !training.trainable().empty())
+    return {training.trainable().begin(), training.trainable().end()};
   const Plan& plan = *document.plan();
   std::vector<int> operators = plan.request.trainable;
   try {
@@ -50,6 +51,8 @@ void Session::toggle_frozen(const std::set<int>& operators) {
 
 void Session::train_from(int operation) {
   if (!document.plan() || operation == kNone) return;
+  if (const int convolution = document.plan()->graph.operations[operation].after; convolution != kNone)
+    operation = convolution;
   const std::vector<int> weighted = weighted_operators(*document.plan());
   set_trainable({std::ranges::lower_bound(weighted, operation), weighted.end()});
 }

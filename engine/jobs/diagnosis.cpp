@@ -88,7 +88,7 @@ std::optional<Diagnosis> near_chance(const Task& task, const Curves& curves) {
   }
   // A model that keeps its outputs should already know something of the task.
   const EpochPoint& original = curves.epochs.front();
-  const double even = 1 / static_cast<double>(task.classes().size());
+  const double even = 1 / static_cast<double>(std::max(counts.size(), task.classes().size()));
   if (task.spec.has_new_head() || original.epoch != 0 || !(accuracy(original) <= even + 0.1 * (1 - even)))
     return {};
   return Diagnosis{Kind::NearChance, "The original scores near chance",

@@ -14,7 +14,7 @@ void sweep(const Task& task, const Progress& progress, RateProbe& probe) {
   Training training = task.training();
   training.machine.cache_bytes = 0;
   // The rate is for a run that is given one, and so takes plain steps.
-  Stage stage = training.recipe.main_stage();
+  Stage stage = training.recipe.stages.back();
   stage.method = Method::Steps;
   stage.norm_group = 0;
   stage.averaged = false;

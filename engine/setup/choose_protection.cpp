@@ -70,7 +70,7 @@ Protection choose_protection(Draft& draft) {
   return {.strength = strength,
           .new_task = new_task && strength == 0,
           .blends = strength == 0 && !new_task && !decisions.given().has(keys::preserve),
-          .measured = strength > 0 || !absent.empty() || !new_task};
+          .measured = strength > 0 || !new_task};
 }
 
 }  // namespace hone

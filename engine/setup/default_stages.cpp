@@ -5,7 +5,6 @@
 
 #include "engine/edit/new_model.h"
 #include "engine/edit/restore_norm.h"
-#include "engine/model/error.h"
 #include "engine/plan/passes.h"
 #include "engine/plan/selection.h"
 #include "engine/setup/steps.h"
@@ -39,8 +38,9 @@ class StageChooser {
 
   std::vector<Stage> choose() {
     if (from_nothing_) return {stage_from_nothing()};
-    require(effort_ != Effort::Thorough || chosen_ != head_ || !layers_,
-            "{} trains more than the head. Leave it or {} out", keys::recipe.with("thorough"), keys::train);
+    if (effort_ == Effort::Thorough && (chosen_ == head_ || given_.has(keys::epochs)))
+      draft_.decisions.warn("{} lengthens nothing, since {} says how long to train.", keys::recipe.with("thorough"),
+                            given_.has(keys::epochs) ? fmt::format("{}", keys::epochs) : keys::train.with("head"));
     if (protection_.strength > 0) return {rehearsing_stage()};
     std::vector<Stage> stages = chosen_ == head_ ? std::vector{head_stage(true)} : head_and_body();
     const bool by_hand = layers_ || sets_optimizer(given_) || shapes_steps(given_) || given_.has(keys::keep);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/data/split.h"
+#include "engine/data/transforms/warp.h"
 #include "engine/model/error.h"
 #include "engine/setup/steps.h"
 
@@ -24,6 +25,14 @@ std::vector<int> samples_to_judge(const Examples& train, size_t each, size_t mos
     std::ranges::copy(some_of(own, each), std::back_inserter(samples));
   }
   return samples;
+}
+
+Columns read_columns(const Examples& examples, const std::vector<int>& samples) {
+  Columns columns(elements(examples.dataset->inputs->shape()), samples.size());
+  for (Eigen::Index column = 0; column < columns.cols(); ++column)
+    examples.read_plain(samples[column], std::nullopt,
+                        {columns.col(column).data(), static_cast<size_t>(columns.rows())});
+  return columns;
 }
 
 /// A transform may leave a sample as it is, as a flip does half of the time. It then gets another try.
@@ -81,19 +90,34 @@ std::optional<std::pair<int, int>> find_turned_class(const Columns& plain, const
 
 }  // namespace
 
+bool pictures_have_no_up(const Task& task) {
+  constexpr size_t kFewest = 64;
+  constexpr float kMostInCommon = 0.02F;
+  const std::vector<int> samples = some_of(task.train.indices, 2 * kFewest);
+  const std::optional<PictureLayout>& layout = task.train.dataset->form.picture;
+  if (!layout || samples.size() < kFewest) return false;
+  const Columns plain = read_columns(task.train, samples);
+  Columns turned = plain;
+  const Warp half_turn{
+      {static_cast<float>(layout->width - 1), static_cast<float>(layout->height - 1)}, {-1, 0}, {0, -1}};
+  for (auto column : turned.colwise())
+    warp_picture(half_turn, *layout, {column.data(), static_cast<size_t>(column.size())});
+  // Where there is an up, turning moves all samples' features in a common direction. By chance, one part in n is
+  // common.
+  const Columns moves = features_of(task, turned) - features_of(task, plain);
+  const float common = moves.rowwise().mean().squaredNorm() / moves.colwise().squaredNorm().mean();
+  return common - 1 / static_cast<float>(samples.size()) < kMostInCommon;
+}
+
 void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names) {
   const Examples& train = draft.train;
   if (names.empty() || train.classes().empty()) return;
   const bool costly = compile(draft.original.graph(), {}).macs > 50'000'000;
   const std::vector<int> samples = samples_to_judge(train, 24, costly ? 72 : 144);
   if (samples.empty()) return;
-  Columns plain(elements(train.dataset->inputs->shape()), samples.size());
+  const Columns plain = read_columns(train, samples);
   std::vector<int> classes;
-  for (const int sample : samples) {
-    train.read_plain(sample, std::nullopt,
-                     {plain.col(std::ssize(classes)).data(), static_cast<size_t>(plain.rows())});
-    classes.push_back(train.classes()[sample]);
-  }
+  for (const int sample : samples) classes.push_back(train.classes()[sample]);
   const Columns plain_features = features_of(draft, plain);
 
   std::erase_if(names, [&](const std::string& name) {

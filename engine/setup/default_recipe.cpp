@@ -18,14 +18,15 @@ std::vector<std::string> usual_augmentation(const Draft& draft) {
   std::vector<std::string> names = habits.strong_augmentation;
   if (names.empty()) return names;
   if (draft.decisions.given()[keys::recipe] == Effort::Thorough) names.insert(names.end(), {"rotate", "erase"});
-  if (draft.spec.split.few_groups > 0) names.emplace_back("turn");
+  if (draft.spec.split.few_groups > 0 || pictures_have_no_up(draft)) names.emplace_back("turn");
   return names;
 }
 
 void choose_augmentation(Draft& draft) {
   std::vector<std::string>& names = draft.spec.input.augmentation;
   const std::vector<Stage>& stages = draft.spec.recipe.stages;
-  names = draft.decisions.obey(keys::augment).value_or(usual_augmentation(draft));
+  const std::optional<std::vector<std::string>> given = draft.decisions.obey(keys::augment);
+  names = given ? *given : usual_augmentation(draft);
   if (std::ranges::none_of(stages, &Stage::augment)) names.clear();
   std::erase(names, "none");
   if (!draft.decisions.given().has(keys::augment)) drop_harmful_augmentation(draft, names);

@@ -158,7 +158,7 @@ class StageChooser {
     if (rounds && (given_.has(keys::schedule) || given_[keys::epochs].value_or(4) < 4)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
     const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
-    const double steps = 850 / std::sqrt(size) / std::max(1, recipe.folds);
+    const double steps = 850 / std::sqrt(size) / std::max(1.0, 1.2 * recipe.folds);
     Stage stage{.name = name_for(trainable) + " with batch norm",
                 .trainable = trainable,
                 .epochs = std::max(3, main_epochs(steps, 3, 66 / std::max(1, recipe.folds))),

@@ -50,6 +50,9 @@ void standardize(Draft& draft);
 /// Also reports how the classes are represented.
 void choose_class_weights(Draft& draft);
 
+/// Whether the training pictures, upside down, are like the others: as those taken from above are.
+bool pictures_have_no_up(const Task& task);
+
 /// Removes each transform that makes the samples of one class look like those of another.
 void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names);
 

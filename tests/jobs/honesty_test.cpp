@@ -4,6 +4,7 @@
 #include "engine/format/metadata.h"
 #include "engine/jobs/convert.h"
 #include "engine/jobs/score.h"
+#include "engine/setup/steps.h"
 #include "tests/jobs/workshop.h"
 
 using namespace hone;
@@ -51,6 +52,20 @@ class HonestyTest : public QObject {
     HONE_CONTAINS(joined(mirrored.remarks.notes), "leaves out flip");
     QCOMPARE(bar_task(shop, {"top", "bottom"}).spec.input.augmentation, (Names{"flip", "crop"}));
     QCOMPARE(bar_task(shop, {"left", "right"}, {{"augment", "flip"}}).spec.input.augmentation, Names{"flip"});
+  }
+
+  void pictures_have_an_up_unless_they_come_both_ways() {
+    const Workshop shop;
+    const auto no_up = [&](const Names& sides) {
+      Net net({1, 8, 8, 3});
+      Setup task = shop.task(net.reshape({1, 192}).dense(2).softmax(), write_bars(shop, sides),
+                             {{"val-split", "0"}, {"classes", "replace"}});
+      // The check wants more samples than these.
+      for (int index = 0; index < 72; ++index) task.train.indices.push_back(index % 24);
+      return pictures_have_no_up(task);
+    };
+    QVERIFY(no_up({"top", "bottom"}));
+    QVERIFY(!no_up({"top", "left"}));
   }
 
   void samples_of_one_group_stay_on_one_side() {

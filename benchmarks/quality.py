@@ -2,9 +2,9 @@
 
 usage: ./dev bench quality [PART ...]
 
-The parts are photos, keeping, few, large and thorough; by default all. Models and data are those of the folder `shared`
-beside the repository. With HONE_RELEASED set to an earlier `hone`, the photos' times are also given as ratios to its.
-HONE_SEEDS sets another number of seeds than three.
+The parts are photos, keeping, few, large and thorough; by default all. Models and data are those of the folder
+`shared` beside the repository. HONE_SEEDS sets another number of seeds than three. With HONE_RELEASED set to an
+earlier `hone`, the photos' times are also given as ratios to its.
 """
 
 import os

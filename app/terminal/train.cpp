@@ -42,9 +42,8 @@ void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot
     std::string line = fmt::format("Epoch {:>{}}", point.epoch, std::to_string(snapshot.epochs).size());
     if (point.epoch > 0) line += "  " + describe_score(point.train, task.headline(), 0);
     if (point.validation.measured()) {
-      line += fmt::format("  {} {}, of {}", name_of(task.spec.basis()),
-                          describe_score(point.validation, task.headline(), task.scored().size()),
-                          task.scored().size());
+      line += fmt::format("  {} ({} samples) {}", name_of(task.spec.basis()), task.scored().size(),
+                          describe_score(point.validation, task.headline(), task.scored().size()));
     }
     if (point.epoch > 0 || point.validation.measured()) print_line(arguments, line);
   }

@@ -85,7 +85,7 @@ QString input_title(const Plan& plan, const Operation& operation, size_t slot) {
   const int tensor = operation.inputs[slot];
   if (operation.after != kNone)
     return QStringList{QObject::tr("input"), QObject::tr("gain"), QObject::tr("shift"),
-                       QObject::tr("estimates")}[static_cast<int>(slot)];
+                       QObject::tr("stats")}[static_cast<int>(slot)];
   if (plan.values[tensor].constant && plan.graph.tensors[tensor].real() && operation.inputs.size() <= 4) {
     const size_t rank = plan.values[tensor].shape.size();
     if (rank == 0) return QObject::tr("value");

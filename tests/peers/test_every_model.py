@@ -98,7 +98,7 @@ class EveryModel(PeerTest):
         port = shown["loss_tensors"][0]
         answers = self.answers(model, port)
         flags = ["--data", self.data, "--loss-at", port["tensor"], "--train", "all", "--val-split", 0]
-        flags += ["--quantization-aware", "no", "--optimizer", "adam", "--schedule", "cosine"]
+        flags += ["--quantization-aware", "no", "--preserve", 0, "--optimizer", "adam", "--schedule", "cosine"]
         flags += ["-o", tuned, "--json"]
         np.savez(self.data, **self.inputs, y=np.abs(answers))
         targets, alike = contrary_targets(answers, hone("train", model, *flags, "--epochs", 0)["settings"]["loss"])

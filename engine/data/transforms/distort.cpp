@@ -22,16 +22,25 @@ class Distorted : public Samples {
 
   void read(size_t index, std::span<float> values) const override {
     Random random = Random(seed_).fork(index);
-    draw(random, values);
-    if (random.integer(0, 1) == 0) return;
     thread_local std::vector<float> other;
     other.resize(values.size());
+    draw(random, values);
+    if (random.integer(0, 1) == 1) blend(random, values, other);
+    if (whole_.empty()) return;
+    // Whole numbers may be indices, such as words, which only the values that occur there are sure to fit.
+    for (int draws = 1; draws <= 3; ++draws) {
+      inputs_->read(samples_[random.next() % samples_.size()], other);
+      for (const size_t at : whole_) values[at] = random.integer(1, draws) == 1 ? other[at] : values[at];
+    }
+  }
+
+ private:
+  void blend(Random& random, std::span<float> values, std::span<float> other) const {
     draw(random, other);
     const float share = random.uniform();
     for (size_t i = 0; i < values.size(); ++i) values[i] += share * (other[i] - values[i]);
   }
 
- private:
   void measure_deviations() {
     constexpr size_t kMostSamples = 64;
     const std::vector<int> some = some_of(samples_, kMostSamples);
@@ -39,6 +48,9 @@ class Distorted : public Samples {
     Eigen::ArrayXXf columns(size, some.size());
     for (Eigen::Index column = 0; column < columns.cols(); ++column)
       inputs_->read(some[column], {columns.col(column).data(), static_cast<size_t>(size)});
+    for (int64_t at = 0; at < size; ++at) {
+      if ((columns.row(at) == columns.row(at).round()).all()) whole_.push_back(at);
+    }
     const int64_t features = size % form_.features == 0 ? form_.features : 1;
     const auto moments = columns.reshaped(features, columns.size() / features);
     const Eigen::ArrayXf deviations =
@@ -92,6 +104,7 @@ class Distorted : public Samples {
   std::vector<int> samples_;
   size_t count_;
   uint64_t seed_;
+  std::vector<size_t> whole_;      ///< The places at which the samples have only whole numbers.
   std::vector<float> deviations_;  ///< Of each feature, across the samples and their moments.
 };
 

@@ -92,9 +92,10 @@ std::vector<int> normalizable(const Plan& plan, const std::vector<int>& operator
   return found;
 }
 
-std::vector<int> restore_batch_norm(Graph& graph, std::vector<int> trainable) {
+std::vector<int> restore_batch_norm(Graph& graph, std::vector<int> trainable, const std::vector<int>& except) {
   const Plan plan = compile(graph, {});
   for (const int index : normalizable(plan, trainable)) {
+    if (std::ranges::count(except, index) > 0) continue;
     trainable.push_back(static_cast<int>(graph.operations.size()));
     restore_one(graph, plan, index);
   }

@@ -13,9 +13,9 @@ namespace hone {
 /// of their own.
 std::vector<int> normalizable(const Plan& plan, const std::vector<int>& operators);
 
-/// Gives each of those a BATCH_NORM that takes over its bias and its activation, and scales its filters to
-/// length 1. The graph computes what it did. Returns `trainable` with the new operators.
-std::vector<int> restore_batch_norm(Graph& graph, std::vector<int> trainable);
+/// Gives each of those, but for `except`, a BATCH_NORM that takes over its bias and its activation, and scales its
+/// filters to length 1. The graph computes what it did. Returns `trainable` with the new operators.
+std::vector<int> restore_batch_norm(Graph& graph, std::vector<int> trainable, const std::vector<int>& except = {});
 
 /// The restored operators of a graph.
 std::vector<int> restored_operators(const Graph& graph);

@@ -1,12 +1,12 @@
 #include "engine/jobs/review.h"
 
-#include "engine/edit/restore_norm.h"
 #include "engine/export/file_scores.h"
 #include "engine/jobs/conclude.h"
 #include "engine/model/error.h"
 #include "engine/setup/further_data.h"
 #include "engine/setup/load_data.h"
 #include "engine/train/inspection.h"
+#include "engine/train/stepper.h"
 
 namespace hone {
 namespace {
@@ -68,10 +68,8 @@ std::pair<Prediction, Prediction> compare_sample(const Task& task, size_t output
 }
 
 Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample) {
-  const Stage& stage = task.spec.recipe.main_stage();
   Graph trained = graph;
-  const std::vector<int> trainable =
-      stage.norm_group > 0 ? restore_batch_norm(trained, stage.trainable) : stage.trainable;
+  const std::vector<int> trainable = restore_for(task.spec.recipe.main_stage(), trained);
   return inspect(trained, task.objective(), trainable, task.train, operation, sample);
 }
 

@@ -28,16 +28,16 @@ std::vector<float> balancing_weights(const std::vector<int64_t>& counts) {
   return weights;
 }
 
-/// Tries a head on the frozen features both ways. None if the model has no head that can be solved.
-std::optional<bool> balancing_helps(Draft& draft, const std::vector<float>& weights) {
+/// Tries a head on the frozen features both ways. False if the model has no head that can be solved.
+bool balancing_helps(Draft& draft, const std::vector<float>& weights) {
   const Graph& graph = draft.model.graph();
-  if (untrained(draft.original) || !can_solve_head(graph, draft.problems, draft.train.size())) return std::nullopt;
+  if (untrained(draft.original) || !can_solve_head(graph, draft.problems, draft.train.size())) return false;
   const Features* features = frozen_features(draft);
-  if (!features) return std::nullopt;
+  if (!features) return false;
   OutputSpec spec = draft.spec.outputs.front();
   const auto mean_recall = [&] {
     const auto loss = make_problems({spec}, graph).front()->loss(true);
-    return solve_head(*features, draft.training().train, *loss, draft.progress).held_out.score["mean_recall"];
+    return solve_head({features, 1}, draft.training().train, *loss, draft.progress).held_out.score["mean_recall"];
   };
   const double plain = mean_recall();
   spec.class_weights = weights;
@@ -50,7 +50,7 @@ bool balances_by_default(Draft& draft, const std::vector<int64_t>& counts) {
   for (const int64_t count : counts) fewest = count > 0 ? std::min(fewest, count) : fewest;
   if (most < 2 * fewest) return false;
   const bool balances =
-      !sets_optimizer(draft.decisions.given()) && balancing_helps(draft, balancing_weights(counts)).value_or(false);
+      !sets_optimizer(draft.decisions.given()) && balancing_helps(draft, balancing_weights(counts));
   if (balances) {
     draft.decisions.record(keys::class_weights, "balanced");
     draft.decisions.note(

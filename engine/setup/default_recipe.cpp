@@ -113,6 +113,8 @@ void add_rounding(Draft& draft, const Plan& plan) {
     last.epochs = std::max(1, body.epochs / 16);
     last.learning_rate = folded_rate(plan, body.trainable) / 10;
     last.averaged = true;
+    // Where a channel spans only a few steps, rounding is too much noise for those small steps to get used to.
+    body.rounds_activations = true;
   }
   body.epochs -= last.epochs;
   stages.insert(stages.begin() + (&body - stages.data()) + 1, last);
@@ -125,7 +127,10 @@ void report_recipe(Draft& draft) {
   for (const Stage& stage : recipe.stages) {
     epochs += stage.epochs;
     if (stage.method == Method::Solve)
-      decisions.note("{}: solved outright, with a penalty that cross-validation chooses.", stage.name);
+      decisions.note("{}: solved outright, with a penalty that cross-validation chooses{}.", stage.name,
+                     stage.views > 0 && draft.train.augmentation.any()
+                         ? fmt::format(", also on {} augmented copies of each sample", stage.views)
+                         : "");
     if (stage.method == Method::Blend)
       decisions.note("{}: a quarter at a time, as far as validation shows no loss.", stage.name);
     if (stage.method != Method::Steps) continue;

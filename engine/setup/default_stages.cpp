@@ -55,9 +55,11 @@ class StageChooser {
   }
 
  private:
+  int64_t steps_per_epoch() const { return (std::ssize(draft_.train) - 1) / draft_.spec.recipe.batch + 1; }
+
   /// As many whole epochs as so many steps need, within the limits.
   int epochs_for(double steps, int least, int most) const {
-    const auto each = static_cast<double>(draft_.training().steps_per_epoch());
+    const auto each = static_cast<double>(steps_per_epoch());
     return static_cast<int>(std::clamp<double>(std::ceil(steps / each), least, most));
   }
 
@@ -82,11 +84,21 @@ class StageChooser {
             .augment = true};
   }
 
+  /// Augmented copies help a head that has few samples, for as many as a few seconds allow.
+  Stage solved_stage() const {
+    constexpr int64_t kMostColumns = 600;
+    constexpr int64_t kMostMacs = 50'000'000'000;
+    const int64_t columns = std::min(kMostColumns, kMostMacs / (plan_.macs + 1));
+    const auto views = static_cast<int>(std::min<int64_t>(8, columns / std::ssize(draft_.train)));
+    const int useful = views >= 4 ? views : 0;
+    return {.name = "Head", .trainable = head_, .augment = useful > 0, .method = Method::Solve, .views = useful};
+  }
+
   Stage head_stage(bool alone) const {
     const bool blank = draft_.spec.recipe.blank_head;
     if (blank && protection_.new_task && !sets_optimizer(given_) && !(alone && shapes_steps(given_)) &&
         can_solve_head(draft_.model.graph(), draft_.problems, draft_.train.size()))
-      return {.name = "Head", .trainable = head_, .method = Method::Solve};
+      return solved_stage();
     // Unless it is asked for, the head goes without augmentation, so that the layers before it run only once.
     return {.name = "Head",
             .trainable = head_,
@@ -168,7 +180,7 @@ class StageChooser {
                 .keeps_latest = true};
     stage.warmup_epochs = static_cast<float>(std::ceil(stage.epochs / 15.0));
     // A short stage has no time to recover from large steps.
-    const auto taken = static_cast<double>(stage.epochs * draft_.training().steps_per_epoch());
+    const auto taken = static_cast<double>(stage.epochs * steps_per_epoch());
     const double rate = 3e-3 / std::pow(size, 0.25) * std::sqrt(std::min(1.0, taken / 250));
     stage.learning_rate = static_cast<float>(std::round(1e4 * rate) / 1e4);
     // About one standard error: with few samples the head is the safer choice, unless the folds clearly say

@@ -42,14 +42,16 @@ struct Design {
   Eigen::MatrixXf inputs;
   Eigen::MatrixXf targets;
 
-  Design(const Features& features, const Whitening& whitening, const Examples& examples,
+  Design(std::span<const Features> views, const Whitening& whitening, const Examples& examples,
          const std::vector<int>& samples)
-      : inputs(Eigen::MatrixXf::Ones(features.width + 1, std::ssize(samples))),
-        targets(examples.problems.front()->size(), std::ssize(samples)) {
+      : inputs(Eigen::MatrixXf::Ones(views.front().width + 1, std::ssize(views) * std::ssize(samples))),
+        targets(examples.problems.front()->size(), inputs.cols()) {
     for (Eigen::Index column = 0; column < inputs.cols(); ++column) {
-      const Eigen::Map<const Eigen::VectorXf> values(features.of(samples[column]).data(), features.width);
+      const Features& features = views[column / samples.size()];
+      const int sample = samples[column % samples.size()];
+      const Eigen::Map<const Eigen::VectorXf> values(features.of(sample).data(), features.width);
       inputs.col(column).head(features.width) = (values - whitening.mean).cwiseProduct(whitening.scale);
-      examples.read(samples[column], std::nullopt, {}, {targets.col(column).data(), size_t(targets.rows())});
+      examples.read(sample, std::nullopt, {}, {targets.col(column).data(), size_t(targets.rows())});
     }
   }
 
@@ -94,8 +96,8 @@ struct InnerFold {
   Eigen::VectorXf point;
 };
 
-std::vector<InnerFold> inner_folds(const Features& features, const Whitening& whitening, const Examples& examples,
-                                   const std::vector<int>& samples) {
+std::vector<InnerFold> inner_folds(std::span<const Features> views, const Whitening& whitening,
+                                   const Examples& examples, const std::vector<int>& samples) {
   // Each of the run's own folds, if it has two or three, leaves some of these whole.
   constexpr int kFolds = 4;
   const auto class_of = [&](int sample) { return examples.classes().empty() ? 0 : examples.classes()[sample]; };
@@ -109,7 +111,7 @@ std::vector<InnerFold> inner_folds(const Features& features, const Whitening& wh
     for (const int sample : fitted) taught.insert(class_of(sample));
     std::erase_if(held_out, [&](int sample) { return !taught.contains(class_of(sample)); });
     if (held_out.empty()) continue;
-    folds.push_back({{features, whitening, examples, fitted}, {features, whitening, examples, held_out}});
+    folds.push_back({{views, whitening, examples, fitted}, {views.first(1), whitening, examples, held_out}});
     folds.back().point = folds.back().fitted.origin();
   }
   return folds;
@@ -152,25 +154,28 @@ bool can_solve_head(const Graph& graph, const Problems& problems, size_t samples
          weights * static_cast<int64_t>(samples) <= kMostProducts;
 }
 
-SolvedHead solve_head(const Features& features, const Examples& examples, const LossFunction& loss,
+SolvedHead solve_head(std::span<const Features> views, const Examples& examples, const LossFunction& loss,
                       const Progress& progress) {
   constexpr size_t kMostToChooseBy = 4000;
-  constexpr size_t kPenalties = 12;
+  constexpr size_t kPenalties = 9;
+  const Features& features = views.front();
   const Whitening whitening(features, examples.indices);
   const std::vector<int> chosen = some_of(examples.indices, kMostToChooseBy);
-  std::vector<InnerFold> folds = inner_folds(features, whitening, examples, chosen);
-  const Design all(features, whitening, examples, examples.indices);
+  std::vector<InnerFold> folds = inner_folds(views, whitening, examples, chosen);
+  const Design all(views, whitening, examples, examples.indices);
   SolvedHead head;
   Eigen::VectorXf point = all.origin();
   // A strength weighs the penalty against the sum of the samples' losses, so it suits any number of them.
+  // A stronger one than the first may have the lower loss on a few samples, but it has the lower accuracy too.
   float best = 0.1F;
-  float strength = 3;
+  float strength = best;
   // From the strongest down, each solution is a good start for the next.
   for (size_t tried = 0, worse = 0; tried < kPenalties && worse < 2 && !folds.empty(); ++tried, strength /= 3) {
     if (progress) progress("Solving the head", tried, kPenalties);
     parallel_for(static_cast<int>(folds.size()), [&](int index) {
       InnerFold& fold = folds[index];
-      fold.fitted.fit(loss, strength / static_cast<float>(fold.fitted.inputs.cols()), fold.point);
+      const size_t samples = fold.fitted.inputs.cols() / views.size();
+      fold.fitted.fit(loss, strength / static_cast<float>(samples), fold.point);
     });
     OutputResult result = score_folds(folds, *examples.problems.front(), loss);
     constexpr double kLeastGain = 1e-3;

@@ -18,8 +18,9 @@ struct SolvedHead {
 /// for so many samples is affordable.
 bool can_solve_head(const Graph& graph, const Problems& problems, size_t samples);
 
-/// Minimizes `loss` over the examples, which have one problem, and Examples::turns.
-SolvedHead solve_head(const Features& features, const Examples& examples, const LossFunction& loss,
+/// Minimizes `loss` over the examples, which have one problem, and Examples::turns. The first of `views` has the
+/// features of the samples as they are, and any others those of augmented copies, which are only fitted.
+SolvedHead solve_head(std::span<const Features> views, const Examples& examples, const LossFunction& loss,
                       const Progress& progress);
 
 }  // namespace hone

@@ -14,7 +14,6 @@ Training without_fold(const Training& training, int fold) {
   part.recipe.folds = 0;
   // A fold that chose its epochs by its own samples would flatter them.
   part.recipe.keep_best = false;
-  part.recipe.patience = 0;
   return part;
 }
 
@@ -31,12 +30,8 @@ Evaluation pool_answers(const Problem& problem, std::vector<SampleResult> answer
     answer.merit = scorer->add(answer.truth, answer.predicted);
     tally.add({answer.loss, answer.merit});
   }
-  OutputResult result = scorer->finish();
-  Score score = tally.score();
-  score.metrics.insert(score.metrics.end(), result.score.metrics.begin(), result.score.metrics.end());
-  result.score = score;
-  result.samples = std::move(answers);
-  return {result.samples.size(), score, {std::move(result)}};
+  OutputResult result = finish_scoring(*scorer, tally, std::move(answers));
+  return {result.samples.size(), result.score, {result}};
 }
 
 }  // namespace hone

@@ -7,6 +7,15 @@
 
 namespace hone {
 
+OutputResult finish_scoring(Scorer& scorer, const Tally& tally, std::vector<SampleResult> samples) {
+  OutputResult result = scorer.finish();
+  Score score = tally.score();
+  score.metrics.insert(score.metrics.end(), result.score.metrics.begin(), result.score.metrics.end());
+  result.score = std::move(score);
+  result.samples = std::move(samples);
+  return result;
+}
+
 Evaluator::Evaluator(const Problems& problems, const Plan& plan, bool keep_samples) : keep_samples_(keep_samples) {
   // A sample's outputs are the first prediction, and then the tensor that each loss reads.
   int64_t values_at = stored_floats(plan, plan.request.outputs.front());
@@ -49,13 +58,8 @@ void Evaluator::add(const Batch& batch, std::span<const int> samples) {
 
 Evaluation Evaluator::finish() {
   Evaluation evaluation{.samples = samples()};
-  for (Output& output : outputs_) {
-    OutputResult& result = evaluation.outputs.emplace_back(output.scorer->finish());
-    Score score = output.tally.score();
-    score.metrics.insert(score.metrics.end(), result.score.metrics.begin(), result.score.metrics.end());
-    result.score = std::move(score);
-    result.samples = std::move(output.samples);
-  }
+  for (Output& output : outputs_)
+    evaluation.outputs.push_back(finish_scoring(*output.scorer, output.tally, std::move(output.samples)));
   evaluation.score = {total_.score().loss, evaluation.outputs.front().score.metrics};
   return evaluation;
 }
@@ -87,7 +91,8 @@ Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, c
 }
 
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress, Arithmetic arithmetic) {
+                           int threads, const Progress& progress, Arithmetic arithmetic,
+                           const std::optional<Random>& random) {
   Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
                                     .threads = threads,
                                     .outputs = tensors,
@@ -95,11 +100,15 @@ std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, 
   Batch batch(executor.plan(), true);
   std::vector<float> outputs;
   size_t done = 0;
-  Feed(examples).each_batch(batch, [&](std::span<const int> samples) {
-    executor.forward(batch);
-    outputs.insert(outputs.end(), batch.outputs.data(), batch.outputs.data() + batch.size * batch.output_floats);
-    if (progress) progress("Predicting", done += samples.size(), examples.size());
-  });
+  Feed(examples).each_batch(
+      batch,
+      [&](std::span<const int> samples) {
+        executor.forward(batch);
+        outputs.insert(outputs.end(), batch.outputs.data(),
+                       batch.outputs.data() + batch.size * batch.output_floats);
+        if (progress) progress("Predicting", done += samples.size(), examples.size());
+      },
+      random);
   return outputs;
 }
 

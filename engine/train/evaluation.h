@@ -13,6 +13,9 @@ struct Evaluation {
   std::vector<OutputResult> outputs;  ///< One for each problem. Empty if there was nothing to score.
 };
 
+/// Puts the tally's loss and accuracy in front of the metrics that the scorer has gathered.
+OutputResult finish_scoring(Scorer& scorer, const Tally& tally, std::vector<SampleResult> samples);
+
 /// Scores batches that have been run with the problems' joint objective, and with their outputs kept.
 class Evaluator {
  public:
@@ -43,9 +46,10 @@ class Evaluator {
 Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress = {},
                     Arithmetic arithmetic = Arithmetic::Float);
 
-/// The values of `tensors` for each example, back to back.
+/// The values of `tensors` for each example, back to back. With `random`, the examples are augmented.
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float);
+                           int threads, const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float,
+                           const std::optional<Random>& random = {});
 
 /// The batch for passes without gradients: enough to keep every thread busy, within a bounded memory.
 int inference_batch(const Graph& graph, size_t samples, int threads);

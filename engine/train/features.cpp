@@ -16,14 +16,13 @@ bool features_fit(const Graph& graph, size_t samples) {
 }
 
 Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
-                          Arithmetic arithmetic) {
+                          Arithmetic arithmetic, const std::optional<Random>& random) {
   const auto renamed = [&](std::string_view, size_t done, size_t total) {
     if (progress) progress("Running the frozen layers", done, total);
   };
-  Examples inputs = examples;
-  inputs.problems.clear();
-  Features features{.values = predict(graph, {feature_tensor(graph)}, inputs, threads, renamed, arithmetic),
-                    .starts = std::vector<int64_t>(examples.dataset->size())};
+  Features features{
+      .values = predict(graph, {feature_tensor(graph)}, examples, threads, renamed, arithmetic, random),
+      .starts = std::vector<int64_t>(examples.dataset->size())};
   features.width = std::ssize(features.values) / std::ssize(examples);
   for (int place = 0; place < std::ssize(examples); ++place)
     features.starts[examples.indices[place]] = place * features.width;

@@ -20,7 +20,8 @@ int feature_tensor(const Graph& graph);
 /// Whether the features of so many samples are few enough to be kept in memory.
 bool features_fit(const Graph& graph, size_t samples);
 
+/// With `random`, of augmented samples.
 Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
-                          Arithmetic arithmetic = Arithmetic::Float);
+                          Arithmetic arithmetic = Arithmetic::Float, const std::optional<Random>& random = {});
 
 }  // namespace hone

@@ -46,8 +46,13 @@ struct Stage {
   bool keeps_latest = false;
   float margin = 0;  ///< By how much such an epoch must be better, where the score is too noisy to trust a tie.
 
+  bool rounds_activations = false;  ///< Like `rounded`, but the weights stay exact.
+  int views = 0;                    ///< For a solved head: how many augmented copies of each sample it fits too.
+  std::vector<int> unnormalized;    ///< Those of `trainable` that get no batch norm.
+  /// Above 0, the strength with which the outputs that the data says nothing of are held to the untouched model's.
+  float holding = 0;
   HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded, method,
-              norm_group, preserve, keeps_latest, margin)
+              norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding)
 };
 
 /// How to train, with nothing left open.

@@ -13,18 +13,22 @@
 
 namespace hone {
 
+std::vector<int> restore_for(const Stage& stage, Graph& graph) {
+  return stage.norm_group > 0 ? restore_batch_norm(graph, stage.trainable, stage.unnormalized) : stage.trainable;
+}
+
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage) {
   Graph trained = graph;
-  const std::vector<int> trainable =
-      stage.norm_group > 0 ? restore_batch_norm(trained, stage.trainable) : stage.trainable;
+  const std::vector<int> trainable = restore_for(stage, trained);
   // Rehearsal fills whole batches, however few the samples are.
   const size_t samples = stage.preserve > 0 ? SIZE_MAX : training.train.size();
-  return compile(trained, {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
-                           .threads = training.machine.threads,
-                           .trainable = trainable,
-                           .objective = training.objective,
-                           .arithmetic = stage.rounded ? Arithmetic::Rounded : Arithmetic::Float,
-                           .norm_group = stage.norm_group});
+  return compile(trained,
+                 {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
+                  .threads = training.machine.threads,
+                  .trainable = trainable,
+                  .objective = training.objective,
+                  .arithmetic = stage.rounded || stage.rounds_activations ? Arithmetic::Rounded : Arithmetic::Float,
+                  .norm_group = stage.norm_group});
 }
 
 std::vector<int> cached_frontier(const Training& training, const Plan& plan, const Stage& stage) {
@@ -110,21 +114,25 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   return batch_;
 }
 
-Tally Stepper::solve(const Progress& progress) {
+Tally Stepper::solve(int copies, const Progress& progress) {
   const Plan& plan = executor_.plan();
   const int threads = training_.machine.threads;
   require(can_solve_head(start_, training_.train.problems, training_.train.size()),
           "the run's head cannot be solved");
-  const Features features =
+  std::vector<Features> views{
       training_.features && plan.request.arithmetic == Arithmetic::Float
           ? *training_.features
-          : measure_features(start_, training_.train, threads, progress, plan.request.arithmetic);
+          : measure_features(start_, training_.train, threads, progress, plan.request.arithmetic)};
+  while (training_.train.augmentation.any() && std::ssize(views) <= copies) {
+    views.push_back(measure_features(start_, training_.train, threads, progress, plan.request.arithmetic,
+                                     Random(training_.recipe.seed).fork(views.size())));
+  }
   for (const int sample : training_.train.indices) {
-    if (!std::ranges::all_of(features.of(sample), [](float value) { return std::isfinite(value); }))
+    if (!std::ranges::all_of(views.front().of(sample), [](float value) { return std::isfinite(value); }))
       throw Diverged(explain_divergence(start_, training_.objective, training_.train, sample, std::nullopt));
   }
   const SolvedHead head =
-      solve_head(features, training_.train, *training_.train.problems.front()->loss(true), progress);
+      solve_head(views, training_.train, *training_.train.problems.front()->loss(true), progress);
   const Operation& layer = start_.operations[find_head(start_).value_or(Head()).operation];
   for (const Parameter& parameter : plan.parameters) {
     float* values = executor_.parameters().data() + parameter.offset;

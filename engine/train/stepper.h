@@ -15,6 +15,9 @@ struct Diverged : Error {
   using Error::Error;
 };
 
+/// Gives the graph any batch norm that the stage restores, and returns the operators that then train.
+std::vector<int> restore_for(const Stage& stage, Graph& graph);
+
 /// The plan for a stage of `graph`, which is `training`'s with other weights. It has any batch norm that the stage
 /// restores, but not yet its estimates.
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage);
@@ -34,7 +37,7 @@ class Stepper {
   /// update.
   const Batch& step(std::span<const int> samples, const Random& random, float learning_rate);
   /// In place of steps, as Method describes. Each returns the losses of the new weights on training samples.
-  Tally solve(const Progress& progress);
+  Tally solve(int copies, const Progress& progress);
   Tally blend(float share);
 
   /// The weights as they are, with any batch norm folded.

@@ -119,7 +119,7 @@ class Trainer {
       state_.kept_score = state_.curves.epochs.at(state_.kept_epoch).score();
     if (state_.epoch_step == 0) {
       state_.tally = stage().method == Method::Solve
-                         ? stepper_->solve(progress_)
+                         ? stepper_->solve(stage().views, progress_)
                          : stepper_->blend(1 / static_cast<float>(stage().epochs + 1 - state_.stage_epoch));
       record_step(state_.tally, 0);
     }

@@ -22,7 +22,7 @@ Plan plan_to_show(const Model& model, const Settings& settings, const Task* task
   } else if (settings.has(keys::train)) {
     request.trainable = select_operators(compile(graph, {}), settings.text(keys::train));
   }
-  if (request.norm_group > 0) request.trainable = restore_batch_norm(graph, request.trainable);
+  if (request.norm_group > 0) request.trainable = restore_batch_norm(graph, request.trainable, stage.unnormalized);
   return compile(graph, request);
 }
 

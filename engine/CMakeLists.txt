@@ -23,12 +23,14 @@ hone_layer(settings PUBLIC hone_model PRIVATE Qt6::Core)
 hone_layer(format PUBLIC hone_settings PRIVATE nlohmann_json::nlohmann_json Qt6::Core PkgConfig::libzip PkgConfig::xxhash)
 hone_schema(format metadata --binary --schema --bfbs-gen-embed)
 hone_schema(format circle_plus)
+hone_schema(format anchors --gen-mutable)
 
-hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY})
+hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY}
+           nlohmann_json::nlohmann_json yaml-cpp)
 
 hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
                  data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
-                 data/transforms/warp.cpp)
+                 data/transforms/warp.cpp data/clutter.cpp)
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 hone_hot_target(hone_kernels)
@@ -39,14 +41,14 @@ set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/p
 target_compile_definitions(hone_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
-hone_layer(ops PUBLIC hone_model hone_kernels)
+hone_layer(ops PUBLIC hone_model hone_kernels PRIVATE flatbuffers::flatbuffers_shared)
 hone_hot_target(hone_ops)
 hone_layer(plan PUBLIC hone_ops hone_settings)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
 
 hone_layer(backends PUBLIC hone_edit hone_format)
 hone_layer(problems PUBLIC hone_backends hone_data PRIVATE Eigen3::Eigen)
-hone_hot_sources(problems/loss.cpp)
+hone_hot_sources(problems/loss.cpp problems/boxes/assignment.cpp problems/boxes/detection_loss.cpp)
 
 hone_layer(train PUBLIC hone_problems PRIVATE Eigen3::Eigen)
 hone_hot_sources(train/calibration.cpp train/convex_head.cpp train/norm_estimates.cpp)

@@ -39,7 +39,10 @@ class Parser {
     current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file")
         ->type_name("PATH");
     command("predict", "Write a model's outputs for data", predict);
-    model().settings(commands::predict).output("An .npy, .npz or .csv file");
+    model().settings(commands::predict).output("An .npy, .npz or .csv file, or for a detector a COCO .json file");
+    command("boxes", "Save photos with their boxes, as edited, in a format of your choice", save_boxed_photos);
+    model().edits().boxes().output("A new folder");
+
     command("gradients", "Write the output, the loss and the gradients for all the data as one batch", gradients);
     model().settings(commands::gradients).output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
@@ -126,8 +129,8 @@ class Parser {
         ->allow_extra_args(false)
         ->group("Data");
     current_
-        ->add_option_function<std::vector<std::pair<std::string, std::string>>>("--relabel", relabel,
-                                                                                "Give a sample another class")
+        ->add_option_function<std::vector<std::pair<std::string, std::string>>>(
+            "--relabel", relabel, "Give a sample another class, or a photo other boxes")
         ->type_name("SAMPLE CLASS")
         ->allow_extra_args(false)
         ->group("Data");
@@ -158,6 +161,21 @@ class Parser {
                                              "Carry on from the last checkpoint of the project's last run");
     current_->add_flag("--previous", arguments_.previous, "Resume from the checkpoint before the last")
         ->needs(resume);
+    return *this;
+  }
+
+  Parser& boxes() {
+    const CLI::callback_t take = [this](const CLI::results_t& values) {
+      store(keys::data, false, values);
+      return true;
+    };
+    current_->add_option("--data", take, "Photos with boxes. May be repeated")
+        ->type_name("PATH")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    current_->add_option("--format", arguments_.kind, "Pascal VOC, COCO JSON or YOLO text")
+        ->required()
+        ->type_name(std::string(names_of(BoxFormat())))
+        ->transform(CLI::IsMember(split_names(names_of(BoxFormat())), CLI::ignore_case).description(""));
     return *this;
   }
 

@@ -21,6 +21,16 @@ Json output_json(const Problem& problem, const OutputResult& result, size_t samp
   for (const char* name : {"mae", "r2"}) {
     if (object["metrics"].contains(name)) object[name] = result.score[name];
   }
+  for (size_t label = 0; problem.layers() && label < result.classes.size(); ++label) {
+    const ClassResult& one = result.classes[label];
+    object["classes"].push_back(problem.classes()[label]);
+    object["objects"].push_back(one.count);
+    object["precision"].push_back(one.precision());
+    object["recall"].push_back(one.recall());
+    if (problem.headline() != "ap") continue;
+    object["ap50"].push_back(one.ap50());
+    object["ap"].push_back(one.ap());
+  }
   if (std::isnan(result.score.accuracy())) return object;
   object.update({{"accuracy", result.score.accuracy()},
                  {"accuracy_interval", accuracy_interval(result.score, samples)},

@@ -7,6 +7,7 @@
 #include "app/terminal/console.h"
 #include "app/terminal/evaluation_json.h"
 #include "app/terminal/projects.h"
+#include "engine/data/box_writer.h"
 #include "engine/export/output_checks.h"
 
 namespace hone::terminal {
@@ -27,12 +28,18 @@ void print_classes(const Arguments& arguments, const Problem& problem, const Out
   }
   constexpr size_t kMostColumns = 20;
   const std::span columns(seen.data(), seen.size() <= kMostColumns && !result.confusion.empty() ? seen.size() : 0);
-  std::vector<std::vector<std::string>> rows{{"#", "Class", "Count", "Precision", "Recall", "F1", "IoU"}};
+  std::vector<std::pair<std::string, double (ClassResult::*)() const>> measures{
+      {"Precision", &ClassResult::precision}, {"Recall", &ClassResult::recall}, {"F1", &ClassResult::f1}};
+  if (!problem.layers()) measures.emplace_back("IoU", &ClassResult::iou);
+  if (problem.headline() == "ap")
+    measures.insert(measures.end(), {{"AP50", &ClassResult::ap50}, {"AP", &ClassResult::ap}});
+  std::vector<std::vector<std::string>> rows{{"#", "Class", "Count"}};
+  for (const auto& [title, measure] : measures) rows.back().push_back(title);
   for (const int column : columns) rows.back().push_back(fmt::format("as {}", column));
   for (const int index : seen) {
     const ClassResult& one = result.classes[index];
-    rows.push_back({std::to_string(index), problem.classes()[index], std::to_string(one.count),
-                    share(one.precision()), share(one.recall()), share(one.f1()), share(one.iou())});
+    rows.push_back({std::to_string(index), problem.classes()[index], std::to_string(one.count)});
+    for (const auto& [title, measure] : measures) rows.back().push_back(share((one.*measure)()));
     for (const int column : columns) rows.back().push_back(std::to_string(result.confused(index, column)));
   }
   if (!seen.empty()) print_table(arguments, rows);
@@ -73,6 +80,17 @@ void predict(const Arguments& arguments) {
     print_line(arguments, "Against the targets: " + describe_score(scored.evaluation.score, scored.setup.headline(),
                                                                    scored.evaluation.samples, true));
   print_line(arguments, "Wrote " + arguments.output.string());
+}
+
+void save_boxed_photos(const Arguments& arguments) {
+  const Settings settings = settings_with_data(arguments, commands::predict);
+  const Setup setup = set_up_scoring(settings, TargetUse::Ignored, progress_bar());
+  const Dataset& dataset = *setup.train.dataset;
+  for (const Skipped& skipped : dataset.skipped)
+    print_line(arguments, "Skipped " + skipped.name + ": " + skipped.reason);
+  const std::vector<std::string> formats = split_names(names_of(BoxFormat()));
+  const auto format = static_cast<BoxFormat>(std::ranges::find(formats, arguments.kind) - formats.begin());
+  print_line(arguments, save_boxes(dataset, settings.edits, format, arguments.output));
 }
 
 void gradients(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <utility>
 
 #include "engine/backends/memory.h"
@@ -31,7 +32,8 @@ Executor::Executor(Plan plan, Losses losses, std::vector<WeightStorage> storage)
       storage_(std::move(storage)) {
   require(plan_->obstacle.empty(), "{}", plan_->obstacle);
   check_memory(*plan_);
-  if (losses_.size() != objectives_.size()) throw std::logic_error("each objective of a plan needs a loss");
+  if (std::ssize(losses_) != std::ranges::count(objectives_, false, &Objective::joined))
+    throw std::logic_error("each objective of a plan needs a loss");
   for (const Objective* objective : objectives_)
     require(stored_floats(*plan_, objective->tensor) > 0, "the model's output is empty");
 
@@ -64,8 +66,12 @@ void Executor::load_constant(int tensor) {
 void Executor::add_lane() {
   int64_t scratch = 0;
   for (const auto& loss : losses_) scratch = std::max(scratch, loss->scratch_size());
-  const Lane& lane = lanes_.emplace_back(Lane{Buffer(plan_->arena), Buffer(plan_->parameter_floats),
-                                              Buffer(scratch), std::vector<StepTime>(plan_->steps.size())});
+  int64_t joined = 0;
+  for (size_t index = 0; losses_.size() < objectives_.size() && index < objectives_.size(); ++index)
+    joined += 2 * stored_floats(*plan_, objectives_[index]->tensor);
+  const Lane& lane =
+      lanes_.emplace_back(Lane{Buffer(plan_->arena), Buffer(plan_->parameter_floats), Buffer(scratch),
+                               Buffer(joined), std::vector<StepTime>(plan_->steps.size())});
   gradients_.push_back(lane.gradients.data());
   LaneMemory& memory = memory_.emplace_back(LaneMemory{.arena = lane.arena.data()});
   for (int tensor = 0; tensor < std::ssize(plan_->values); ++tensor) memory.ports.push_back(locate(lane, tensor));
@@ -158,21 +164,46 @@ void Executor::run_shard(const Shard& shard, Batch& batch, int first, const Pass
   for (auto program = programs_.rbegin(); program != programs_.rend(); ++program) (*program)->backward(shard);
 }
 
+SampleLoss Executor::measure_joined(const LossFunction& loss, std::span<const Objective* const> parts,
+                                    const Shard& shard, int sample, const float* target,
+                                    std::optional<float> scale) const {
+  const Lane& lane = lanes_[shard.lane];
+  const std::vector<Port>& ports = memory_[shard.lane].ports;
+  float* next = lane.joined.data();
+  for (const Objective* part : parts)
+    next = std::copy_n(ports[part->tensor].at(sample), ports[part->tensor].size, next);
+  const SampleLoss found =
+      loss(lane.joined.data(), target, scale ? next : nullptr, scale.value_or(0), lane.loss_scratch.data());
+  for (const Objective* part : parts) {
+    const Port& port = ports[part->tensor];
+    if (scale && port.gradient) std::copy_n(next, port.size, port.gradient_at(sample));
+    next += port.size;
+  }
+  return found;
+}
+
 void Executor::measure_losses(const Shard& shard, Batch& batch, int first, const Pass& pass) {
   int64_t offset = 0;
+  auto next = objectives_.begin();
   for (size_t index = 0; index < losses_.size(); ++index) {
-    const Objective& objective = *objectives_[index];
+    const std::span parts(next, std::find_if_not(next + 1, objectives_.end(), std::mem_fn(&Objective::joined)));
+    next += std::ssize(parts);
+    const Objective& objective = *parts.front();
+    const LossFunction& loss = *pass.losses[index];
     const Port& values = memory_[shard.lane].ports[objective.tensor];
     const float scale =
         pass.weight * objective.weight / (objectives_.front()->sum ? 1 : static_cast<float>(batch.size));
     for (int i = 0; i < shard.samples; ++i) {
+      const float* target = batch.target(first + i).data() + offset;
       float* gradient = pass.backward && values.gradient ? values.gradient_at(i) : nullptr;
-      const SampleLoss found = (*pass.losses[index])(values.at(i), batch.target(first + i).data() + offset,
-                                                     gradient, scale, lanes_[shard.lane].loss_scratch.data());
+      const SampleLoss found =
+          parts.size() > 1
+              ? measure_joined(loss, parts, shard, i, target, pass.backward ? std::optional(scale) : std::nullopt)
+              : loss(values.at(i), target, gradient, scale, lanes_[shard.lane].loss_scratch.data());
       if (index == 0) batch.losses[first + i] = {0, found.accuracy, found.judged};
       batch.losses[first + i].loss += objective.weight * found.loss;
     }
-    offset += values.size;
+    offset += objective.target_floats > 0 ? objective.target_floats : values.size;
   }
 }
 

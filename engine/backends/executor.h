@@ -54,6 +54,7 @@ class Executor {
     Buffer arena;
     Buffer gradients;
     Buffer loss_scratch;
+    Buffer joined;                ///< The values of joined tensors back to back, and then their gradient.
     std::vector<StepTime> times;  ///< By operator index.
   };
 
@@ -72,6 +73,8 @@ class Executor {
   void run(Batch& batch, const Pass& pass);
   /// `first` is the place in the batch of the shard's first sample.
   void run_shard(const Shard& shard, Batch& batch, int first, const Pass& pass);
+  SampleLoss measure_joined(const LossFunction& loss, std::span<const Objective* const> parts, const Shard& shard,
+                            int sample, const float* target, std::optional<float> scale) const;
   void measure_losses(const Shard& shard, Batch& batch, int first, const Pass& pass);
 
   std::unique_ptr<const Plan> plan_;  ///< Programs refer to it, so it stays in place when the executor moves.

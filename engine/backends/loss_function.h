@@ -22,13 +22,14 @@ class LossFunction {
 
   /// The floats of working memory that a call needs.
   virtual int64_t scratch_size() const = 0;
-  /// `values`, `target` and `gradient` each have the size of the objective's tensor. Unless `gradient` is null,
+  /// `values`, `target` and `gradient` each have the size of the objective's tensor, and of any that are joined
+  /// to it, but for Objective::target_floats. Unless `gradient` is null,
   /// writes there the loss's gradient times `scale`.
   virtual SampleLoss operator()(const float* values, const float* target, float* gradient, float scale,
                                 float* scratch) const = 0;
 };
 
-/// One for each of a plan's objectives().
+/// One for each of a plan's objectives() that is not joined to another.
 using Losses = std::vector<std::shared_ptr<const LossFunction>>;
 
 }  // namespace hone

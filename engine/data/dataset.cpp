@@ -152,6 +152,9 @@ uint64_t fingerprint(const Dataset& dataset) {
       std::ranges::find_if(dataset.annotations, [](const Annotation& one) { return one.values != nullptr; });
   for (size_t name = 0; first != dataset.annotations.end() && name < first->class_names.size(); ++name)
     hashes.push_back(content_hash(to_bytes(first->class_names[name]).span()));
+  if (first != dataset.annotations.end() && first->box_names) {
+    for (const std::string& name : *first->box_names) hashes.push_back(content_hash(to_bytes(name).span()));
+  }
   return content_hash(Bytes(std::move(hashes)).span());
 }
 

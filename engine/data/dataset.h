@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 
 #include "engine/format/file.h"
+#include "engine/model/box.h"
 #include "engine/model/shape.h"
 #include "engine/settings/settings.h"
 
@@ -40,6 +42,9 @@ struct Annotation {
   std::vector<std::string> class_names;
   /// For mask files, how many classes they count up to. Each value is then a pixel's class, or -1 for none.
   int mask_classes = 0;
+  /// For boxes, the names of their labels. Each sample is then a photo's boxes: see boxes.h.
+  std::optional<std::vector<std::string>> box_names;
+  std::map<std::string, int64_t> class_ids;  ///< Those that a COCO file gives them.
 };
 
 /// Gives each sample the class of that name.
@@ -71,7 +76,25 @@ struct InputForm {
   bool shows_picture() const { return pixels && picture; }
 };
 
-/// A file or row that was left out.
+/// What makes a photo upright, in this order.
+struct Orientation {
+  bool mirrored = false;  ///< Left to right.
+  bool flipped = false;   ///< Top to bottom.
+  bool turned = false;    ///< By a quarter, clockwise.
+};
+
+struct Photo {
+  Path path;
+  int width = 0;  ///< Upright.
+  int height = 0;
+  Orientation orientation;
+  Box frame;                  ///< Where it lies in the model's input.
+  std::optional<int64_t> id;  ///< In a COCO file.
+};
+
+enum class DataPart { Training, Validation, Test };
+
+/// A file, row or box that was left out.
 struct Skipped {
   std::string name;
   std::string reason;
@@ -91,6 +114,8 @@ struct Dataset {
   /// For each window of a table, its first row and the row after its last, counted through all recordings.
   std::vector<std::pair<int, int>> rows;
 
+  std::vector<Photo> photos;               ///< For each sample, if they are photos.
+  std::vector<DataPart> parts;             ///< For each sample, if the data comes with a split.
   std::vector<std::string> feature_names;  ///< A table's input columns.
   std::vector<std::string> target_names;   ///< A table's target columns.
 

@@ -19,6 +19,7 @@ inline constexpr size_t kMaxTableColumns = 200'000;
 inline constexpr int64_t kMaxTableLines = 10'000'000;
 /// Rows times columns, with the cells that short rows leave out.
 inline constexpr uint64_t kMaxTableCells = kMaxTableBytes;
+inline constexpr uint64_t kMaxAnnotationBytes = uint64_t{512} << 20;
 inline constexpr uint64_t kMaxLabelsBytes = uint64_t{16} << 20;
 
 }  // namespace hone

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/data/boxes.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/text.h"
 
@@ -18,14 +19,30 @@ std::string_view mismatch(const Dataset& one, const Dataset& other) {
     const Annotation* theirs = other.annotation(output);
     if (!mine != !theirs) return "only one has targets";
     if (!mine) continue;
+    if (mine->box_names.has_value() != theirs->box_names.has_value()) return "only one has boxes";
     if (mine->class_names.empty() != theirs->class_names.empty()) return "only one names its classes";
     if (elements(mine->values->shape()) != elements(theirs->values->shape())) return "their targets differ in size";
   }
   return "";
 }
 
+Annotation merge_boxes(const std::vector<Dataset>& parts, std::vector<std::string>& notes) {
+  BoxedPhotos all;
+  for (const Dataset& part : parts) {
+    BoxedPhotos own = edited_boxes(part, {});
+    for (std::optional<Boxes>& photo : own.photos) {
+      for (size_t index = 0; photo && index < photo->list.size(); ++index)
+        photo->list[index].label = all.label_of(own.names[photo->list[index].label]);
+      all.photos.push_back(std::move(photo));
+    }
+  }
+  all.tidy_names(notes);
+  return annotate_boxes(std::move(all));
+}
+
 Annotation merge_annotations(const std::vector<Dataset>& parts, size_t output, std::vector<std::string>& notes) {
   if (!parts.front().annotation(output)) return {};
+  if (parts.front().annotation(output)->box_names) return merge_boxes(parts, notes);
   Annotation merged;
   std::vector<std::shared_ptr<const Samples>> values;
   std::vector<std::string> labels;
@@ -71,6 +88,9 @@ Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& path
     for (const Skipped& skipped : part.skipped) all.skipped.push_back({prefix + skipped.name, skipped.reason});
     inputs.push_back(part.inputs);
     extend(all.hashes, part.hashes);
+    extend(all.photos, part.photos);
+    all.parts.resize(all.hashes.size() - part.parts.size(), DataPart::Training);
+    extend(all.parts, part.parts);
     std::ranges::copy_if(part.notes, std::back_inserter(all.notes),
                          [&](const std::string& note) { return std::ranges::count(all.notes, note) == 0; });
     extend(all.readers, part.readers);
@@ -78,6 +98,8 @@ Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& path
     all.cached_bytes += part.cached_bytes;
     all.form.photos &= part.form.photos;
   }
+  if (!all.form.photos) all.photos.clear();
+  if (std::ranges::count(all.parts, DataPart::Training) == std::ssize(all.parts)) all.parts.clear();
   all.inputs = chain_samples(std::move(inputs));
   for (size_t output = 0; output < first.annotations.size(); ++output)
     all.annotations.push_back(merge_annotations(parts, output, all.notes));

@@ -29,14 +29,11 @@ void widen_to_float(Model& model) {
     Operation& operation = graph.operations[index];
     const bool quantized = std::ranges::any_of(
         operation.inputs, [&](int tensor) { return tensor != kNone && graph.tensors[tensor].quantized(); });
-    // LiteRT's detection post-processing takes either kind.
-    require(!quantized || plan.steps[index].support != Support::None ||
-                operation.type == "TFLite_Detection_PostProcess",
-            "Hone cannot turn {} into float32: {}", describe_operation(graph, index), plan.steps[index].reason);
+    require(!quantized || plan.steps[index].support != Support::None, "Hone cannot turn {} into float32: {}",
+            describe_operation(graph, index), plan.steps[index].reason);
     if (operation.outputs.size() == 1) make_range_explicit(operation, graph.tensors[operation.outputs[0]]);
     operation.intermediates.clear();
-    if (quantized && plan.steps[index].support != Support::None)
-      operation.version = operator_version(graph, operation, DataType::Float32);
+    if (quantized && !operation.custom) operation.version = operator_version(graph, operation, DataType::Float32);
   }
   for (Tensor& tensor : graph.tensors) {
     tensor.sparse = false;

@@ -63,14 +63,14 @@ void report_on_run(const Task& task, const Task& written, const Outcome& outcome
                    ExportReport& report) {
   report.basis = basis_of(task, outcome);
   report.caveat = describe_few_groups(task.spec);
-  if (report.basis != Basis::OutOfFold && !task.spec.recipe.tracks_agreement) return;
+  if (report.basis != Basis::OutOfFold && !task.spec.keeps_classes()) return;
   const Evaluation after = evaluate_written(task, written, outcome, progress);
   if (report.basis == Basis::OutOfFold) {
     report.tuned = pool_answers(*task.problems.front(), outcome.out_of_fold).score;
     report.written = after.score;
     report.samples = after.samples;
   }
-  if (!task.spec.recipe.tracks_agreement) return;
+  if (!task.spec.keeps_classes()) return;
   const Task untouched = task_before_training(task);
   const Evaluation before = evaluate(untouched, untouched.model.graph(), untouched.scored(), progress);
   warn_of_retention(report.retention.emplace(measure_retention(untouched, written, before, after, progress)),
@@ -171,6 +171,9 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
   report.samples = task.scored().size();
   warn_of_loss_in_export(task, graph, report);
   if (task.spec.trains()) report_on_run(task, *written, outcome ? *outcome : Outcome(), progress, report);
+  if (const double threshold = report.written["threshold"]; !std::isnan(threshold))
+    report.remarks.note("Of the scored samples' detections, those with a score of {:.2f} or more give the best F1.",
+                        threshold);
   if (const std::string note = describe_simulation(graph); !note.empty()) report.remarks.note("{}", note);
 }
 

@@ -45,7 +45,14 @@ void store_at_precision(Model& model, const Task& task, const Graph& original, P
   if (precision == Int8 && has_int8_activations(original)) precision = Same;
   std::map<int, Bounds>& known = calibration.ranges[precision == Float16 ? Float32 : precision];
   const Calibrate calibrate = [&](const std::vector<int>& tensors) {
-    return ranges_of(tensors, model.graph(), task, known, progress);
+    std::vector<Bounds> ranges = ranges_of(tensors, model.graph(), task, known, progress);
+    // The data does not show how high the classes that it lacks go.
+    for (size_t index = 0; precision == Same && task.spec.keeps_classes() && index < tensors.size(); ++index) {
+      const int origin = model.graph().tensors[tensors[index]].origin;
+      if (const auto old = origin == kNone ? std::nullopt : real_range(original.tensors[origin]))
+        ranges[index] = {std::min(ranges[index].low, old->first), std::max(ranges[index].high, old->second)};
+    }
+    return ranges;
   };
   if (precision == Same) return store_like(model, original, calibrate);
   const Graph trained = model.graph();
@@ -61,7 +68,9 @@ Bytes labels_to_describe(const Task& task, const Description& before, bool rebui
   if (task.problems.empty() || !has_metadata_labels(task, task.original.graph().outputs[0])) return {};
   const std::vector<std::string> labels = task.problems.front()->metadata_labels();
   const bool named = !task.spec.outputs.front().names.empty();
-  const bool wanted = before.labels.empty() ? named && rebuilt : named || task.spec.has_new_head();
+  // A detector's metadata must say much more than its labels to be of use, so Hone begins none.
+  const bool wanted =
+      before.labels.empty() ? named && rebuilt && !task.layers() : named || task.spec.has_new_head();
   const std::vector<std::string> old = parse_labels(before.labels);
   return wanted && old != labels && without_numbers(old) != labels ? labels_text(labels) : Bytes();
 }

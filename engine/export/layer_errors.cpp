@@ -22,7 +22,7 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
     const int output = trained.operations[index].outputs[0];
     const auto match = named.find(trained.tensors[output].name);
     if (std::ranges::count(written.tensors, trained.tensors[output].name, &Tensor::name) != 1) continue;
-    if (plan.steps[index].view || match == named.end() ||
+    if (plan.steps[index].view || trained.operations[index].custom || match == named.end() ||
         other.values[match->second].shape != plan.values[output].shape)
       continue;
     if (standardization && standardization->targets && index + 3 >= std::ssize(plan.steps)) continue;

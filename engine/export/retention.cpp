@@ -9,14 +9,9 @@
 namespace hone {
 namespace {
 
-std::vector<int> answers_of(const Task& task, Examples probes, const Progress& progress) {
+std::vector<Prediction> answers_of(const Task& task, Examples probes, const Progress& progress) {
   probes.normalization = task.train.normalization;
-  const Problem& problem = *task.problems.front();
-  const std::vector<float> values = predict(task, {problem.objective().tensor}, probes, progress);
-  std::vector<int> answers;
-  for (size_t first = 0; first < values.size(); first += problem.size())
-    answers.push_back(std::get<OneClass>(problem.decode(&values[first])).index);
-  return answers;
+  return answers_for(task, *task.problems.front(), probes, progress);
 }
 
 Examples choose_probes(const Task& task) {
@@ -42,14 +37,13 @@ Retention measure_retention(const Task& untouched, const Task& tuned, const Eval
   constexpr int64_t kFewestProbes = 5;
   const std::vector<std::string> names = tuned.classes();
   const Examples probes = choose_probes(tuned);
-  const std::vector<int> first = answers_of(untouched, probes, progress);
-  const std::vector<int> second = answers_of(tuned, probes, progress);
+  const std::vector<Prediction> first = answers_of(untouched, probes, progress);
+  const std::vector<Prediction> second = answers_of(tuned, probes, progress);
   OutputResult answers{.classes = std::vector<ClassResult>(names.size())};
-  double agreed = 0;
-  for (size_t probe = 0; probe < first.size(); ++probe) {
-    answers.count(first[probe], second[probe]);
-    agreed += first[probe] == second[probe];
-  }
+  for (size_t probe = 0; probe < first.size(); ++probe)
+    tuned.problems.front()->count_agreement(first[probe], second[probe], answers);
+  const ClassResult all = sum_of(answers.classes);
+
   const auto on = [&](const Task& task, Examples Task::*examples) {
     return classes_of(evaluate(task, task.model.graph(), task.*examples, progress));
   };
@@ -57,7 +51,7 @@ Retention measure_retention(const Task& untouched, const Task& tuned, const Eval
       {Evidence::Field, classes_of(before), classes_of(after)},
       {Evidence::Test, on(untouched, &Task::test), on(tuned, &Task::test)},
       {Evidence::Old, on(untouched, &Task::old_validation), on(tuned, &Task::old_validation)}};
-  Retention retention{agreed / static_cast<double>(first.size()), first.size()};
+  Retention retention{all.recall(), static_cast<size_t>(all.count)};
   for (size_t output = 0; output < names.size(); ++output) {
     const size_t rows = retention.classes.size();
     for (const Compared& one : labelled) {
@@ -108,6 +102,7 @@ std::vector<std::string> describe_retention(const Retention& retention) {
   std::vector<std::string> lines{
       fmt::format("On {} probes away from the field samples, it agrees with the original on {:.3f} {}.",
                   retention.probes, retention.agreement, describe_interval(retention.agreement, retention.probes))};
+  if (retention.probes == 0) lines.clear();
   if (!retention.unmeasured.empty()) {
     lines.push_back(
         fmt::format("{} of the classes could not be measured: {}. Samples of them, given with {}, would tell.",

@@ -1,4 +1,4 @@
-// What a tuned classifier has kept of the model that it came from.
+// What a tuned classifier or detector has kept of the model that it came from.
 #pragma once
 
 #include "engine/setup/task.h"
@@ -23,7 +23,8 @@ struct ClassChange {
 
 struct Retention {
   /// The share of the probes on which the two models give the same class. The probes are unlabelled old samples
-  /// that were not replayed, if there are any, and else distorted training samples.
+  /// that were not replayed, if there are any, and else distorted training samples. For a detector, each
+  /// confident detection in them is a probe.
   double agreement = NAN;
   size_t probes = 0;
   std::vector<ClassChange> classes;     ///< In output order. A class has a row for each kind of labelled sample.

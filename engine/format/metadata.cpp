@@ -83,7 +83,20 @@ bool is_usable(const std::vector<float>& mean, const std::vector<float>& deviati
 }
 
 bool is_labels(const std::unique_ptr<AssociatedFileT>& file) {
-  return file->type == AssociatedFileType::TENSOR_AXIS_LABELS;
+  return file->type == AssociatedFileType::TENSOR_AXIS_LABELS ||
+         file->type == AssociatedFileType::TENSOR_VALUE_LABELS;
+}
+
+/// The first output or, for a detector, the one whose values are class numbers or whose axis has the classes.
+TensorMetadataT& labelled_output(const SubGraphMetadataT& graph) {
+  const auto names_detections = [&](const std::unique_ptr<AssociatedFileT>& file) {
+    return file->type == AssociatedFileType::TENSOR_VALUE_LABELS ||
+           (is_labels(file) && !graph.custom_metadata.empty());
+  };
+  const auto& outputs = graph.output_tensor_metadata;
+  const auto found = std::ranges::find_if(
+      outputs, [&](const auto& output) { return std::ranges::any_of(output->associated_files, names_detections); });
+  return found == outputs.end() ? *outputs.front() : **found;
 }
 
 /// Whether a file of this name keeps it in an archive, and stays in the folder that this is unpacked to.
@@ -149,17 +162,26 @@ void set_labels(Model& model, const ModelMetadataT& metadata, TensorMetadataT& o
   Files& files = output.associated_files;
   const auto old = std::ranges::find_if(files, is_labels);
   auto file = std::make_unique<AssociatedFileT>();
-  file->type = AssociatedFileType::TENSOR_AXIS_LABELS;
+  file->type = old != files.end() ? (*old)->type : AssociatedFileType::TENSOR_AXIS_LABELS;
   file->name = old != files.end() && is_plain_name((*old)->name) ? (*old)->name : "labels.txt";
   file->description = "The class of each output, one a line.";
 
   std::vector<std::string> outdated;
-  std::erase_if(files, [&](const auto& other) {
-    if (!is_labels(other) && other->type != AssociatedFileType::TENSOR_AXIS_SCORE_CALIBRATION) return false;
-    outdated.push_back(other->name);
-    return true;
-  });
-  std::erase_if(output.process_units, [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+  const SubGraphMetadataT& graph = *metadata.subgraph_metadata.front();
+  for (const auto& tensor : graph.output_tensor_metadata) {
+    // A detector's scores are another output than its classes.
+    if (tensor.get() != &output && file->type != AssociatedFileType::TENSOR_VALUE_LABELS) continue;
+    std::erase_if(tensor->associated_files, [&](const auto& other) {
+      const bool named_classes = tensor.get() == &output && is_labels(other);
+      if (!named_classes && other->type != AssociatedFileType::TENSOR_AXIS_SCORE_CALIBRATION) return false;
+      outdated.push_back(other->name);
+      return true;
+    });
+    std::erase_if(tensor->process_units,
+                  [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+  }
+  for (const auto& custom : graph.custom_metadata)
+    set_anchor_metadata_classes(custom->data, static_cast<int>(std::ranges::count(labels.text(), '\n')));
   // Another tensor may share an attachment, which then stays as it is.
   std::erase_if(model.attachments, [&](const NamedBytes& attachment) {
     return std::ranges::count(outdated, attachment.name) > 0 && !mentions(metadata, attachment.name);
@@ -180,11 +202,20 @@ Description read_description(const Model& model) {
       graph.input_tensor_metadata.empty() ? nullptr : find_normalisation(*graph.input_tensor_metadata[0]);
   if (options && is_usable(options->mean, options->std)) description = {options->mean, options->std};
   if (!graph.output_tensor_metadata.empty()) {
-    const Files& files = graph.output_tensor_metadata.front()->associated_files;
+    const Files& files = labelled_output(graph).associated_files;
     const auto labels = std::ranges::find_if(files, is_labels);
     if (labels != files.end()) description.labels = find_named(model.attachments, (*labels)->name);
   }
   return description;
+}
+
+std::optional<Anchors> read_anchor_metadata(const Model& model) {
+  const auto metadata = unpack(model);
+  if (!metadata || metadata->subgraph_metadata.empty()) return std::nullopt;
+  for (const auto& custom : metadata->subgraph_metadata.front()->custom_metadata) {
+    if (std::optional<Anchors> anchors = parse_anchor_metadata(custom->data)) return anchors;
+  }
+  return std::nullopt;
 }
 
 void write_description(Model& model, const Description& description) {
@@ -211,7 +242,7 @@ void write_description(Model& model, const Description& description) {
   complete(first.output_tensor_metadata, graph, graph.outputs, false);
   if (new_normalisation)
     set_normalisation(*first.input_tensor_metadata[0], graph.tensors[graph.inputs[0]].type, description);
-  if (new_labels) set_labels(model, *metadata, *first.output_tensor_metadata[0], description.labels);
+  if (new_labels) set_labels(model, *metadata, labelled_output(first), description.labels);
 
   flatbuffers::FlatBufferBuilder builder;
   FinishModelMetadataBuffer(builder, ModelMetadata::Pack(builder, metadata.get()));

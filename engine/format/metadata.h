@@ -3,11 +3,12 @@
 
 #include <vector>
 
+#include "engine/format/anchors.h"
 #include "engine/model/model.h"
 
 namespace hone {
 
-/// What a model says of its first input and its first output.
+/// What a model says of its first input, and of its first output or a detector's classes.
 struct Description {
   /// The input is (value - mean) / deviation. Each has one number, or one for every channel.
   std::vector<float> mean, deviation;
@@ -18,6 +19,8 @@ struct Description {
 
 /// Empty where the model does not say, or its metadata is damaged.
 Description read_description(const Model& model);
+
+std::optional<Anchors> read_anchor_metadata(const Model& model);
 
 /// Updates what is not empty in `description` and keeps the rest, creating metadata if the model has none that is
 /// sound. Labels that differ from the old ones also remove their translations and the score calibration.

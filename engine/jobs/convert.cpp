@@ -4,6 +4,7 @@
 
 #include "engine/data/labels.h"
 #include "engine/data/text.h"
+#include "engine/edit/detection_heads.h"
 #include "engine/export/file_scores.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/conclude.h"
@@ -26,6 +27,14 @@ void rename_classes(Task& task, const Path& file) {
   task.spec.outputs[found - task.problems.begin()].names = names;
   task.inputs.push_back(file);
   assemble(task);
+}
+
+void limit_detections(Task& task, Outcome& outcome, int most) {
+  require(task.layers() != nullptr, "{} has no meaning here, since it concerns only {}. Leave it out",
+          keys::max_detections, keys::max_detections.concerns);
+  task.spec.outputs.front().max_detections = most;
+  assemble(task);
+  set_max_detections(outcome.graph, most);
 }
 
 }  // namespace
@@ -60,7 +69,7 @@ BestRun choose_best_run(Project project, const Progress& progress) {
 ExportReport export_run(const Run& stored, const Settings& given, const Path& output, const Progress& progress,
                         const Setup* lender) {
   const auto for_opening = [](const Setting& setting) {
-    return &setting != &keys::precision && &setting != &keys::labels;
+    return &setting != &keys::precision && &setting != &keys::labels && &setting != &keys::max_detections;
   };
   OpenedRun run = open_run(stored, given.only(for_opening), progress, lender);
   check_model_output(run.inputs, output);
@@ -71,6 +80,7 @@ ExportReport export_run(const Run& stored, const Settings& given, const Path& ou
   reload_old_data(run, given, progress);
   reload_test_data(run, given, progress);
   if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
+  if (const std::optional<int> most = given[keys::max_detections]) limit_detections(run, outcome, *most);
   ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
                                        calibration, progress, &outcome);
   report.remarks.append(run.remarks);

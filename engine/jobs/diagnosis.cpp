@@ -148,7 +148,12 @@ std::vector<Diagnosis> diagnose(const Task& task, const Curves& curves,
     if (diagnosis) found.push_back(*diagnosis);
   }
   // A new head starts near zero, so its first steps are large beside its weights.
-  if (curves.steps.size() >= kWindow) diagnose_layers(task.model.graph(), statistics, found);
+  // Most of a detector's anchors and classes have no object in any one batch.
+  std::vector<OperatorStatistics> telling(statistics.begin(), statistics.end());
+  if (const DetectorLayers* layers = task.layers())
+    std::erase_if(
+        telling, [&](const OperatorStatistics& of) { return std::ranges::count(layers->heads, of.operation) > 0; });
+  if (curves.steps.size() >= kWindow) diagnose_layers(task.model.graph(), telling, found);
   return found;
 }
 

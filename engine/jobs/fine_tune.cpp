@@ -100,6 +100,7 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
     return {.outcome = {.ending = Ending::Stopped}};
   }
   const Setup& setup = *result.setup;
+  require(setup.obstacle.empty(), "{}", setup.obstacle);
   if (!job.output.empty()) check_export(setup, job.output);
   if (events.prepared) events.prepared(result.setup);
 

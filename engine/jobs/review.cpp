@@ -17,11 +17,6 @@ Task with_weights(Task task, const Graph& weights) {
   return task;
 }
 
-/// For the only sample of the examples.
-Prediction answer_for(const Task& task, const Problem& problem, const Examples& examples) {
-  return problem.decode(predict(task, {problem.objective().tensor}, examples).data());
-}
-
 }  // namespace
 
 RunReview review_run(const Run& stored, const Progress& progress, const Setup* lender) {
@@ -45,7 +40,7 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
   if (review.basis == Basis::OutOfFold && !has_samples_of(run, outcome)) return review;
   review.before = evaluate(original, original.model.graph(), original.scored(), progress);
   review.after = evaluate_written(run, review.written, outcome, progress);
-  if (!run.spec.recipe.tracks_agreement) return review;
+  if (!run.spec.keeps_classes()) return review;
   review.retention = measure_retention(original, review.written, review.before, review.after, progress);
   warn_of_retention(*review.retention, review.run.remarks);
   return review;
@@ -58,13 +53,13 @@ Prediction predict_file(const Task& task, const Path& file) {
   require(examples.size() > 0, "{} holds no sample", file.string());
   examples.indices = {0};
   examples.normalization = task.train.normalization;
-  return answer_for(task, *task.problems.front(), examples);
+  return answers_for(task, *task.problems.front(), examples).front();
 }
 
 std::pair<Prediction, Prediction> compare_sample(const Task& task, size_t output, int sample) {
   Examples examples = task.scored();
   examples.indices = {sample};
-  return {examples.truth(output, sample), answer_for(task, *task.problems.at(output), examples)};
+  return {examples.truth(output, sample), answers_for(task, *task.problems.at(output), examples).front()};
 }
 
 Inspection inspect_sample(const Task& task, const Graph& graph, int operation, int sample) {

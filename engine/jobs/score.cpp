@@ -7,6 +7,7 @@
 #include "engine/data/readers/arrays/npy.h"
 #include "engine/export/output_checks.h"
 #include "engine/format/zip.h"
+#include "engine/jobs/detections.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
@@ -103,8 +104,8 @@ void write_sample_results(const Scored& scored, const Path& output) {
 Scored write_predictions(const Settings& settings, const Path& output, const Progress& progress) {
   check_output(input_files(settings), output);
   const std::string extension = extension_of(output);
-  require(extension == ".npy" || extension == ".npz" || extension == ".csv",
-          "the name {} must end in .npy, .npz or .csv, which picks its format", output.string());
+  require(extension == ".npy" || extension == ".npz" || extension == ".csv" || extension == ".json",
+          "the name {} must end in .npy, .npz, .csv or .json, which picks its format", output.string());
 
   // Which samples are set aside depends on their classes, and the answers must not.
   const bool splits = settings[keys::val_split] > 0;
@@ -114,7 +115,8 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
   Scored result{set_up_scoring(settings.only(for_answers), TargetUse::Ignored, progress)};
   Setup& setup = result.setup;
   // Only targets tell logits that are labels from logits that are classes.
-  const bool needs_targets = extension == ".csv" && !setup.classes().empty() && setup.train.dataset->annotation(0);
+  const bool needs_targets =
+      extension == ".csv" && !setup.layers() && !setup.classes().empty() && setup.train.dataset->annotation(0);
   if (splits || needs_targets || settings.has(keys::targets)) {
     try {
       const Setup with_targets = set_up_scoring(settings, TargetUse::IfPresent, progress, &setup);
@@ -131,7 +133,15 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
     }
   }
 
-  const std::vector<int>& outputs = setup.model.graph().outputs;
+  if (setup.layers() && (extension == ".csv" || extension == ".json")) {
+    write_file(output, detection_file(setup, extension == ".json", progress));
+    return result;
+  }
+  require(extension != ".json",
+          "only a detector's answers on photos go into a .json file. Choose .npy, .npz or .csv, or give {}",
+          keys::anchors);
+  const std::vector<int> outputs =
+      setup.layers() ? choose_graph(setup.file, setup.spec.focus).graph().outputs : setup.model.graph().outputs;
   write_file(output, extension == ".csv"   ? prediction_table(setup, progress)
                      : extension == ".npz" ? write_zip(prediction_arrays(setup, outputs, progress))
                                            : prediction_arrays(setup, {outputs.front()}, progress).front().bytes);

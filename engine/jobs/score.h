@@ -17,7 +17,8 @@ Scored score_model(const Settings& settings, const Progress& progress = {});
 void write_sample_results(const Scored& scored, const Path& output);
 
 /// Writes the model's outputs for each sample. An .npy array has the first output, and an .npz has each. A .csv
-/// table has the first, and the answer that it means. With the setting "targets", the model is also scored.
+/// table has the first, and the answer that it means, or a detector's detections, as a .json file has. With the
+/// setting "targets", the model is also scored.
 Scored write_predictions(const Settings& settings, const Path& output, const Progress& progress = {});
 
 /// Writes an .npz with `output`, `loss` and `grad_I` for each trained tensor I, for all the data as one batch.

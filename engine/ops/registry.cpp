@@ -20,6 +20,7 @@ static Operators gather_operators() {
   HONE_FAMILY(convert);
   HONE_FAMILY(convolution);
   HONE_FAMILY(depthwise);
+  HONE_FAMILY(detection);
   HONE_FAMILY(hard_swish);
   HONE_FAMILY(join);
   HONE_FAMILY(lookup);

@@ -42,6 +42,15 @@ std::vector<const Objective*> objectives(const PlanRequest& request) {
   return all;
 }
 
+int64_t target_floats(const Plan& plan) {
+  int64_t floats = 0;
+  for (const Objective* objective : objectives(plan.request)) {
+    if (!objective->joined)
+      floats += objective->target_floats > 0 ? objective->target_floats : stored_floats(plan, objective->tensor);
+  }
+  return floats;
+}
+
 Plan compile(const Graph& graph, PlanRequest request) {
   if (request.inputs.empty()) request.inputs = graph.inputs;
   if (request.objective) {

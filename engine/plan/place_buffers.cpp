@@ -135,8 +135,7 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
   plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
   plan.arena = place_shard(plan, meanings, plan.shard);
 
-  int64_t sample = 0;
-  for (const Objective* objective : objectives(plan.request)) sample += stored_floats(plan, objective->tensor);
+  int64_t sample = target_floats(plan);
   for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
   constexpr int kMoments = 2;
   plan.memory_bytes +=

@@ -24,6 +24,10 @@ struct Objective {
   bool sum = false;  ///< Whether a batch's loss is the sum over its samples, and not their mean.
 
   float weight = 1;
+  std::string title;          ///< For people, where `loss` does not say what it is.
+  int64_t target_floats = 0;  ///< In one sample's target. 0: as many as the tensor has.
+  /// Whether it has no loss and no target of its own, because that of the objective before it reads both tensors.
+  bool joined = false;
   std::vector<Objective> others;  ///< Losses on further tensors, which are added to this one.
 
   /// Whether the loss is a cross-entropy, and so reads logits.
@@ -138,6 +142,9 @@ struct Plan {
 
 /// The floats that hold one sample of a tensor: two for each value of a complex one.
 int64_t stored_floats(const Plan& plan, int tensor);
+
+/// The floats in one sample of the targets of all the plan's objectives.
+int64_t target_floats(const Plan& plan);
 
 /// Plans any graph that was read: operators that Hone cannot run are marked, and do not make this throw.
 Plan compile(const Graph& graph, PlanRequest request);

@@ -55,8 +55,8 @@ std::vector<std::vector<double>> count_votes(const Fitting& fitting, size_t clas
 }
 
 /// Pairs classes with outputs so that the untouched model agrees with the data as far as it can.
-std::vector<int> from_answers(const Fitting& fitting, size_t classes, int count) {
-  const std::vector<std::vector<double>> votes = count_votes(fitting, classes, count);
+std::vector<int> from_answers(const std::vector<std::vector<double>>& votes, int count) {
+  const size_t classes = votes.size();
   std::vector<int> outputs(votes.front().size());
   std::iota(outputs.begin(), outputs.end(), 0);
   const auto vote = [&](size_t name, size_t holder) { return name < classes ? votes[name][outputs[holder]] : 0; };
@@ -89,17 +89,21 @@ void fill_blank_names(Names& names) {
 
 class ClassFitter {
  public:
-  ClassFitter(Fitting& fitting, const Names& names, int outputs, OutputSpec& spec)
+  ClassFitter(Fitting& fitting, const Names& names, int outputs, OutputSpec& spec,
+              const DetectedClasses* detected = nullptr)
       : fitting_(fitting),
         decisions_(fitting.decisions),
         spec_(spec),
         names_(names),
-        labels_(fitting.given().names.for_classes(outputs)),
+        detected_(detected),
+        labels_(detected ? detected->labels : fitting.given().names.for_classes(outputs)),
         map_(decisions_.obey(keys::class_map)),
         may_edit_(fitting.given().may_edit),
-        head_(may_edit_ ? find_head(fitting.model().graph()) : std::nullopt),
+        head_(!may_edit_ ? std::nullopt
+              : detected ? std::optional(Head{.classes = outputs})
+                         : find_head(fitting.model().graph())),
         model_outputs_(outputs),
-        count_(std::max(2, outputs)) {}
+        count_(std::max(fewest(), outputs)) {}
 
   void fit() {
     if (fitting_.given().earlier) {
@@ -115,6 +119,10 @@ class ClassFitter {
   }
 
  private:
+  /// A single output of a classifier chooses between two classes.
+  int fewest() const { return detected_ ? 1 : 2; }
+  bool extendable() const { return head_ && (detected_ ? detected_->resizable : head_->classes > 1); }
+
   /// The weights of an earlier run mean what they meant there.
   void follow(const OutputSpec& earlier) {
     const std::optional<NewHead>& head = earlier.new_head;
@@ -123,7 +131,7 @@ class ClassFitter {
     require(wanted == mode || (wanted == OldClasses::Extend && !head), "the run to start from had {}",
             keys::classes.with(name_of(mode)));
     if (head) fitting_.replace_head(spec_, *head);
-    const size_t count = head ? std::max(2, head->outputs) : count_;
+    const size_t count = head ? std::max(fewest(), head->outputs) : count_;
     spec_.names = earlier.names.empty() && labels_.size() == count ? labels_ : earlier.names;
     fill_blank_names(spec_.names);
     if (map_) outputs_ = from_class_map(*map_, names_);
@@ -141,7 +149,7 @@ class ClassFitter {
     // Where only the class that a single output detects has a name, one other class is its opposite.
     if (labels_.size() == 2 && labels_[0].empty() && missing() == 1 && as_class_number(names_[0]) == kNone)
       std::ranges::replace(outputs_, kNone, 0);
-    const bool by_name = !fitting_.annotation()->class_names.empty() && missing() == 0;
+    const bool by_name = (detected_ || !fitting_.annotation()->class_names.empty()) && missing() == 0;
     numbered_ = !by_name && std::ranges::count(names_, kNone, as_class_number) == 0;
     if (numbered_) std::ranges::transform(names_, outputs_.begin(), as_class_number);
     if (map_) outputs_ = from_class_map(*map_, names_);
@@ -170,13 +178,13 @@ class ClassFitter {
     if (unknown_) return std::ssize(names_) == count_ ? Keep : Replace;
     // Numbers that go on from the model's last are new classes. A stray one is more likely a mistake.
     if (numbered_ && highest() >= count_ && highest() + 1 == std::ssize(names_) &&
-        std::ranges::count(stored_classes(*fitting_.annotation()), highest()) != 1)
+        (detected_ || std::ranges::count(stored_classes(*fitting_.annotation()), highest()) != 1))
       return Extend;
     // One class by itself can make no classifier, so it is one more for the model.
     const bool one_more = names_.size() == 1 && (numbered_ ? highest() == count_ : missing() == 1);
-    if (one_more && head_ && head_->classes > 1) return Extend;
+    if (one_more && extendable()) return Extend;
     if (missing() == 0) return Keep;
-    return head_ && head_->classes > 1 && 2 * (std::ssize(names_) - missing()) >= count_ ? Extend : Replace;
+    return extendable() && 2 * (std::ssize(names_) - missing()) >= count_ ? Extend : Replace;
   }
 
   void keep(bool extend) {
@@ -207,8 +215,7 @@ class ClassFitter {
 
     const int added = static_cast<int>(classes.size()) - count_;
     if (added > 0) {
-      require(head_ && head_->classes > 1,
-              "the model has no last layer with an output for each class to extend. Use {}",
+      require(extendable(), "the model has no last layer with an output for each class to extend. Use {}",
               keys::classes.with("replace"));
       fitting_.replace_head(spec_, {.outputs = count_ + added, .kept = count_});
       fill_blank_names(classes);
@@ -220,8 +227,9 @@ class ClassFitter {
   }
 
   void propose() {
-    if (untrained(fitting_.model())) return std::iota(outputs_.begin(), outputs_.end(), 0);
-    outputs_ = from_answers(fitting_, names_.size(), count_);
+    if (untrained(fitting_.model()) || count_ * names_.size() == 1)
+      return std::iota(outputs_.begin(), outputs_.end(), 0);
+    outputs_ = from_answers(detected_ ? detected_->votes() : count_votes(fitting_, names_.size(), count_), count_);
     Names pairs;
     for (size_t index = 0; index < names_.size(); ++index) {
       if (outputs_[index] != kNone) pairs.push_back(fmt::format("{}={}", names_[index], outputs_[index]));
@@ -259,13 +267,18 @@ class ClassFitter {
       if (classes[outputs_[index]].empty()) classes[outputs_[index]] = names_[index];
     }
     const auto count = static_cast<int>(classes.size());
-    require(count > 1, "the data has only the class \"{}\", and a classifier needs two or more", names_.front());
+    if (detected_ && !detected_->resizable) {
+      require(count == count_, "this detector's last layers cannot be given other classes than its {}", count_);
+      return decisions_.note("Classes: replace. The model's outputs now mean {}.", list_of(classes));
+    }
+    require(count >= fewest(), "the data has only the class \"{}\", and a classifier needs two or more",
+            names_.front());
 
     const bool probabilities = fitting_.natural().on_logits();
     const bool inner = !consumers(fitting_.model().graph())[fitting_.output()].empty();
     require(head_ || (!probabilities && !inner),
             "Hone cannot find the layer that makes this model's classes. Use {}", keys::classes.with("keep"));
-    const bool stays_single = head_ && head_->classes == 1 && count == 2 && probabilities;
+    const bool stays_single = !detected_ && head_ && head_->classes == 1 && count == 2 && probabilities;
     fitting_.replace_head(spec_, {.outputs = stays_single ? 1 : count, .added = !head_});
     constexpr size_t kMostShown = 12;
     decisions_.note("Classes: replace. {} {}: {}{}",
@@ -278,6 +291,7 @@ class ClassFitter {
   Decisions& decisions_;
   OutputSpec& spec_;
   const Names& names_;
+  const DetectedClasses* detected_;
   Names labels_;  ///< The model's names, or those that the user gives for the new classes.
   std::optional<ClassMap> map_;
   bool may_edit_;
@@ -294,6 +308,14 @@ class ClassFitter {
 void fit_class_outputs(Fitting& fitting, const Names& names, int outputs, OutputSpec& spec) {
   if (fitting.given().names.given) fitting.decisions.mark_obeyed(keys::labels);
   ClassFitter(fitting, names, outputs, spec).fit();
+}
+
+void fit_detected_classes(Fitting& fitting, const Names& names, const DetectedClasses& detected, OutputSpec& spec) {
+  if (fitting.given().names.given) fitting.decisions.mark_obeyed(keys::labels);
+  if (!names.empty()) return ClassFitter(fitting, names, detected.count, spec, &detected).fit();
+  spec.names = detected.labels;
+  if (!spec.names.empty() && std::ssize(spec.names) != detected.count)
+    refuse_names(spec.names.size(), detected.count);
 }
 
 void name_class_outputs(Fitting& fitting, int outputs, OutputSpec& spec) {

@@ -9,6 +9,19 @@ namespace hone {
 /// classes, and `outputs` is how many values the model has for one answer.
 void fit_class_outputs(Fitting& fitting, const std::vector<std::string>& names, int outputs, OutputSpec& spec);
 
+/// What a detector has in place of a classifier's head.
+struct DetectedClasses {
+  int count = 0;
+  bool resizable = false;
+  std::vector<std::string> labels;  ///< Empty if they are unknown.
+  /// For each class of the data, how much the untouched model speaks for each of its own.
+  std::function<std::vector<std::vector<double>>()> votes;
+};
+
+/// The same for a detector. Without `names`, it only names the model's classes.
+void fit_detected_classes(Fitting& fitting, const std::vector<std::string>& names, const DetectedClasses& detected,
+                          OutputSpec& spec);
+
 /// The same where the data names no classes. Throws if the user gave another number of names than the model needs.
 void name_class_outputs(Fitting& fitting, int outputs, OutputSpec& spec);
 

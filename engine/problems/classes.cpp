@@ -82,6 +82,10 @@ class ClassProblem : public Problem {
     return objective_.loss == Loss::CrossEntropy ? distillation_loss(objective_, layout_) : nullptr;
   }
 
+  void count_agreement(const Prediction& untouched, const Prediction& tuned, OutputResult& counts) const override {
+    counts.count(std::get<OneClass>(untouched).index, std::get<OneClass>(tuned).index);
+  }
+
   Prediction decode(const float* values) const override {
     OneClass answer{unweighted_.predicted_class(values, 0), 1, unweighted_.probabilities(values, 0)};
     if (size() == 1) answer.probabilities.insert(answer.probabilities.begin(), 1 - answer.probabilities[0]);
@@ -109,7 +113,8 @@ class ClassProblem : public Problem {
   /// arrays.
   Habits habits(const Dataset& dataset) const override {
     const bool colour_photos = dataset.form.photos && dataset.form.picture->channels == 3;
-    return colour_photos ? Habits{{"flip", "crop"}, {"flip", "zoom", "colour"}, true} : Habits();
+    return colour_photos ? Habits{{"flip", "crop"}, {"flip", "zoom", "colour"}, true, {"rotate", "erase"}}
+                         : Habits();
   }
 
   std::vector<int64_t> count_classes(const Targets& targets, std::span<const int> samples) const override {

@@ -27,9 +27,7 @@ class LabelScorer : public Scorer {
   }
 
   OutputResult finish() override {
-    ClassResult all;
-    for (const ClassResult& one : result_.classes)
-      all = {all.count + one.count, all.predicted + one.predicted, all.right + one.right};
+    const ClassResult all = sum_of(result_.classes);
     result_.score.metrics = {{"f1", all.occurs() ? all.f1() : 1},
                              {"mean_f1", mean_over(result_.classes, &ClassResult::f1)},
                              {"exact_match", exact_ / samples_}};

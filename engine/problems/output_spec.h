@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "engine/format/anchors.h"
 #include "engine/model/fields.h"
 #include "engine/settings/choices.h"
 
@@ -36,8 +37,12 @@ struct OutputSpec {
   float weight = 1;                  ///< Of its loss, in the sum over the outputs.
   std::vector<float> class_weights;  ///< For training, by class or label. Empty: all 1.
 
+  // For boxes.
+  std::optional<Anchors> anchors;  ///< Where the graph holds none.
+  int max_detections = 0;          ///< 0: the model's own limit.
+  std::vector<int> unboxed;        ///< The model's classes that the data says nothing of, and that are to be kept.
   HONE_FIELDS(problem, index, new_head, names, class_outputs, one_channel, reconstructs, loss, class_axis,
-              label_smoothing, weight, class_weights)
+              label_smoothing, weight, class_weights, anchors, max_detections, unboxed)
 };
 
 }  // namespace hone

@@ -15,6 +15,7 @@ struct Abridge {
   Prediction operator()(const Labels& labels) const { return Labels{first_of(labels.present, 4096)}; }
   Prediction operator()(const Values& values) const { return Values{first_of(values.values, 32)}; }
   Prediction operator()(const Mask& mask) const { return Mask{mask.shape}; }
+  Prediction operator()(const Boxes& boxes) const { return boxes; }
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/model/box.h"
 #include "engine/model/shape.h"
 
 namespace hone {
@@ -31,7 +32,7 @@ struct Mask {
   std::vector<int> classes;  ///< Row by row. In a target, kNone marks a pixel without a class.
 };
 
-using Prediction = std::variant<OneClass, Labels, Values, Mask>;
+using Prediction = std::variant<OneClass, Labels, Values, Mask, Boxes>;
 
 /// Small enough to keep for every sample: without probabilities and pixels, and with at most 32 values or 4,096
 /// labels.

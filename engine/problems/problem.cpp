@@ -26,8 +26,28 @@ Problem::Problem(OutputSpec spec, const Plan& plan, int output, Answers answers)
       answers_(answers),
       unweighted_(objective_, layout_, answers),
       classes_(spec_.names) {
-  const size_t count =
-      answers == Answers::None ? 0 : std::max(answers == Answers::OnePerPosition ? 2 : 1, layout_.classes);
+  name_classes(answers == Answers::None ? 0
+                                        : std::max(answers == Answers::OnePerPosition ? 2 : 1, layout_.classes));
+}
+
+Problem::Problem(OutputSpec spec, const Plan& plan, Objective objective, size_t classes)
+    : spec_(std::move(spec)),
+      objective_(std::move(objective)),
+      layout_{.outer = 0},
+      answers_(Answers::None),
+      unweighted_(objective_, layout_),
+      classes_(spec_.names) {
+  for (const int tensor : tensors()) layout_.outer += stored_floats(plan, tensor);
+  name_classes(classes);
+}
+
+std::vector<int> Problem::tensors() const {
+  std::vector<int> all{objective_.tensor};
+  for (const Objective& joined : objective_.others) all.push_back(joined.tensor);
+  return all;
+}
+
+void Problem::name_classes(size_t count) {
   require(classes_.empty() || classes_.size() == count, "there are {} class names for {} classes", classes_.size(),
           count);
   require(spec_.class_weights.empty() || spec_.class_weights.size() == count,

@@ -16,6 +16,7 @@ struct Targets {
   enum class Place {
     Nowhere,  ///< It stays as it is when the picture moves.
     Mask,     ///< It is height x width class numbers, which transforms move with the picture.
+    Boxes,    ///< It is packed boxes, which transforms move likewise.
     Unknown,
   };
 
@@ -24,7 +25,8 @@ struct Targets {
   /// sample has one class.
   std::vector<int> classes;
   Place place = Place::Unknown;
-  int64_t size = 0;  ///< The number of values in one sample of the annotation. Not for a Problem to set.
+  std::vector<int> unlabelled;  ///< The samples that have no target yet, and are left out. Ascending.
+  int64_t size = 0;             ///< The number of values in one sample of the annotation. Not for a Problem to set.
 };
 
 /// Gathers a problem's metrics over a set of samples.
@@ -45,6 +47,16 @@ struct Habits {
   /// Whether a new head soon fits the samples perfectly. Its labels are then smoothed, and its loss picks the
   /// epoch.
   bool head_overfits = false;
+  std::vector<std::string> thorough_augmentation;  ///< What the thorough recipe adds to the strong one.
+};
+
+/// The parts of a model that answers at many places, in several heads. The lists are of operators.
+struct DetectorLayers {
+  std::vector<int> heads;        ///< Ascending.
+  std::vector<int> class_heads;  ///< Those of them that give the classes. Ascending.
+  std::vector<int> decoding;     ///< All after the heads. Their constants are no weights.
+  bool separable = false;        ///< Whether each class has weights there that change nothing else.
+  int features = kNone;          ///< A tensor that describes each place in the picture.
 };
 
 /// One cell of a CSV file.
@@ -60,11 +72,18 @@ class Problem {
 
   const OutputSpec& spec() const { return spec_; }
   const Objective& objective() const { return objective_; }
-  /// The number of values in a target, and in the tensor that the loss and decode() read.
+  /// The tensors that the loss and decode() read, back to back,
+  std::vector<int> tensors() const;
+  /// and the number of their values.
   int64_t size() const { return layout_.size(); }
+  int64_t target_size() const { return objective_.target_floats > 0 ? objective_.target_floats : size(); }
   /// The name of each class or label, or its number where it has no name. Empty if the problem has neither.
   const std::vector<std::string>& classes() const { return classes_; }
 
+  /// Whether the data says anything of this output.
+  virtual bool has_targets_in(const Dataset& dataset) const {
+    return spec_.reconstructs || dataset.annotation(spec_.index);
+  }
   /// Throws if the annotation does not have the form that this problem was fitted to.
   virtual Targets bind(const Dataset& dataset, const Edits& edits) const = 0;
   /// From one sample of Targets::values to what the loss compares with. Throws for a class without an output.
@@ -77,6 +96,13 @@ class Problem {
   virtual std::shared_ptr<const LossFunction> imitation() const { return nullptr; }
   static constexpr float kNoAnswer = -1e30F;
 
+  /// Adds to a target the values that the untouched model gave, for the loss to hold what the target says nothing
+  /// of.
+  virtual void hold(std::span<const float> /*untouched*/, float /*strength*/, std::span<float> /*target*/) const {}
+  /// Counts, by class, the untouched model's answers and those of them that the tuned one gives too.
+  virtual void count_agreement(const Prediction& /*untouched*/, const Prediction& /*tuned*/,
+                               OutputResult& /*counts*/) const {}
+
   virtual Prediction decode(const float* values) const = 0;
   virtual Prediction decode_target(const float* target) const = 0;
   virtual std::unique_ptr<Scorer> scorer() const = 0;
@@ -88,9 +114,11 @@ class Problem {
   /// For `hone eval --samples`.
   virtual std::vector<Cell> result_cells(const SampleResult& result) const = 0;
   /// For the model's metadata, where runtimes insist on one name for each value of the output.
-  std::vector<std::string> metadata_labels() const;
+  virtual std::vector<std::string> metadata_labels() const;
 
   virtual Habits habits(const Dataset& /*dataset*/) const { return {}; }
+  /// Null where the head is simply the last layer on each path.
+  virtual const DetectorLayers* layers() const { return nullptr; }
   /// How often each class occurs among these samples. Empty if classes cannot be balanced by their counts.
   virtual std::vector<int64_t> count_classes(const Targets& /*targets*/, std::span<const int> /*samples*/) const {
     return {};
@@ -99,6 +127,8 @@ class Problem {
  protected:
   /// Throws if the spec does not fit that tensor of the plan.
   Problem(OutputSpec spec, const Plan& plan, int output, Answers answers);
+  /// For a problem with a loss of its own.
+  Problem(OutputSpec spec, const Plan& plan, Objective objective, size_t classes);
 
   /// The annotation for this output. Throws if there is none.
   const Annotation& annotation_in(const Dataset& dataset) const;
@@ -109,6 +139,9 @@ class Problem {
   Answers answers_;
   StandardLoss unweighted_;
   std::vector<std::string> classes_;
+
+ private:
+  void name_classes(size_t count);
 };
 
 using Problems = std::vector<std::shared_ptr<const Problem>>;
@@ -130,6 +163,10 @@ struct ProblemKind {
   void (*fit)(Fitting& fitting, OutputSpec& spec);
   std::shared_ptr<const Problem> (*make)(const OutputSpec& spec, const Plan& plan, int output);
   void (*replace_head)(Model& model, const NewHead& head) = replace_classifier_head;
+  /// Makes any other changes that the spec asks of the model. May be null.
+  void (*adapt)(Model& model, const OutputSpec& spec, bool trains) = nullptr;
+  /// Whether it finds its own tensors in the graph, and is then the model's only problem.
+  bool whole_model = false;
 };
 
 template <class Kind>

@@ -12,6 +12,7 @@ namespace hone {
 
 static std::vector<ProblemKind> gather_problems() {
   std::vector<ProblemKind> kinds;
+  HONE_PROBLEM(boxes);
   HONE_PROBLEM(masks);
   HONE_PROBLEM(classes);
   HONE_PROBLEM(labels);

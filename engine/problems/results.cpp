@@ -1,6 +1,20 @@
 #include "engine/problems/results.h"
+#include <numeric>
 
 namespace hone {
+
+double ClassResult::ap() const {
+  return precisions.empty()
+             ? NAN
+             : std::reduce(precisions.begin(), precisions.end()) / static_cast<double>(precisions.size());
+}
+
+ClassResult sum_of(const std::vector<ClassResult>& classes) {
+  ClassResult all;
+  for (const ClassResult& one : classes)
+    all = {all.count + one.count, all.predicted + one.predicted, all.right + one.right};
+  return all;
+}
 
 double mean_over(const std::vector<ClassResult>& classes, double (ClassResult::*measure)() const) {
   double sum = 0;

@@ -18,12 +18,18 @@ struct SampleResult {
   Prediction predicted;
 };
 
-/// Counts of samples, or of pixels, for one class or label. A share of nothing is not a number.
+/// Counts of samples, pixels or objects, for one class or label. A share of nothing is not a number.
 struct ClassResult {
   int64_t count = 0;      ///< Those that have it.
   int64_t predicted = 0;  ///< Those that were said to have it.
   int64_t right = 0;      ///< Those that have it, and were said to.
 
+  /// For boxes that occur: the average precision at each overlap that counts, from the lowest,
+  std::vector<double> precisions;
+  std::vector<float> curve;  ///< and at the lowest the precision for recalls of 0, 0.01 ... 1.
+
+  double ap50() const { return precisions.empty() ? NAN : precisions.front(); }
+  double ap() const;
   bool occurs() const { return count + predicted > 0; }
   double precision() const { return share(right, predicted); }
   double recall() const { return share(right, count); }
@@ -35,6 +41,9 @@ struct ClassResult {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : NAN;
   }
 };
+
+/// The counts of all together.
+ClassResult sum_of(const std::vector<ClassResult>& classes);
 
 /// The mean of a measure over the classes for which it is a number.
 double mean_over(const std::vector<ClassResult>& classes, double (ClassResult::*measure)() const);

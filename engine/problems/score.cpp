@@ -27,7 +27,7 @@ bool has_uneven_classes(const Score& score) { return std::abs(score["mean_recall
 
 std::string metric_title(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kInitials{
-      {"f1", "F1"}, {"iou", "IoU"}, {"mae", "MAE"}, {"r2", "R²"}};
+      {"ap", "AP"}, {"ap50", "AP50"}, {"f1", "F1"}, {"iou", "IoU"}, {"mae", "MAE"}, {"r2", "R²"}};
   const size_t gap = name.find('_');
   if (gap != name.npos) return metric_title(name.substr(0, gap)) + " " + metric_title(name.substr(gap + 1));
   return std::string(kInitials.contains(name) ? kInitials.at(name) : name);
@@ -50,7 +50,8 @@ std::string describe_score(const Score& score, std::string_view headline, size_t
   std::string text = fmt::format("loss {:.4g}", score.loss);
   for (const Metric& metric : score.metrics) {
     const bool uneven = headline == "accuracy" && metric.name == "mean_recall" && has_uneven_classes(score);
-    if (all_metrics || metric.name == "accuracy" || metric.name == "agreement" || metric.name == headline || uneven)
+    if (all_metrics || metric.name == "accuracy" || metric.name == "agreement" || metric.name == headline ||
+        metric.name == "ap50" || uneven)
       text += ", " + describe_metric(metric);
     if (metric.name == "accuracy" && headline == "accuracy" && samples > 0)
       text += " " + describe_interval(metric.value, samples);

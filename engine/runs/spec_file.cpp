@@ -3,6 +3,7 @@
 #include <QString>
 #include <algorithm>
 
+#include "engine/data/limits.h"
 #include "engine/data/text.h"
 #include "engine/format/file.h"
 #include "engine/runs/stored_json.h"
@@ -120,9 +121,11 @@ void check_spec(const RunSpec& spec) {
               std::ranges::all_of(spec.recipe.stages,
                                   [](const Stage& stage) { return stage.epochs >= 0 && stage.epochs <= kMost; }),
           "its recipe has no stages, or an impossible batch or number of epochs");
+  require(spec.recipe.clutter >= 0 && spec.recipe.clutter <= 4 * kMaxSamples,
+          "its number of made-up pictures is impossible");
   const auto is_turn = [](int turn) { return turn >= 0; };
   const auto is_sound_stage = [&](const Stage& stage) {
-    return stage.norm_group >= 0 && (stage.preserve <= 0 || spec.recipe.tracks_agreement) &&
+    return stage.norm_group >= 0 && stage.views <= 64 && (stage.preserve <= 0 || spec.recipe.tracks_agreement) &&
            (stage.method != Method::Solve || (!spec.split.turns.empty() && stage.norm_group == 0)) &&
            (stage.norm_group == 0 || (stage.method == Method::Steps && !stage.rounded));
   };

@@ -20,6 +20,9 @@ constexpr std::string_view names_of(Colour) { return "rgb|bgr|grey"; }
 enum class Channels { Last, First };
 constexpr std::string_view names_of(Channels) { return "channels-last|channels-first"; }
 
+enum class BoxFormat { Voc, Coco, Yolo };
+constexpr std::string_view names_of(BoxFormat) { return "voc|coco|yolo"; }
+
 /// What becomes of the classes that the model has.
 enum class OldClasses { Keep, Extend, Replace };
 constexpr std::string_view names_of(OldClasses) { return "keep|extend|replace"; }

@@ -16,7 +16,8 @@ inline constexpr Key<std::vector<Path>> data({
     .group = Data,
     .taken_by = commands::with_data,
     .title = "Data",
-    .help = "A folder per class, a CSV table or list of photos, or .npz, .npy, IDX or .bin arrays. May be repeated",
+    .help = "A folder per class, photos with boxes, a CSV table or list of photos, or .npz, .npy, IDX or .bin "
+            "arrays. May be repeated",
     .repeats = true,
 });
 inline constexpr Key<Words> targets({
@@ -88,7 +89,7 @@ inline constexpr Key<std::vector<Path>> keep_data({
     .taken_by = commands::training,
     .title = "Old data",
     .help = "Samples of what the model must go on knowing, which are replayed in training. May be repeated",
-    .concerns = "classifiers that keep their classes",
+    .concerns = "classifiers and detectors that keep classes which the data lacks",
     .repeats = true,
 });
 
@@ -208,8 +209,9 @@ inline constexpr Key<Words> augment({
     .group = Data,
     .taken_by = commands::training,
     .title = "Augmentation",
-    .help = "none, or any of flip, crop, zoom, rotate, turn, colour, erase, noise and shift, between commas",
-    .pattern = "none|(?<one>flip|crop|zoom|rotate|turn|colour|erase|noise|shift)(,(?&one))*",
+    .help = "none, or any of flip, crop, zoom, rotate, turn, colour, erase, noise, shift, scale and mosaic, "
+            "between commas",
+    .pattern = "none|(?<one>flip|crop|zoom|rotate|turn|colour|erase|noise|shift|scale|mosaic)(,(?&one))*",
 });
 inline constexpr Key<int> cache_mb({
     .name = "cache-mb",
@@ -234,7 +236,7 @@ inline constexpr Key<OldClasses> classes({
     .taken_by = commands::training,
     .title = "Classes",
     .help = "What becomes of the model's classes",
-    .concerns = "data that gives each sample or pixel one class",
+    .concerns = "data that gives each sample, pixel or box one class",
 });
 inline constexpr Key<ClassMap> class_map({
     .name = "class-map",
@@ -242,7 +244,7 @@ inline constexpr Key<ClassMap> class_map({
     .taken_by = commands::with_loss,
     .title = "Class map",
     .help = "The output of each class, as cat=0,dog=1",
-    .concerns = "data that gives each sample or pixel one class",
+    .concerns = "data that gives each sample, pixel or box one class",
     .low = 0,
     .high = INT_MAX,
 });
@@ -253,11 +255,29 @@ inline constexpr Key<double> preserve({
     .title = "Preserve",
     .help =
         "How strongly to keep what the model knew: 0 for not at all. By default up to 5 where classes are absent",
-    .concerns = "classifiers that keep their classes",
+    .concerns = "classifiers and detectors that keep classes which the data lacks",
     .low = 0,
     .high = 1000,
 });
 
+inline constexpr Key<int> max_detections({
+    .name = "max-detections",
+    .group = Model,
+    .taken_by = commands::with_data,
+    .title = "Most detections",
+    .help = "How many objects a detector may report in a photo (default: its own limit, or 100)",
+    .concerns = "detectors",
+    .low = 1,
+    .high = 10'000,
+});
+inline constexpr Key<Path> anchors({
+    .name = "anchors",
+    .group = Model,
+    .taken_by = commands::with_data,
+    .title = "Anchors",
+    .help = "A table or .npy array of x, y, width and height, for a detector that does not hold its anchors",
+    .concerns = "detectors that give raw box codes",
+});
 inline constexpr Key<Precision> precision({
     .name = "precision",
     .group = Model,
@@ -468,7 +488,7 @@ inline constexpr Key<int> batch({
     .group = Training,
     .taken_by = commands::training | commands::inspect | commands::bench,
     .title = "Batch",
-    .help = "Samples in a step (default 32)",
+    .help = "Samples in a step (default 32, or 16 for a detector)",
     .low = 1,
     .high = 1e6,
 });
@@ -521,6 +541,8 @@ inline constexpr const Setting* kAll[]{&data,
                                        &classes,
                                        &class_map,
                                        &preserve,
+                                       &max_detections,
+                                       &anchors,
                                        &precision,
                                        &quantization_aware,
                                        &circle_plus,

@@ -47,14 +47,21 @@ Columns transformed(const Columns& plain, const Augmentation& augmentation) {
   return changed;
 }
 
-/// What the untouched model's last layer receives or, without one, what the model gives.
+/// What the untouched model's last layer receives or, without one, what the model gives. For a detector, it is the
+/// mean over the picture.
 Columns features_of(const Task& task, const Columns& samples) {
   const Graph& graph = task.original.graph();
   Examples examples = all_samples(std::make_shared<const Dataset>(Dataset{
       samples_in_memory(task.train.dataset->inputs->shape(), {samples.data(), samples.data() + samples.size()})}));
   examples.normalization = task.train.normalization;
-  const std::vector<float> values = predict(graph, {feature_tensor(graph)}, examples, task.machine.threads);
-  return Eigen::Map<const Columns>(values.data(), std::ssize(values) / samples.cols(), samples.cols());
+  const int tensor = task.layers() ? task.layers()->features : feature_tensor(graph);
+  const std::vector<float> values = predict(graph, {tensor}, examples, task.machine.threads);
+  const Eigen::Map<const Columns> features(values.data(), std::ssize(values) / samples.cols(), samples.cols());
+  if (!task.layers()) return features;
+  Columns means(compile(graph, {}).values[tensor].shape.back(), samples.cols());
+  for (Eigen::Index sample = 0; sample < samples.cols(); ++sample)
+    means.col(sample) = features.col(sample).reshaped(means.rows(), Eigen::AutoSize).rowwise().mean();
+  return means;
 }
 
 /// By a sample's class, and then by the class of the nearest other plain sample: how often that occurs.

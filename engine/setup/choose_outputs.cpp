@@ -1,5 +1,6 @@
 // Which outputs have targets, and which problem each of them is.
 #include <algorithm>
+#include "engine/data/text.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/problems/fitting.h"
@@ -22,6 +23,7 @@ std::vector<int> outputs_to_fit(const Draft& draft, TargetUse use) {
 
 Fitting::Given evidence_for(const Draft& draft, int position, int index, TargetUse use) {
   Fitting::Given given{.position = position, .index = index, .may_edit = draft.for_training && position == 0};
+  given.photos = !draft.train.dataset || draft.train.dataset->form.photos;
   if (use == TargetUse::Ignored) return given;
   given.datasets = {draft.train.dataset.get()};
   if (has_separate_validation(draft)) {
@@ -85,17 +87,28 @@ void choose_outputs(Draft& draft, const std::vector<KnownNames>& names, TargetUs
     model = fitting.model();
     decisions.adopt(later.chosen().only([&](const Setting& setting) { return later.given().has(setting); }));
     decisions.append(later);
+    if (!problem_kind(draft.spec.outputs.back().problem).whole_model) continue;
+    draft.spec.focus.outputs.clear();
+    break;
   }
   if (use == TargetUse::Ignored) return assemble(draft);
   obey_loss_weights(draft);
   if (draft.decisions.obey(keys::reduction) == BatchLoss::Sum) draft.spec.batch_loss = BatchLoss::Sum;
   assemble(draft);
-  require_distinct_outputs(draft);
+  if (draft.problems.size() > 1) require_distinct_outputs(draft);
   bind_targets(draft, draft.train, draft.spec.data.edits);
   if (has_separate_validation(draft)) bind_targets(draft, draft.validation, {});
   const bool relabels =
       !std::ranges::all_of(draft.spec.data.edits, &std::string::empty, &Edits::value_type::second);
-  require(!relabels || !draft.train.classes().empty(), "a sample can be relabelled only where each has one class");
+  const Targets& targets = draft.train.targets.front();
+  require(!relabels || !targets.classes.empty() || targets.place == Targets::Place::Boxes,
+          "a sample can be relabelled only where each has one class, or has boxes");
+  if (const std::vector<int>& unlabelled = targets.unlabelled; !unlabelled.empty()) {
+    decisions.warn(
+        "No annotation covers {}, such as {}. They are left out. For a photo without objects, give one without "
+        "boxes.",
+        count_of(unlabelled.size(), "photo"), in_quotes(draft.train.dataset->name(unlabelled.front())));
+  }
 }
 
 }  // namespace hone

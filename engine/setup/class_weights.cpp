@@ -9,13 +9,14 @@
 namespace hone {
 namespace {
 
-void report_classes(const std::vector<std::string>& classes, const std::vector<int64_t>& counts,
-                    Decisions& decisions) {
+void report_classes(std::string_view what, const std::vector<std::string>& classes,
+                    const std::vector<int64_t>& counts, Decisions& decisions) {
   std::vector<std::string> listed;
   for (size_t output = 0; output < counts.size(); ++output) {
     if (counts[output] > 0) listed.push_back(fmt::format("{} {}", classes[output], counts[output]));
   }
-  if (listed.size() <= 20) decisions.note("Training samples by class: {}.", fmt::join(listed, ", "));
+  if (!listed.empty() && listed.size() <= 20)
+    decisions.note("Training {} by class: {}.", what, fmt::join(listed, ", "));
 }
 
 /// Each class that occurs then has the same share of the loss.
@@ -76,14 +77,17 @@ void choose_class_weights(Draft& draft) {
   const Targets& targets = draft.train.targets[position];
   const ClassWeights wanted = draft.decisions.obey(keys::class_weights).value_or(ClassWeights());
   // Counting the pixels of masks means reading them all, so it is done only on demand.
-  const std::vector<int64_t> counts = wanted.balanced || !targets.classes.empty()
-                                          ? problem.count_classes(targets, draft.train.indices)
-                                          : std::vector<int64_t>();
+  const std::vector<int64_t> counts =
+      wanted.balanced || !targets.classes.empty() || targets.place == Targets::Place::Boxes
+          ? problem.count_classes(targets, draft.train.indices)
+          : std::vector<int64_t>();
   require(!wanted.balanced || !counts.empty(), "{} needs one class for each sample or pixel",
           keys::class_weights.with("balanced"));
   require(wanted.numbers.empty() || std::ranges::max(wanted.numbers) > 0, "{} needs a number above 0",
           keys::class_weights);
-  if (!targets.classes.empty()) report_classes(problem.classes(), counts, draft.decisions);
+  const bool boxes = targets.place == Targets::Place::Boxes;
+  if (!targets.classes.empty() || boxes)
+    report_classes(boxes ? "boxes" : "samples", problem.classes(), counts, draft.decisions);
   const bool balanced = wanted.balanced || (!draft.decisions.given().has(keys::class_weights) &&
                                             !targets.classes.empty() && balances_by_default(draft, counts));
   draft.spec.outputs[position].class_weights = balanced ? balancing_weights(counts) : wanted.numbers;

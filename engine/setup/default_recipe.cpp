@@ -17,7 +17,8 @@ std::vector<std::string> usual_augmentation(const Draft& draft) {
   if (draft.spec.recipe.main_stage().norm_group == 0) return habits.augmentation;
   std::vector<std::string> names = habits.strong_augmentation;
   if (names.empty()) return names;
-  if (draft.decisions.given()[keys::recipe] == Effort::Thorough) names.insert(names.end(), {"rotate", "erase"});
+  if (draft.decisions.given()[keys::recipe] == Effort::Thorough)
+    names.insert(names.end(), habits.thorough_augmentation.begin(), habits.thorough_augmentation.end());
   if (draft.spec.split.few_groups > 0 || pictures_have_no_up(draft)) names.emplace_back("turn");
   return names;
 }
@@ -32,6 +33,8 @@ void choose_augmentation(Draft& draft) {
   if (!draft.decisions.given().has(keys::augment)) drop_harmful_augmentation(draft, names);
   draft.decisions.record(keys::augment, names.empty() ? "none" : fmt::format("{}", fmt::join(names, ",")));
   draft.train.augmentation = Augmentation(names, *draft.train.dataset);
+  require(!draft.train.augmentation.needs_boxes() || draft.train.targets.front().place == Targets::Place::Boxes,
+          "scale and mosaic are for photos with boxes. Leave them out of {}", keys::augment);
   require(!draft.train.augmentation.moves_pixels() ||
               std::ranges::count(draft.train.targets, Targets::Place::Unknown, &Targets::place) == 0,
           "{} would move the picture but not its targets",
@@ -93,8 +96,10 @@ void add_rounding(Draft& draft, const Plan& plan) {
           keys::quantization_aware);
   if (draft.storage.empty() || !draft.decisions.obey(keys::quantization_aware).value_or(true)) return;
   std::vector<Stage>& stages = draft.spec.recipe.stages;
+  const std::vector<int> head = select_layers(draft, plan, "head");
   for (Stage& stage : stages)
-    stage.rounded = stage.trainable == select_operators(plan, "head") || stage.method == Method::Blend;
+    stage.rounded =
+        (!stage.trainable.empty() && std::ranges::includes(head, stage.trainable)) || stage.method == Method::Blend;
   Stage& body = stages[&draft.spec.recipe.main_stage() - stages.data()];
   // A schedule that was given is not cut in two.
   if (body.rounded || body.epochs < 3 || draft.decisions.given().has(keys::schedule)) {
@@ -147,8 +152,8 @@ void report_recipe(Draft& draft) {
   const std::string kept = !recipe.keep_best                  ? "last epoch"
                            : recipe.main_stage().keeps_latest ? "last epoch that loses no " + measure
                                                               : "best epoch by " + measure;
-  decisions.note("Loss {}, batch {}; the {} is kept.", name_of(draft.spec.outputs.front().loss), recipe.batch,
-                 kept);
+  const std::string loss = draft.layers() ? "on boxes and scores" : name_of(draft.spec.outputs.front().loss);
+  decisions.note("Loss {}, batch {}; the {} is kept.", loss, recipe.batch, kept);
 }
 
 /// The headline metric would undo class weights, and among many epochs on a few photos it is the noisier guide.
@@ -172,7 +177,7 @@ void choose_recipe(Draft& draft) {
   assemble(draft);
   const Protection protection = choose_protection(draft);
   recipe = {.optimizer = choose_optimizer(decisions),
-            .batch = decisions.obey(keys::batch, recipe.batch),
+            .batch = decisions.obey(keys::batch, draft.layers() ? recipe.batch / 2 : recipe.batch),
             .seed = static_cast<uint64_t>(decisions.obey(keys::seed, 0)),
             .patience = decisions.obey(keys::patience).value_or(0),
             .keep_best =
@@ -184,19 +189,20 @@ void choose_recipe(Draft& draft) {
   Graph layers = draft.model.graph();
   if (spec.input.standardization && spec.input.standardization->targets) fold_output_scaling(layers);
   const Plan plan = compile(layers, {});
-  const std::vector<int> head = select_operators(plan, "head");
-  recipe.stages = default_stages(draft, plan, protection);
+  const std::vector<int> head = select_layers(draft, plan, "head");
+  recipe.stages =
+      draft.layers() ? detector_stages(draft, plan, *draft.layers()) : default_stages(draft, plan, protection);
   for (Stage& stage : recipe.stages) obey_stage_settings(decisions, recipe, stage);
   recipe.kept_by = choose_kept_by(draft);
   for (Stage& stage : recipe.stages) stage.keeps_latest &= recipe.kept_by != "loss";
   choose_augmentation(draft);
   const Stage last = recipe.main_stage();
-  decisions.record(keys::train, describe_selection(plan, last.trainable));
+  decisions.record(keys::train, describe_layers(draft, plan, last.trainable));
   decisions.record(keys::lr, last.learning_rate);
   decisions.record(keys::schedule, last.schedule);
   decisions.record(keys::warmup, last.warmup_epochs);
   if (last.trainable != head && last.preserve == 0) choose_smoothing(draft);
-  if (spec.has_new_head() && std::ranges::count(last.trainable, head.front()) == 0)
+  if (spec.has_new_head() && std::ranges::find_first_of(last.trainable, head) == last.trainable.end())
     decisions.warn("The head has new outputs, but is not among the layers being trained.");
   add_rounding(draft, plan);
   if (recipe.folds == 0 && recipe.stages.front().method != Method::Solve) spec.split.turns.clear();

@@ -136,24 +136,12 @@ class StageChooser {
     return stage;
   }
 
-  /// The chosen layers, without as many of the first as it takes for a batch's activations to fit a laptop's
-  /// memory.
-  std::vector<int> affordable_layers() const {
-    int64_t room = 1'000'000;
-    auto first = chosen_.end();
-    for (; first != chosen_.begin(); --first) {
-      room -= stored_floats(plan_, plan_.graph.operations[*(first - 1)].outputs[0]);
-      if (room < 0) break;
-    }
-    return {first, chosen_.end()};
-  }
-
   /// None unless the model is being taught a new task, and the layers are mostly convolutions that can have batch
   /// norm.
   std::optional<Stage> normalized_stage() const {
     constexpr int kGroup = 16;
     constexpr size_t kFewestLayers = 4;
-    const std::vector<int> trainable = affordable_layers();
+    const std::vector<int> trainable = affordable_layers(plan_, chosen_, kGroup);
     const std::vector<int> restored = normalizable(plan_, trainable);
     const auto macs_of = [&](const std::vector<int>& operators) {
       double macs = 0;
@@ -165,9 +153,7 @@ class StageChooser {
         (layers_ && trainable != chosen_) || std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kGroup ||
         restored.size() < kFewestLayers || macs_of(restored) < 0.8 * macs_of(trainable))
       return std::nullopt;
-    // Rounding needs a stage of its own, after the folding.
-    const bool rounds = !draft_.storage.empty() && given_[keys::quantization_aware] != false;
-    if (rounds && (given_.has(keys::schedule) || given_[keys::epochs].value_or(4) < 4)) return std::nullopt;
+    if (!has_room_to_fold(draft_)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
     const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
     const double steps = 850 / std::sqrt(size) / std::max(1.0, 1.2 * recipe.folds);
@@ -214,6 +200,22 @@ class StageChooser {
 };
 
 }  // namespace
+
+std::vector<int> affordable_layers(const Plan& plan, const std::vector<int>& layers, int group) {
+  int64_t room = 16'000'000 / group;
+  auto first = layers.end();
+  for (; first != layers.begin(); --first) {
+    room -= stored_floats(plan, plan.graph.operations[*(first - 1)].outputs[0]);
+    if (room < 0) break;
+  }
+  return {first, layers.end()};
+}
+
+bool has_room_to_fold(const Draft& draft) {
+  const Settings& given = draft.decisions.given();
+  const bool rounds = !draft.storage.empty() && given[keys::quantization_aware] != false;
+  return !rounds || (!given.has(keys::schedule) && given[keys::epochs].value_or(4) >= 4);
+}
 
 // Adam moves each weight by about the rate, whatever its size, and a deep network compounds the changes. So its
 // rate is a hundredth of the weights' mean size in the layer at the lower quartile.

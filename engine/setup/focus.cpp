@@ -79,19 +79,21 @@ std::vector<int> choose_loss_tensors(const Graph& graph, Decisions& decisions) {
             "{} is no operator's output. Inspect the model for their names and indices", keys::loss_at.with(name));
     tensors.push_back(index);
   }
-  if (tensors.empty()) tensors = loss_tensors(compile(graph, {}));
+  return tensors.empty() ? loss_tensors(compile(graph, {})) : tensors;
+}
+
+void note_loss_tensors(const Graph& graph, const std::vector<int>& tensors, Decisions& decisions) {
   std::vector<std::string> inner;
   for (const int tensor : tensors) {
     if (std::ranges::count(graph.outputs, tensor) == 0)
       inner.push_back(fmt::format("{} \"{}\"", tensor, graph.tensors[tensor].name));
   }
-  if (inner.empty()) return tensors;
+  if (inner.empty()) return;
   decisions.note(
       "The loss attaches to tensor {}, and what follows stays as it is.{}", fmt::join(inner, " and "),
       decisions.given().has(keys::loss_at)
           ? ""
           : fmt::format(" No gradient passes from the model's outputs; {} chooses another tensor.", keys::loss_at));
-  return tensors;
 }
 
 Plan plan_without_data(const Model& model, const Settings& settings, int default_batch) {

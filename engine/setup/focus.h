@@ -27,8 +27,11 @@ Model choose_graph(Model model, const Focus& focus);
 /// Undoes that, given the model as it was read.
 void restore_graph(Model& model, const Model& file, const Focus& focus);
 
-/// The tensors that the user named, or else those that Hone proposes. Notes it if they are not the graph's outputs.
+/// The tensors that the user named, or else those that Hone proposes.
 std::vector<int> choose_loss_tensors(const Graph& graph, Decisions& decisions);
+
+/// Notes those that are not the graph's outputs.
+void note_loss_tensors(const Graph& graph, const std::vector<int>& tensors, Decisions& decisions);
 
 /// The plan for training a model as the settings say, where there is no data to decide more.
 Plan plan_without_data(const Model& model, const Settings& settings, int default_batch);

@@ -48,8 +48,7 @@ Examples read_further(Setup& setup, const FurtherData& kind, const Progress& pro
   require(!setup.train.dataset || dataset.form.pixels == setup.train.dataset->form.pixels,
           "one of {} and {} holds pixels of 0 to 255, and the other does not. Store both the same way", keys::data,
           kind.paths);
-  const OutputSpec& first = setup.spec.outputs.front();
-  if (first.reconstructs || dataset.annotation(first.index)) bind_targets(setup, examples, {});
+  if (setup.problems.front()->has_targets_in(dataset)) bind_targets(setup, examples, {});
   const auto unknown = std::ranges::find(examples.classes(), kNone);
   if (unknown != examples.classes().end())
     fail("in the {} data, {} has a class that the model has no output for", kind.name,
@@ -60,12 +59,12 @@ Examples read_further(Setup& setup, const FurtherData& kind, const Progress& pro
   return examples;
 }
 
-OldDataSpec split_old_data(const Examples& old, uint64_t seed) {
+OldDataSpec split_old_data(const Examples& old, const Recipe& recipe) {
   // Of fewer samples, replay needs them all, and a share would measure little.
-  const size_t fewest = old.targets.empty() ? 1000 : 50;
+  const size_t fewest = old.targets.empty() && recipe.clutter == 0 ? 1000 : 50;
   const double share = old.size() < fewest ? 0 : 0.2;
   return {fingerprint(*old.dataset),
-          split_dataset(*old.dataset, old.indices, {old.classes().begin(), old.classes().end()}, share, seed)
+          split_dataset(*old.dataset, old.indices, {old.classes().begin(), old.classes().end()}, share, recipe.seed)
               .validation};
 }
 
@@ -86,7 +85,7 @@ void load_old_data(Setup& setup, const Progress& progress, const Setup* lender) 
   if (!setup.settings.has(keys::keep_data)) return;
   Examples old = read_further(setup, {"old", keys::keep_data, keys::keep_targets, &Task::old}, progress, lender);
   require(old.size() > 0, "the old data has no samples");
-  const OldDataSpec spec = setup.spec.old_data ? *setup.spec.old_data : split_old_data(old, setup.spec.recipe.seed);
+  const OldDataSpec spec = setup.spec.old_data ? *setup.spec.old_data : split_old_data(old, setup.spec.recipe);
   require(spec.hash == fingerprint(*old.dataset), "the old data has changed since the run started");
   setup.spec.old_data = spec;
   const auto set_aside = [&](int sample) { return std::ranges::binary_search(spec.set_aside, sample); };

@@ -34,8 +34,7 @@ RangeGuess range_of_bytes(Draft& draft, Range range, const std::optional<Normali
   if (described && !agrees) {
     draft.decisions.warn(
         "The model's metadata gives the input range {}, but its uint8 input holds {}. Runtimes give such an input "
-        "the "
-        "pixels' bytes, so Hone does too.",
+        "the pixels' bytes, so Hone does too.",
         range_text(*described), range_text(from_range(range)));
   }
   draft.spec.input.in_metadata &= !described;

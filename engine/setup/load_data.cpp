@@ -4,6 +4,7 @@
 #include "engine/data/merge.h"
 #include "engine/data/text.h"
 #include "engine/model/error.h"
+#include "engine/problems/boxes/detector.h"
 #include "engine/setup/names.h"
 
 namespace hone {
@@ -24,7 +25,8 @@ ModelPort port_of(const Model& model, const Plan& plan, int tensor,
 
 /// Leaves out the settings that are known to have no bearing on reading. Any other one makes data be read anew.
 std::string data_key(const Setup& setup, const DataRequest& request) {
-  std::string key = fmt::format("{} {}", request.cache_bytes, fmt::join(request.preferred_features, "\n"));
+  std::string key =
+      fmt::format("{} {} {}", request.cache_bytes, request.detects, fmt::join(request.preferred_features, "\n"));
   for (const auto* ports : {&request.inputs, &request.outputs}) {
     for (const ModelPort& port : *ports) {
       key +=
@@ -73,6 +75,7 @@ DataRequest data_request(const Task& task) {
   require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output");
   const Plan plan = compile(graph, {});
   DataRequest request{.settings = task.spec.data.reading,
+                      .detects = find_detector(plan).has_value(),
                       .preferred_features = task.spec.data.features,
                       .preferred_readers = task.spec.data.readers,
                       .cache_bytes = task.machine.cache_bytes};
@@ -138,6 +141,8 @@ void bind_targets(const Task& task, Examples& examples, const Edits& edits) {
   for (const auto& problem : task.problems) {
     Targets& targets = examples.targets.emplace_back(problem->bind(*examples.dataset, edits));
     targets.size = elements((targets.values ? targets.values : examples.dataset->inputs)->shape());
+    std::erase_if(examples.indices,
+                  [&](int sample) { return std::ranges::binary_search(targets.unlabelled, sample); });
   }
 }
 

@@ -5,6 +5,7 @@
 #include "engine/data/limits.h"
 #include "engine/data/text.h"
 #include "engine/format/metadata.h"
+#include "engine/problems/boxes/detector.h"
 #include "engine/setup/steps.h"
 
 namespace hone {
@@ -53,8 +54,11 @@ std::vector<KnownNames> gather_names(Draft& draft) {
   const std::vector<int>& outputs = plan.graph.outputs;
   const Dataset* dataset = draft.train.dataset.get();
   std::vector<KnownNames> names(std::max<size_t>(1, outputs.size()));
-  // A list is for the first output that it fits.
+  // A list is for the first output that it fits. A detector's classes are on no output's axis.
+  const std::optional<Detector> detector = find_detector(plan);
   const auto output_for = [&](const std::vector<std::string>& list) {
+    if (detector && (std::ssize(list) == detector->classes || std::ssize(list) == detector->classes + 1))
+      return outputs.begin();
     return std::ranges::find_if(outputs,
                                 [&](int tensor) { return has_room_for(plan.values[tensor].shape, list.size()); });
   };

@@ -93,6 +93,8 @@ struct RunSpec {
   int64_t scored_samples() const {
     return split.validation_samples > 0 ? split.validation_samples : split.train_samples;
   }
+  /// Whether the run reports what it kept of the untouched model.
+  bool keeps_classes() const { return recipe.tracks_agreement || recipe.clutter > 0; }
   bool trains() const { return !recipe.stages.empty(); }
   /// How many of the first output's classes, from the first, the untouched model has too.
   size_t known_classes(size_t classes) const {

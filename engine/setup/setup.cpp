@@ -82,6 +82,7 @@ void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const S
   const std::vector<KnownNames> names = gather_names(draft);
   choose_input_range(draft, names.front());
   choose_outputs(draft, names, targets);
+  note_loss_tensors(choose_graph(draft.file, draft.spec.focus).graph(), draft.spec.focus.outputs, draft.decisions);
 }
 
 }  // namespace
@@ -165,7 +166,8 @@ Setup set_up_conversion(const Settings& settings, const Progress& progress) {
     Draft draft = begin_draft(settings);
     draft.decisions.mark_obeyed(keys::precision);
     obey_input_range(draft);
-    if (settings.has(keys::labels)) choose_outputs(draft, gather_names(draft), TargetUse::Ignored);
+    if (settings.has(keys::labels) || settings.has(keys::max_detections))
+      choose_outputs(draft, gather_names(draft), TargetUse::Ignored);
     if (const auto features = draft.decisions.obey(keys::features)) draft.spec.data.features = *features;
     accept_idle_values(draft.decisions);
     for (const Setting* setting : settings.given())

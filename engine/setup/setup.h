@@ -11,6 +11,7 @@ struct Setup : Task {
   Settings settings;  ///< As given.
   Settings chosen;    ///< The same, with the values that were decided.
   Remarks remarks;
+  std::string obstacle;  ///< Why it can be looked at, but not yet trained. Usually empty.
   FileStamps stamps;     ///< From before the files were read.
   std::string data_key;  ///< Says which files were read, and how. A setup with the same key may borrow the data.
 

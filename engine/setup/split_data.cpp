@@ -55,6 +55,21 @@ int count_folds(const Draft& draft, const Grouping& grouping, const std::vector<
   return std::ssize(groups) >= folds ? folds : 0;
 }
 
+/// Leaves out the test photos of data that comes with a split. Returns its own sides, unless the user chose others.
+std::optional<Split> own_split(Draft& draft) {
+  Examples& train = draft.train;
+  const std::vector<DataPart>& parts = train.dataset->parts;
+  if (parts.empty()) return std::nullopt;
+  if (std::erase_if(train.indices, [&](int sample) { return parts[sample] == DataPart::Test; }) > 0)
+    draft.decisions.note("The test photos are left out. Give their folder with {} to score the file on them.",
+                         keys::test);
+  Split split;
+  for (const int sample : train.indices)
+    (parts[sample] == DataPart::Validation ? split.validation : split.train).push_back(sample);
+  const bool overruled = has_separate_validation(draft) || draft.decisions.given().has(keys::val_split);
+  return overruled || split.validation.empty() ? std::nullopt : std::optional(split);
+}
+
 void warn_of_changed_split(Draft& draft) {
   const RunSpec& before = draft.earlier->spec;
   const bool same_data = before.data.hash == draft.spec.data.hash;
@@ -100,9 +115,8 @@ std::string describe_few_groups(const RunSpec& spec) {
   if (spec.split.few_groups == 0) return "";
   return fmt::format(
       "The samples amount to only {} independent {}, too few for an honest estimate: the score on new data is "
-      "likely "
-      "to fall outside the interval. Collect each class on other days, in other places and from other subjects, or "
-      "give such samples with {}.",
+      "likely to fall outside the interval. Collect each class on other days, in other places and from other "
+      "subjects, or give such samples with {}.",
       spec.split.few_groups, spec.split.few_groups == 1 ? "scene or subject" : "scenes or subjects", keys::test);
 }
 
@@ -134,6 +148,7 @@ void split_data(Draft& draft) {
   const Edits& edits = draft.spec.data.edits;
   warn_of_unknown_samples(edits, dataset, decisions);
   std::erase_if(train.indices, [&](int sample) { return is_excluded(edits, dataset, sample); });
+  const std::optional<Split> own = own_split(draft);
   const bool separate = has_separate_validation(draft);
   const bool all_seen = !separate && !decisions.given().has(keys::val_split) && starts_from_own_samples(draft);
   if (all_seen) {
@@ -141,13 +156,13 @@ void split_data(Draft& draft) {
         "The run in {} trained on these samples, so none of them can validate this one. Give others with {}.",
         draft.earlier->folder.string(), keys::val);
   }
-  const bool splits = !separate && !all_seen && decisions.given()[keys::val_split] != 0;
+  const bool splits = !separate && !own && !all_seen && decisions.given()[keys::val_split] != 0;
   const Grouping grouping = splits ? group_samples(draft) : Grouping{dataset};
   const std::vector<int> classes(train.classes().begin(), train.classes().end());
   const int folds = draft.for_training && splits ? count_folds(draft, grouping, classes) : 0;
-  const double share = separate || all_seen || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
+  const double share = separate || own || all_seen || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
   const uint64_t seed = decisions.obey(keys::seed, 0);
-  Split split = split_dataset(grouping.dataset, train.indices, classes, share, seed);
+  Split split = own ? *own : split_dataset(grouping.dataset, train.indices, classes, share, seed);
   train.indices = std::move(split.train);
   require(train.size() > 0, "no sample is left to train on. Lower {}, or exclude fewer", keys::val_split);
   decisions.append({.warnings = split.warnings});

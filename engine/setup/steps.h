@@ -73,6 +73,16 @@ inline bool sets_optimizer(const Settings& given) { return given.has(keys::optim
 /// The stages of the chosen recipe, before the user's rate, schedule and length are applied to them.
 std::vector<Stage> default_stages(Draft& draft, const Plan& plan, const Protection& protection);
 
+/// The same for a detector.
+std::vector<Stage> detector_stages(Draft& draft, const Plan& plan, const DetectorLayers& layers);
+
+/// The layers, without as many of the first as it takes for the activations of batch norm's groups to fit a
+/// laptop's memory.
+std::vector<int> affordable_layers(const Plan& plan, const std::vector<int>& layers, int group);
+
+/// False if the run must train through rounding, and the user's settings leave that no stage after batch norm's.
+bool has_room_to_fold(const Draft& draft);
+
 /// Adam's rate for these layers while their batch norm is folded.
 float folded_rate(const Plan& plan, const std::vector<int>& trainable);
 

@@ -6,6 +6,7 @@
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "engine/setup/quantization.h"
+#include "engine/train/holding.h"
 
 namespace hone {
 namespace {
@@ -41,6 +42,8 @@ void assemble(Task& task) {
   if (spec.trains()) untie_biases(task.model.graph());
   if (const std::optional<NewHead> head = spec.outputs.empty() ? std::nullopt : spec.outputs.front().new_head)
     problem_kind(spec.outputs.front().problem).replace_head(task.model, *head);
+  if (const auto adapt = spec.outputs.empty() ? nullptr : problem_kind(spec.outputs.front().problem).adapt)
+    adapt(task.model, spec.outputs.front(), spec.trains());
   if (standardization && standardization->targets) scale_targets(task.model.graph(), *standardization->targets);
   task.problems = make_problems(spec.outputs, task.model.graph());
   require(!spec.recipe.tracks_agreement || task.problems.empty() || task.problems.front()->imitation(),
@@ -58,6 +61,8 @@ Training Task::training() const {
   Training training{
       start.value_or(model.graph()), objective(), train, validation, spec.recipe, storage, machine, old};
   training.train.turns = spec.split.turns;
+  if (spec.recipe.clutter > 0)
+    training.train = with_counterexamples(train, old, spec.recipe.clutter, spec.recipe.seed);
   if (!start) training.features = features;
   if (!spec.recipe.tracks_agreement) return training;
   training.untouched = original.graph();
@@ -79,6 +84,45 @@ Evaluation evaluate(const Task& task, const Graph& graph, const Examples& exampl
     evaluation = evaluate(graph, examples, task.machine.threads, progress, task.arithmetic);
   });
   return evaluation;
+}
+
+std::vector<Prediction> answers_for(const Task& task, const Problem& problem, const Examples& examples,
+                                    const Progress& progress) {
+  // In parts, since a detector's raw values are far larger than its answers.
+  const size_t most = std::max<size_t>(task.machine.threads, (size_t{1} << 24) / problem.size());
+  std::vector<Prediction> answers;
+  for (Examples part = examples; answers.size() < examples.size();) {
+    const size_t done = answers.size();
+    const std::span samples = std::span(examples.indices).subspan(done, std::min(most, examples.size() - done));
+    part.indices.assign(samples.begin(), samples.end());
+    const auto overall = [&](std::string_view activity, size_t more, size_t) {
+      if (progress) progress(activity, done + more, examples.size());
+    };
+    const std::vector<float> values = predict(task, problem.tensors(), part, overall);
+    for (size_t first = 0; first < values.size(); first += problem.size())
+      answers.push_back(problem.decode(&values[first]));
+  }
+  return answers;
+}
+
+std::vector<int> select_layers(const Task& task, const Plan& plan, std::string_view which) {
+  const DetectorLayers* layers = task.layers();
+  if (!layers || (which != "all" && which != "head" && !which.starts_with("last:")))
+    return select_operators(plan, which);
+  if (which == "head") return layers->heads;
+  std::vector<int> all = select_operators(plan, "all");
+  const size_t wanted = select_operators(plan, which).size();
+  std::erase_if(all, [&](int index) { return std::ranges::count(layers->decoding, index) > 0; });
+  return {all.end() - static_cast<ptrdiff_t>(std::min(wanted, all.size())), all.end()};
+}
+
+std::string describe_layers(const Task& task, const Plan& plan, const std::vector<int>& operators) {
+  if (!task.layers() || operators.empty()) return describe_selection(plan, operators);
+  for (const std::string& which :
+       {std::string("all"), std::string("head"), fmt::format("last:{}", operators.size())}) {
+    if (select_layers(task, plan, which) == operators) return which;
+  }
+  return fmt::format("{}", fmt::join(operators, ","));
 }
 
 std::vector<float> predict(const Task& task, const std::vector<int>& tensors, const Examples& examples,

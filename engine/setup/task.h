@@ -39,6 +39,7 @@ struct Task {
   }
   /// The metric that stands for a score of this task.
   std::string headline() const { return problems.empty() ? "loss" : problems[0]->headline(); }
+  const DetectorLayers* layers() const { return problems.empty() ? nullptr : problems[0]->layers(); }
   Objective objective() const { return joint_objective(problems, spec.batch_loss == BatchLoss::Sum); }
   /// The examples that scores are measured on: the training samples only for a task that set none aside.
   const Examples& scored() const { return spec.split.validation_samples > 0 ? validation : train; }
@@ -54,6 +55,15 @@ Examples for_written_file(const Task& task, Examples examples);
 
 /// Scores the task's graph, untrained or trained, on some of its examples.
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress = {});
+
+/// What the task's model answers at one of its outputs, for each example.
+std::vector<Prediction> answers_for(const Task& task, const Problem& problem, const Examples& examples,
+                                    const Progress& progress = {});
+
+/// Like select_operators() and describe_selection(), but a detector's "head" is its heads, and the constants of its
+/// decoding train only where their indices are given.
+std::vector<int> select_layers(const Task& task, const Plan& plan, std::string_view which);
+std::string describe_layers(const Task& task, const Plan& plan, const std::vector<int>& operators);
 
 /// The values of tensors of the task's model for each example, back to back.
 std::vector<float> predict(const Task& task, const std::vector<int>& tensors, const Examples& examples,

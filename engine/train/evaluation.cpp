@@ -23,7 +23,7 @@ Evaluator::Evaluator(const Problems& problems, const Plan& plan, bool keep_sampl
   for (const auto& problem : problems) {
     outputs_.push_back({problem, problem->scorer(), problem->loss(false), values_at, target_at});
     values_at += problem->size();
-    target_at += problem->size();
+    target_at += problem->target_size();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engine/data/boxes.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/split.h"
 
@@ -19,14 +20,24 @@ Examples Examples::some(size_t most) const {
   return examples;
 }
 
+void Examples::augment(Sample sample, const Random& random) const {
+  sample.another = [this](Random& stream, std::span<float> input) {
+    const int other = indices[stream.next() % indices.size()];
+    dataset->inputs->read(other, input);
+    const bool boxed = !targets.empty() && targets.front().place == Targets::Place::Boxes;
+    return boxed ? unpack_boxes(targets.front().values->at(other).data()) : Boxes();
+  };
+  augmentation.apply(sample, random);
+}
+
 void Examples::read_plain(int index, const std::optional<Random>& random, std::span<float> input) const {
   dataset->inputs->read(index, input);
-  if (random) augmentation.apply({input}, *random);
+  if (random) augment({input}, *random);
 }
 
 Prediction Examples::truth(size_t output, int index, const std::optional<Random>& random) const {
   std::vector<int64_t> starts{0};
-  for (const auto& problem : problems) starts.push_back(starts.back() + problem->size());
+  for (const auto& problem : problems) starts.push_back(starts.back() + problem->target_size());
   std::vector<float> input(random ? elements(dataset->inputs->shape()) : 0);
   std::vector<float> target(starts.back());
   read(index, random, input, target);
@@ -53,12 +64,15 @@ void Examples::read(int index, const std::optional<Random>& random, std::span<fl
   }
   if (!input.empty()) {
     dataset->inputs->read(index, input);
-    if (random) augmentation.apply({input, masks}, *random);
+    const bool boxed = random && outputs > 0 && targets.front().place == Targets::Place::Boxes;
+    Boxes boxes = boxed ? unpack_boxes(annotations.front().data()) : Boxes();
+    if (random) augment({input, masks, boxed ? &boxes : nullptr}, *random);
+    if (boxed) pack_boxes(boxes, annotations.front());
     normalize(normalization, input);
   }
   for (size_t output = 0; output < outputs; ++output) {
-    problems[output]->encode(annotations[output], target.first(problems[output]->size()));
-    target = target.subspan(problems[output]->size());
+    problems[output]->encode(annotations[output], target.first(problems[output]->target_size()));
+    target = target.subspan(problems[output]->target_size());
   }
 }
 

@@ -30,6 +30,9 @@ struct Examples {
     return targets.empty() ? std::span<const int>() : targets.front().classes;
   }
 
+  /// Applies the augmentation, which may draw on the other examples.
+  void augment(Sample sample, const Random& random) const;
+
   /// The dataset's sample `index`, augmented if `random` is given, but not normalized: pictures are 0 to 255.
   void read_plain(int index, const std::optional<Random>& random, std::span<float> input) const;
 

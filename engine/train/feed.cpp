@@ -69,8 +69,12 @@ std::vector<int> frozen_frontier(const Plan& plan) {
     }
     for (const int tensor : operation.outputs) varies[tensor] = true;
   }
-  const bool complete = std::ranges::all_of(plan.request.outputs, [&](int tensor) { return varies[tensor]; });
-  return complete && 10 * frozen_macs > plan.macs ? frontier : std::vector<int>();
+  if (frontier.empty() || 10 * frozen_macs <= plan.macs) return {};
+  for (const int tensor : plan.request.outputs) {
+    if (plan.values[tensor].constant) return {};
+    if (!varies[tensor] && std::ranges::count(frontier, tensor) == 0) frontier.push_back(tensor);
+  }
+  return frontier;
 }
 
 }  // namespace hone

@@ -29,7 +29,8 @@ class Feed {
   std::vector<int64_t> cached_at_;  ///< By index in the dataset.
 };
 
-/// The activations that the part of a plan with gradients reads from the frozen part before it. Empty if that front
+/// The activations that the part of a plan with gradients reads from the frozen part before it, and any outputs
+/// of that part. Empty if that front
 /// does too little work to be worth keeping.
 std::vector<int> frozen_frontier(const Plan& plan);
 

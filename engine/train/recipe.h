@@ -49,7 +49,7 @@ struct Stage {
   bool rounds_activations = false;  ///< Like `rounded`, but the weights stay exact.
   int views = 0;                    ///< For a solved head: how many augmented copies of each sample it fits too.
   std::vector<int> unnormalized;    ///< Those of `trainable` that get no batch norm.
-  /// Above 0, the strength with which the outputs that the data says nothing of are held to the untouched model's.
+  /// Above 0, the strength with which the outputs that the data says nothing of are held: see holding.h.
   float holding = 0;
   HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded, method,
               norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding)
@@ -67,13 +67,15 @@ struct Recipe {
   bool blank_head = false;  ///< The model answers all samples alike until it is trained, so epoch 0 is never kept.
   std::string kept_by = "accuracy";  ///< The metric that makes an epoch the best: see beats().
 
-  int folds = 0;                  ///< Above 0, the run is cross-validated: see cross_validation.h.
+  int folds = 0;    ///< Above 0, the run is cross-validated: see cross_validation.h.
+  int clutter = 0;  ///< Above 0, so many made-up pictures and any old samples train too: see holding.h.
   bool tracks_agreement = false;  ///< Whether each epoch's validation has the agreement with the untouched model.
 
   /// The stage that does most of the learning: the one with batch norm, or else the last but for any blending.
   const Stage& main_stage() const;
 
-  HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by, folds, tracks_agreement)
+  HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by, folds, clutter,
+              tracks_agreement)
 };
 
 /// The rate for step `step`, from 0, of a stage with `steps_per_epoch` steps in each epoch.

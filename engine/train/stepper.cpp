@@ -56,6 +56,7 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
       epoch_steps_(moments.epoch_sum.size() == epoch_sum_.size() ? moments.epoch_steps : 0) {
   if (epoch_steps_ > 0) std::ranges::copy(moments.epoch_sum, epoch_sum_.data());
   if (stage.preserve > 0) rehearsal_.emplace(training, executor_.plan(), stage.preserve);
+  if (stage.holding > 0) holding_.emplace(training, executor_.plan(), stage.holding);
   if (!moments.unfolded.empty()) {
     require(moments.unfolded.size() == executor_.parameters().size(),
             "the stored batch norm does not fit the layers being trained");
@@ -105,6 +106,7 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   last_samples_.assign(samples.begin(), samples.end());
   last_random_ = augment_ ? std::optional(random) : std::nullopt;
   train_.fill(samples, last_random_, batch_);
+  if (holding_) holding_->add_targets(batch_);
   executor_.differentiate(batch_);
   check(batch_, executor_, train_, samples, last_random_);
   if (rehearsal_) rehearsal_->add_gradients(executor_, random.fork(~uint64_t{0} - samples.front()));

@@ -3,6 +3,7 @@
 #include "engine/model/error.h"
 #include "engine/train/evaluation.h"
 #include "engine/train/feed.h"
+#include "engine/train/holding.h"
 #include "engine/train/optimizer.h"
 #include "engine/train/rehearsal.h"
 #include "engine/train/tally.h"
@@ -69,6 +70,7 @@ class Stepper {
   Updater updater_;
   Batch batch_;
   std::optional<Rehearsal> rehearsal_;
+  std::optional<Holding> holding_;
   Buffer epoch_sum_;  ///< Empty unless the stage averages.
   int64_t epoch_steps_;
   std::vector<int> last_samples_;

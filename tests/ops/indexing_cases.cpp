@@ -1,5 +1,7 @@
 // Operators that choose values by index, rank or condition, and those that pass no gradient.
+#include "engine/ops/detection.h"
 #include "tests/ops/cases.h"
+#include "tests/support/detectors.h"
 
 namespace hone::testing {
 namespace {
@@ -70,6 +72,24 @@ Case frozen(const std::string& type, const std::function<int(Sketch&)>& build) {
           }};
 }
 
+/// All four outputs in a row. There are always enough detections, since LiteRT leaves further rows unwritten.
+int detections(Sketch& s) {
+  constexpr int kRows = 40;
+  const auto from_data = [&](int columns) {
+    const int scaled =
+        s.apply("MUL", {s.data(), s.weights({kRows * columns / 4, 4}, -3, 3)}, make_options("MulOptions"));
+    return s.apply("RESHAPE", {scaled, s.integers({1, kRows, columns})});
+  };
+  const int classes = s.pick(2, 4);
+  const std::vector<int> inputs{from_data(s.pick(4, 5)), s.apply("LOGISTIC", {from_data(classes + s.pick(0, 1))}),
+                                s.weights({kRows, 4}, 0.2F, 0.8F)};
+  const bool by_class = s.coin();
+  const Suppression rule{0.1F, 0.4F, s.pick(2, 4), by_class, s.pick(2, 3), by_class ? 1 : s.pick(1, 2)};
+  std::vector<int> parts = add_post_processing(s.graph(), inputs, classes, rule);
+  for (int& part : parts) part = s.apply("RESHAPE", {part, s.integers({1, -1})});
+  return s.apply("CONCATENATION", parts, make_options("ConcatenationOptions", {{"axis", 1}}));
+}
+
 Case comparison(const std::string& type) {
   return frozen(type, [=](Sketch& s) { return compare(s, type); });
 }
@@ -117,6 +137,7 @@ Cases indexing_cases() {
           logic("LOGICAL_NOT"),
           extreme("ARG_MAX", "ArgMaxOptions"),
           extreme("ARG_MIN", "ArgMinOptions"),
+          frozen(std::string(kDetectionOperator), detections),
           frozen("RFFT2D", spectrum),
           frozen("COMPLEX_ABS", spectrum),
           frozen("FLOOR", [](Sketch& s) { return s.apply("FLOOR", {s.data()}); }),

@@ -21,6 +21,8 @@ VALUES = {
     "keep-data": "{other}",
     "keep-targets": "flipped.txt",
     "preserve": "3",
+    "max-detections": "3",
+    "anchors": "flipped.txt",
     "recipe": "thorough",
     "labels": "names.txt",
     "input-range": "-0.3,0.5",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from system import HONE, ROOT, SystemTest, follow, run
+from system import BUILD, HONE, ROOT, SystemTest, follow, run
 
 SAMPLE = ROOT / "resources/sample"
 
@@ -52,6 +52,18 @@ class Guides(SystemTest):
         self.assertIn(
             Path("best.tflite").read_bytes(), [Path(f"{n}.tflite").read_bytes() for n in ("tuned", "second")]
         )
+
+    def test_detectors(self):
+        run(BUILD / "tests/write_cases", ".", "detectors")
+        Path("ssd.tflite").rename("detector.tflite")
+        Path("test-photos").mkdir()
+        for file in [*Path("photos").glob("4?.*")]:
+            file.rename(Path("test-photos", file.name))
+        printed = follow("guides/detectors.md", ".")
+        self.assertGreater(figure(r"^8 samples: .*AP50 ([\d.]+)", printed), 0.8)
+        self.assertEqual(Path("tuned.labels.txt").read_text().split(), ["blue", "red"])
+        self.assertGreater(Path("found.csv").read_text().count(",red,"), 4)
+        self.assertEqual(len(list(Path("for-yolo/labels").iterdir())), 40)
 
     def test_sensors(self):
         write_motion("motion.csv", 1)

@@ -38,6 +38,7 @@ class Chart : public QGraphicsView {
   using Source = std::function<std::vector<Line>(Range visible, int columns)>;
 
   explicit Chart(const QString& title);
+  void set_title(const QString& title) { setAccessibleName(title_ = title); }
   void set_scales(Scales scales) { scales_ = scales; }
   /// `whole` is the extent of the data along x.
   void show_lines(Range whole, Source source, std::vector<ChartMark> marks = {});

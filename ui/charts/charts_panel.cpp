@@ -19,6 +19,16 @@
 
 namespace hone::ui {
 
+/// The current run's headline, if that is a share which validation measures.
+static std::string charted_metric(const Session& session) {
+  const Run* run = session.review.current();
+  const Curves* curves = run ? session.review.curves(run->number) : nullptr;
+  if (!curves || curves->epochs.empty()) return "accuracy";
+  const std::string headline =
+      session.review.is_live(*run) && session.training.task() ? session.training.task()->headline() : run->headline;
+  return headline == "loss" || std::isnan(curves->epochs.back().validation[headline]) ? "accuracy" : headline;
+}
+
 ChartsPanel::ChartsPanel(Session& session)
     : session_(session),
       axis_(choice(tr("Horizontal axis"), {tr("By step"), tr("By epoch"), tr("By seconds")})),
@@ -74,6 +84,7 @@ void ChartsPanel::changeEvent(QEvent* event) {
 void ChartsPanel::refresh() {
   const Review& review = session_.review;
   const auto axis = Axis(axis_->currentIndex());
+  const std::string metric = charted_metric(session_);
   Range whole;
   bool classifies = false;
   std::vector<ChartMark> marks;
@@ -82,7 +93,7 @@ void ChartsPanel::refresh() {
     if (!curves) continue;
     if (!curves->epochs.empty()) {
       whole.high = std::max(whole.high, position(curves->epochs.back(), axis));
-      classifies |= !std::isnan(curves->epochs.back().validation.accuracy());
+      classifies |= !std::isnan(curves->epochs.back().validation[metric]);
     }
     if (curves->steps.empty()) continue;
     whole.high = std::max(whole.high, position(curves->steps.back(), axis));
@@ -97,18 +108,19 @@ void ChartsPanel::refresh() {
                                                           : tr("Tick a run to chart it."));
   hint_->setVisible(review.compared().empty());
   plots_->setVisible(!review.compared().empty());
+  charts_[1]->set_title(metric_text(metric));
   charts_[1]->setVisible(classifies);
   charts_[2]->setVisible(rate_->isChecked());
   const double smoothing = 1 - std::pow(10, -smoothing_->value() / 10.0);
   for (size_t index = 0; index < charts_.size(); ++index) {
     charts_[index]->set_scales({.log_y = index != 1 && logarithmic_->isChecked(), .percent = index == 1});
-    const auto source = [&review, index, axis, smoothing](Range range, int columns) {
+    const auto source = [&review, index, axis, smoothing, metric](Range range, int columns) {
       std::vector<Line> lines;
       for (const int number : review.compared()) {
         const Curves* curves = review.curves(number);
         if (!curves || !review.find(number)) continue;
-        const CurveStyle style{run_title(*review.find(number)), run_colour(number), Quantity(index), axis,
-                               smoothing};
+        const CurveStyle style{
+            run_title(*review.find(number)), run_colour(number), Quantity(index), axis, smoothing, metric};
         std::ranges::move(curve_lines(*curves, style, range, columns), std::back_inserter(lines));
       }
       return lines;

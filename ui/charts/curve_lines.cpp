@@ -13,12 +13,13 @@ std::vector<Line> curve_lines(const Curves& curves, const CurveStyle& style, Ran
   Line validation{Chart::tr("%1 validation").arg(style.name), style.colour, Line::Style::Dotted};
   for (const EpochPoint& epoch : curves.epochs) {
     const QPointF point(position(epoch, style.axis),
-                        style.quantity == Quantity::Loss ? epoch.validation.loss : epoch.validation.accuracy());
+                        style.quantity == Quantity::Loss ? epoch.validation.loss : epoch.validation[style.metric]);
     if (!std::isfinite(point.y())) continue;
     if (point.x() <= range.low) validation.points.clear();
     validation.points << point;
     if (point.x() >= range.high) break;
   }
+  if (style.quantity == Quantity::Accuracy && style.metric != "accuracy") return {validation};
   const bool smoothed = style.smoothing > 0;
   return {{{}, style.colour, Line::Style::Faint, smoothed ? steps.raw : QList<QPointF>()},
           {Chart::tr("%1 training").arg(style.name), style.colour, Line::Style::Solid,

@@ -15,6 +15,7 @@ struct CurveStyle {
   Quantity quantity = Quantity::Loss;
   Axis axis = Axis::Step;
   double smoothing = 0;
+  std::string metric = "accuracy";  ///< What Quantity::Accuracy shows. Steps measure no other.
 };
 
 /// The steps, faint under their smoothed line, and the validation of each epoch.

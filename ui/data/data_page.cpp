@@ -8,12 +8,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/data/box_writer.h"
 #include "engine/data/labels.h"
 #include "engine/model/error.h"
+#include "engine/setup/load_data.h"
+#include "ui/data/box_editor.h"
+#include "ui/data/box_painter.h"
 #include "ui/data/class_map.h"
+#include "ui/data/sample_picture.h"
 #include "ui/data/sample_preview.h"
 #include "ui/data/sample_view.h"
 #include "ui/document/document.h"
+#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -24,6 +30,11 @@ enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable };
 
 /// Beyond this many outputs, those without samples are not listed.
 constexpr size_t kMostIdleOutputs = 32;
+
+bool shows_class(const Examples& examples, int sample, int output) {
+  if (!has_boxes(examples)) return examples.classes()[sample] == output;
+  return examples.problems.front()->count_classes(examples.targets.front(), {&sample, 1})[output] > 0;
+}
 
 }  // namespace
 
@@ -37,6 +48,8 @@ DataPage::DataPage(Document& document)
       samples_(new SampleView(tr("Samples"))),
       preview_(new SamplePreview),
       relabel_(button(tr("Relabel"), [this] { relabel(); })),
+      edit_boxes_(button(tr("Edit Boxes…"), [this] { edit_boxes(); })),
+      save_boxes_(button(tr("Save Boxes"), [] {})),
       exclude_(button(tr("Exclude"), [this] { edit("", tr("Exclude")); })),
       restore_(button(tr("Restore"), [this] { edit({}, tr("Restore")); })),
       skipped_(plain_table(tr("Skipped files"))) {
@@ -44,13 +57,19 @@ DataPage::DataPage(Document& document)
   classes_->horizontalHeader()->setStretchLastSection(false);
   classes_->setEditTriggers(QTableWidget::DoubleClicked | QTableWidget::EditKeyPressed);
   restore_->setToolTip(tr("Undo exclusion and relabelling of the selected samples"));
+  save_boxes_->setMenu(new QMenu(this));
+  for (const auto& [format, title] :
+       {std::pair(BoxFormat::Voc, tr("As Pascal VOC…")), std::pair(BoxFormat::Coco, tr("As COCO JSON…")),
+        std::pair(BoxFormat::Yolo, tr("As YOLO Text…"))})
+    save_boxes_->menu()->addAction(title, this, [this, chosen = format] { save_boxes_as(chosen); });
   QWidget* side = scrolling(preview_);
   side->setFixedWidth(34 * kGrid);
   addWidget(hint_);
-  addWidget(panel(column({{row({{part_}, {count_}, {}, {relabel_}, {exclude_}, {restore_}}, 1, 1)},
-                          {warnings_},
-                          {row({{classes_}, {samples_, 1}, {skipped_, 1}, {side}}, 0, 0), 1}},
-                         0, 0)));
+  addWidget(panel(column(
+      {{row({{part_}, {count_}, {}, {relabel_}, {edit_boxes_}, {save_boxes_}, {exclude_}, {restore_}}, 1, 1)},
+       {warnings_},
+       {row({{classes_}, {samples_, 1}, {skipped_, 1}, {side}}, 0, 0), 1}},
+      0, 0)));
   connect(&document, &Document::task_changed, this, &DataPage::refresh);
   connect(&document, &Document::settings_changed, this, [this] {
     if (!document_.task()) refresh();
@@ -59,6 +78,8 @@ DataPage::DataPage(Document& document)
   connect(classes_, &QTableWidget::itemSelectionChanged, this, &DataPage::list_samples);
   connect(classes_, &QTableWidget::itemChanged, this,
           [this](const QTableWidgetItem* item) { move_class(outputs_[item->row() - 1], item->text()); });
+  connect(&writer_, &Worker::failed, warnings_, &Notice::show_text);
+  connect(samples_, &SampleView::activated, this, &DataPage::edit_boxes);
   connect(samples_, &SampleView::selection_changed, this, &DataPage::follow_selection);
 }
 
@@ -72,11 +93,13 @@ void DataPage::refresh() {
                    : !document_.task_problem().isEmpty()
                        ? document_.task_problem()
                        : tr("Drop a folder of photos here, with a folder for each "
-                            "class in it.\nA table (.csv) or arrays (.npz) work too."));
+                            "class in it, or with files of boxes.\nA table (.csv) or arrays (.npz) work too."));
     return;
   }
   warnings_->show_text(lines(task->remarks.warnings));
   part_->setItemText(Unreadable, tr("Skipped (%1)").arg(task->train.dataset->skipped.size()));
+  relabel_->setVisible(!has_boxes(task->train));
+  for (QPushButton* one : {edit_boxes_, save_boxes_}) one->setVisible(has_boxes(task->train));
   list_classes();
   list_samples();
 }
@@ -84,12 +107,14 @@ void DataPage::refresh() {
 void DataPage::list_classes() {
   const Setup& task = *document_.task();
   const std::vector<std::string> classes = task.classes();
-  std::vector<std::array<int, 2>> counts(task.train.classes().empty() ? 0 : classes.size());
+  std::vector<std::array<int64_t, 2>> counts(
+      task.train.classes().empty() && !has_boxes(task.train) ? 0 : classes.size());
   for (const Part part : {Part::Training, Part::Validation}) {
     const Examples& examples = examples_of(task, part);
-    for (const int index : examples.indices) {
-      if (!counts.empty()) ++counts[examples.classes()[index]][static_cast<size_t>(part)];
-    }
+    if (counts.empty() || examples.size() == 0) continue;
+    const std::vector<int64_t> own =
+        task.problems.front()->count_classes(examples.targets.front(), examples.indices);
+    for (size_t output = 0; output < own.size(); ++output) counts[output][static_cast<size_t>(part)] = own[output];
   }
   QList<QStringList> rows{
       {{}, tr("All classes"), whole_text(std::ssize(task.train)), whole_text(std::ssize(task.validation))}};
@@ -114,6 +139,8 @@ void DataPage::list_classes() {
       QTableWidgetItem* cell = classes_->item(line, place);
       const bool movable = line > 0 && place == 0 && !mapped.empty();
       cell->setFlags(cell->flags().setFlag(Qt::ItemIsEditable, movable));
+      if (line > 0 && place == 1 && has_boxes(task.train))
+        cell->setData(Qt::DecorationRole, box_colour(outputs_[line - 1]));
       cell->setForeground(movable ? QBrush(theme().accent) : QBrush());
       if (movable) cell->setToolTip(tr("Double-click to give this class another output"));
     }
@@ -153,8 +180,12 @@ void DataPage::list_samples() {
     if (shown != All && shown != (part == Part::Training ? OnlyTraining : OnlyValidation)) continue;
     const Examples& examples = examples_of(*task, part);
     for (const int index : examples.indices) {
-      if (output == kNone || examples.classes()[index] == output) entries.push_back({part, index});
+      if (output == kNone || shows_class(examples, index, output)) entries.push_back({part, index});
     }
+  }
+  for (const int index : task->train.targets.front().unlabelled) {
+    if (shown == All && output == kNone && !is_excluded(task->settings.edits, dataset, index))
+      entries.push_back({Part::Excluded, index, tr("not labelled")});
   }
   if (task->validation.dataset == task->train.dataset) std::ranges::sort(entries, {}, &SampleEntry::index);
   for (int index = 0; shown == Excluded && index < std::ssize(dataset); ++index) {
@@ -197,6 +228,28 @@ void DataPage::edit(const std::optional<std::string>& name, const QString& descr
     if (name) settings.edits[sample] = *name;
   }
   document_.change(settings, description);
+}
+
+void DataPage::edit_boxes() {
+  const auto& task = document_.task();
+  if (!task || !has_boxes(task->train)) return;
+  const std::vector<SampleEntry> selected = samples_->selected();
+  std::vector<int> photos;
+  int first = 0;
+  for (const SampleEntry& entry : samples_->samples().entries()) {
+    if (examples_of(*task, entry.part).dataset != task->train.dataset) continue;
+    if (!selected.empty() && entry == selected.front()) first = static_cast<int>(photos.size());
+    photos.push_back(entry.index);
+  }
+  if (!photos.empty()) BoxEditor(document_, std::move(photos), first, this).exec();
+}
+
+void DataPage::save_boxes_as(BoxFormat format) {
+  const Path folder = choose_folder(this, tr("Choose an Empty Folder for the Photos and Their Boxes"));
+  if (folder.empty() || !document_.task()) return;
+  const auto save = [dataset = document_.task()->train.dataset, edits = document_.settings().edits, format,
+                     folder](const Progress&) { return save_boxes(*dataset, edits, format, folder); };
+  writer_.run(save, [this](const std::string& done) { warnings_->show_text(qt(done)); });
 }
 
 void DataPage::relabel() {

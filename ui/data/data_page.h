@@ -1,6 +1,8 @@
 #pragma once
 
 #include <QStackedWidget>
+#include "engine/settings/choices.h"
+#include "ui/threads/worker.h"
 
 class QComboBox;
 class QLabel;
@@ -34,6 +36,8 @@ class DataPage : public QStackedWidget {
   /// Gives the selected samples a class, or "" to leave them out, or with none, what their files say.
   void edit(const std::optional<std::string>& name, const QString& description);
   void relabel();
+  void edit_boxes();
+  void save_boxes_as(BoxFormat format);
 
   Document& document_;
   QLabel* hint_;
@@ -44,10 +48,13 @@ class DataPage : public QStackedWidget {
   SampleView* samples_;
   SamplePreview* preview_;
   QPushButton* relabel_;
+  QPushButton* edit_boxes_;
+  QPushButton* save_boxes_;
   QPushButton* exclude_;
   QPushButton* restore_;
   QTableWidget* skipped_;
   std::vector<int> outputs_;  ///< Of each row of the classes, after the first.
+  Worker writer_;
 };
 
 }  // namespace hone::ui

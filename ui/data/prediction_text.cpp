@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/problems/boxes/matching.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
@@ -22,10 +23,25 @@ QString largest_shares(const Problem& problem, const std::vector<float>& shares)
   return parts.join(", ");
 }
 
+QString objects_text(const Problem& problem, const Boxes& boxes) {
+  std::map<int, int> counts;
+  for (const Box& box : boxes.list) {
+    if (box.score >= kUsualThreshold) ++counts[box.label];
+  }
+  QStringList parts;
+  for (const auto& [label, count] : counts)
+    parts << QString("%1 × %2").arg(count).arg(qt(problem.classes()[label]));
+  return QObject::tr("%1 with a score of %2 or more")
+      .arg(parts.isEmpty() ? QObject::tr("nothing") : parts.join(", "))
+      .arg(kUsualThreshold);
+}
+
 }  // namespace
 
 QString prediction_text(const Problem& problem, const Prediction& prediction) {
   if (const auto* one = std::get_if<OneClass>(&prediction)) return qt(problem.classes()[one->index]);
+  if (const auto* boxes = std::get_if<Boxes>(&prediction))
+    return boxes->list.size() == 1 ? QObject::tr("1 box") : QObject::tr("%1 boxes").arg(boxes->list.size());
   QStringList parts;
   if (const auto* labels = std::get_if<Labels>(&prediction);
       labels && problem.size() == std::ssize(problem.classes())) {
@@ -46,6 +62,7 @@ QString answer_text(const Problem& problem, const Prediction& prediction) {
     for (const auto& [index, share] : class_shares(*mask)) shares[index] = static_cast<float>(share);
     return QObject::tr("of its pixels, %1").arg(largest_shares(problem, shares));
   }
+  if (const auto* boxes = std::get_if<Boxes>(&prediction)) return objects_text(problem, *boxes);
   const std::vector<float>& values = std::get<Values>(prediction).values;
   QStringList parts;
   for (const float value : std::span(values).first(std::min(values.size(), kMostParts)))

@@ -28,7 +28,7 @@ QString target_text(const Task& task, const SampleEntry& entry) {
     const int output = examples.classes()[entry.index];
     return output == kNone ? QString() : qt(problem.classes()[output]);
   }
-  if (!examples.targets.front().values || problem.size() > kMostValues) return {};
+  if (!examples.targets.front().values || (problem.size() > kMostValues && !has_boxes(examples))) return {};
   try {
     return prediction_text(problem, examples.truth(0, entry.index));
   } catch (const Error&) {
@@ -41,6 +41,10 @@ void SampleModel::show_samples(std::shared_ptr<const Task> task, std::vector<Sam
   // A change of settings that leaves the samples alone also leaves the view where it is.
   if (task && task_ && task->train.dataset == task_->train.dataset &&
       task->validation.dataset == task_->validation.dataset && entries == entries_) {
+    if (has_boxes(task->train) && task->spec.data.edits != task_->spec.data.edits) {
+      worker_.cancel();
+      thumbnails_.clear();
+    }
     task_ = std::move(task);
     if (!entries_.empty()) Q_EMIT dataChanged(index(0, 0), index(rowCount() - 1, Detail));
     return;

@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <algorithm>
 
+#include "ui/data/box_painter.h"
 #include "ui/style/theme.h"
 
 namespace hone::ui {
@@ -73,7 +74,15 @@ QImage plain_image(const Examples& examples, int index, const std::optional<Rand
 }
 
 QImage sample_image(const Examples& examples, int index, const std::optional<Random>& random) {
-  const QImage image = plain_image(examples, index, random);
+  QImage image = plain_image(examples, index, random);
+  if (has_boxes(examples)) {
+    // The lines must still show on a thumbnail.
+    constexpr int kSide = 64 * kGrid;
+    image = image.scaled(kSide, kSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+    const Prediction truth = examples.truth(0, index, random);
+    QPainter painter(&image);
+    for (const Box& box : std::get<Boxes>(truth).list) paint_box(painter, box, image.rect(), 3);
+  }
   return has_masks(examples) ? with_mask(image, std::get<Mask>(examples.truth(0, index, random))) : image;
 }
 
@@ -96,6 +105,10 @@ void show_image(QLabel* place, const QImage& image, int side) {
                                        image.width() > pixels ? Qt::SmoothTransformation : Qt::FastTransformation);
   scaled.setDevicePixelRatio(place->devicePixelRatio());
   place->setPixmap(scaled);
+}
+
+bool has_boxes(const Examples& examples) {
+  return !examples.targets.empty() && examples.targets.front().place == Targets::Place::Boxes;
 }
 
 bool has_masks(const Examples& examples) {

@@ -12,7 +12,7 @@ namespace hone::ui {
 /// May be called on any thread. Throws if the sample can no longer be read.
 QImage plain_image(const Examples& examples, int index, const std::optional<Random>& random = {});
 
-/// The same, tinted with the sample's mask if it has one.
+/// The same, with the sample's boxes, or tinted with its mask, if it has them.
 QImage sample_image(const Examples& examples, int index, const std::optional<Random>& random = {});
 
 /// Gives each pixel that has a class above 0 that class's colour. A mask of one dimension becomes stripes.
@@ -23,5 +23,6 @@ void show_image(QLabel* place, const QImage& image, int side);
 
 /// Whether the first output's targets are masks of the picture.
 bool has_masks(const Examples& examples);
+bool has_boxes(const Examples& examples);
 
 }  // namespace hone::ui

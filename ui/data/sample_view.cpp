@@ -63,6 +63,7 @@ SampleView::SampleView(const QString& name)
   style_table(table_);
   for (QWidget* page : std::initializer_list<QWidget*>{empty_, grid_, table_}) addWidget(page);
   connect(&model_, &SampleModel::thumbnails_ready, grid_->viewport(), qOverload<>(&QWidget::update));
+  connect(grid_, &QListView::doubleClicked, this, &SampleView::activated);
   connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &SampleView::selection_changed);
 }
 

@@ -24,6 +24,7 @@ class SampleView : public QStackedWidget {
 
  Q_SIGNALS:
   void selection_changed();
+  void activated();  ///< A thumbnail got a double click.
 
  private:
   SampleModel model_;

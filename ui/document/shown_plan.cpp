@@ -20,7 +20,7 @@ Plan plan_to_show(const Model& model, const Settings& settings, const Task* task
     const auto is_restored = [&](int index) { return index >= std::ssize(graph.operations); };
     if (std::erase_if(request.trainable, is_restored) == 0) request.norm_group = 0;
   } else if (settings.has(keys::train)) {
-    request.trainable = select_operators(compile(graph, {}), settings.text(keys::train));
+    request.trainable = select_layers(*task, compile(graph, {}), settings.text(keys::train));
   }
   if (request.norm_group > 0) request.trainable = restore_batch_norm(graph, request.trainable, stage.unnormalized);
   return compile(graph, request);

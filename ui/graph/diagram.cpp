@@ -90,9 +90,10 @@ class Builder {
     for (const int tensor : plan_.graph.outputs) {
       join(tensor, add(describe_port(plan_, tensor, QObject::tr("output"))), false);
     }
-    if (const auto& objective = plan_.request.objective; objective && diagram_.options.gradients) {
+    for (const Objective* objective : objectives(plan_.request)) {
+      if (!diagram_.options.gradients) break;
       const int loss =
-          add({.kind = Node::Kind::Loss, .title = QObject::tr("Loss"), .detail = loss_title(objective->loss)});
+          add({.kind = Node::Kind::Loss, .title = QObject::tr("Loss"), .detail = loss_title(*objective)});
       join(objective->tensor, loss, plan_.values[objective->tensor].gradient_shape.has_value());
     }
     for (Node& node : diagram_.nodes) node.stops = node.backward;
@@ -170,10 +171,11 @@ TensorLabel label_tensor(const Plan& plan, int tensor, const QString& role) {
           .terms = value.gradient_terms};
 }
 
-QString loss_title(Loss loss) {
+QString loss_title(const Objective& objective) {
+  if (!objective.title.empty()) return qt(objective.title);
   return std::array{QObject::tr("mean squared error"), QObject::tr("cross-entropy"),
                     QObject::tr("binary cross-entropy"), QObject::tr("mean absolute error"),
-                    QObject::tr("Huber")}[static_cast<size_t>(loss)];
+                    QObject::tr("Huber")}[static_cast<size_t>(objective.loss)];
 }
 
 }  // namespace hone::ui

@@ -68,6 +68,6 @@ Diagram describe_plan(const Plan& plan, const DiagramOptions& options);
 
 /// The shapes of a tensor and of its gradient, for the batch.
 TensorLabel label_tensor(const Plan& plan, int tensor, const QString& role = {});
-QString loss_title(Loss loss);
+QString loss_title(const Objective& objective);
 
 }  // namespace hone::ui

@@ -18,7 +18,8 @@ Facts model_facts(const Model& model, const Plan& plan) {
               {QObject::tr("Forward MACs"), count_text(static_cast<double>(plan.macs))},
               {QObject::tr("Backward MACs"), count_text(static_cast<double>(plan.backward_macs))},
               {QObject::tr("Step memory"), bytes_text(static_cast<double>(plan.memory_bytes))}};
-  if (plan.request.objective) facts.append({QObject::tr("Loss"), loss_title(plan.request.objective->loss)});
+  for (const Objective* objective : objectives(plan.request))
+    facts.append({QObject::tr("Loss"), loss_title(*objective)});
   return facts;
 }
 

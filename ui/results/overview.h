@@ -16,6 +16,11 @@ class Overview : public QWidget {
   virtual void show_result(const std::shared_ptr<const RunResult>& result, size_t output) = 0;
   /// Whether the user's choice in this view covers a sample. False for all while nothing is chosen.
   virtual bool covers(const SampleResult& /*sample*/) const { return false; }
+  virtual QString choice_title() const { return tr("Selected cell"); }
+  /// The samples are listed from the highest down.
+  virtual double badness(const SampleResult& sample) const { return sample.loss; }
+  /// What to say under a sample in place of its answer. Usually empty.
+  virtual QString caption(const SampleResult& /*sample*/) const { return {}; }
   /// The user has picked one of the scored samples, or kNone.
   virtual void show_sample(int /*sample*/) {}
 
@@ -24,6 +29,7 @@ class Overview : public QWidget {
 };
 
 // One for each kind.
+Overview* new_box_view();
 Overview* new_confusion_view();
 Overview* new_label_view();
 Overview* new_mask_view();

@@ -23,7 +23,8 @@ float gain(const RunResult& result, size_t output, size_t place) {
   return result.after.outputs[output].samples[place].merit - result.before.outputs[output].samples[place].merit;
 }
 
-QString sample_caption(const Problem& problem, const SampleResult& sample) {
+QString sample_caption(const Overview& overview, const Problem& problem, const SampleResult& sample) {
+  if (!overview.caption(sample).isEmpty()) return overview.caption(sample);
   const QString answer = prediction_text(problem, sample.predicted);
   if (const auto* one = std::get_if<OneClass>(&sample.predicted))
     return QString::number(100 * one->confidence, 'f', 0) + "% " + answer;
@@ -45,7 +46,7 @@ ResultsPage::ResultsPage(Review& review)
       kept_(button(tr("What It Kept"), [] {})),
       answer_(new Notice(tr("Prediction"), true)),
       warning_(new Notice(tr("Results warning"), true)),
-      overviews_{new_confusion_view(), new_label_view(), new_mask_view(), new_scatter_view()},
+      overviews_{new_box_view(), new_confusion_view(), new_label_view(), new_mask_view(), new_scatter_view()},
       filter_(choice(tr("Which samples"), {tr("Worst mistakes"), tr("Fixed"), tr("Broken"), tr("Selected cell")})),
       count_(muted_label()),
       samples_(new SampleView(tr("Scored samples"))) {
@@ -127,6 +128,7 @@ void ResultsPage::show_output() {
   for (Overview* overview : overviews_) overview->setVisible(overview == overview_);
   show_figures(*result);
   filter_->setVisible(result->task.problems[output_->currentIndex()]->headline() != "loss");
+  filter_->setItemText(Selected, overview_->choice_title());
   filter_->setCurrentIndex(Worst);
   list_samples();
 }
@@ -147,7 +149,10 @@ void ResultsPage::show_figures(const RunResult& result) {
   const auto [low, high] = confidence_interval(after.accuracy(), static_cast<double>(result.after.samples));
   QString detail = tr("95% interval %1 to %2").arg(percent_text(low), percent_text(high));
   if (has_uneven_classes(after)) detail += '\n' + tr("mean recall %1").arg(percent_text(after["mean_recall"]));
-  show(0, metric_text(metric), score_text(after, metric), metric == "accuracy" ? detail : loss(after));
+  show(0, metric_text(metric), score_text(after, metric),
+       metric == "accuracy" ? detail
+       : metric == "ap"     ? tr("AP50 %1").arg(percent_text(after["ap50"]))
+                            : loss(after));
   show(1, result.task.spec.known_classes(1) == 0 ? tr("Untrained head") : tr("Original"),
        score_text(before, metric), loss(before));
   for (size_t place = 2; place < figures_.size(); ++place)
@@ -189,19 +194,22 @@ void ResultsPage::list_samples() {
                                            : overview_->covers(samples[place]);
     if (wanted) chosen.push_back(&samples[place]);
   }
-  std::ranges::stable_sort(chosen, std::greater(), &SampleResult::loss);
+  std::ranges::stable_sort(chosen, std::greater(),
+                           [&](const SampleResult* sample) { return overview_->badness(*sample); });
 
   const Problem& problem = *result->task.problems[output];
   std::vector<SampleEntry> entries;
   for (const SampleResult* sample : chosen)
     entries.push_back({result->on_validation() ? Part::Validation : Part::Training, sample->sample,
-                       sample_caption(problem, *sample)});
-  count_->setText((prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
-                                                                             : tr("%1 · truth, then answer"))
+                       sample_caption(*overview_, problem, *sample)});
+  count_->setText((!overview_->caption(samples.front()).isEmpty()              ? tr("%1 · worst first")
+                   : prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
+                                                                               : tr("%1 · truth, then answer"))
                       .arg(whole_text(std::ssize(entries))));
-  samples_->show_samples(
-      {result, &result->task}, std::move(entries),
-      filter_->currentIndex() == Selected ? tr("Click a cell that has samples.") : tr("There are none."));
+  samples_->show_samples({result, &result->task}, std::move(entries),
+                         filter_->currentIndex() == Selected && !result->task.layers()
+                             ? tr("Click a cell that has samples.")
+                             : tr("There are none."));
 }
 
 void ResultsPage::try_file(const Path& file) {

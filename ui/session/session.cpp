@@ -14,8 +14,9 @@ std::set<int> Session::trainable() const {
   std::vector<int> operators = plan.request.trainable;
   try {
     // The plan is made in the background, so after a quick second click the settings are ahead of it.
-    if (document.settings().has(keys::train))
-      operators = select_operators(plan, document.settings().text(keys::train));
+    const std::string which = document.settings().text(keys::train);
+    if (!which.empty())
+      operators = document.task() ? select_layers(*document.task(), plan, which) : select_operators(plan, which);
   } catch (const Error&) {
     // The setup panel shows what is wrong with the text, and the plan has what is on screen.
   }
@@ -28,7 +29,8 @@ void Session::set_trainable(const std::set<int>& operators) {
   if (training.steerable()) {
     training.set_trainable(weighted);
   } else {
-    document.set(keys::train, describe_selection(*document.plan(), weighted));
+    document.set(keys::train, document.task() ? describe_layers(*document.task(), *document.plan(), weighted)
+                                              : describe_selection(*document.plan(), weighted));
   }
 }
 

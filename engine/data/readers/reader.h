@@ -23,6 +23,7 @@ struct DataRequest {
   std::vector<ModelPort> inputs;
   std::vector<ModelPort> outputs;
   Settings settings;
+  bool detects = false;  ///< Whether the model may be a detector. Only then are boxes looked for.
   /// A table's input columns where the settings name none, provided that it has them all.
   std::vector<std::string> preferred_features;
   std::vector<std::string> preferred_readers;  ///< Asked before the others.

@@ -16,6 +16,7 @@ namespace hone {
 static std::vector<Reader> all_readers() {
   std::vector<Reader> readers;
   HONE_READER(mask);
+  HONE_READER(box);
   HONE_READER(photo);
   HONE_READER(photo_list);
   HONE_READER(table);

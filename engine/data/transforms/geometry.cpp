@@ -1,9 +1,10 @@
-// Flips, crops and turns. Together they are one resampling of the picture, and of its masks.
+// Flips, crops and turns. Together they are one resampling of the picture, and move its masks and boxes.
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <numbers>
 
+#include "engine/data/boxes.h"
 #include "engine/data/transforms/transform.h"
 #include "engine/data/transforms/warp.h"
 
@@ -71,6 +72,24 @@ void warp_mask(const Warp& warp, const PictureLayout& layout, const MaskView& ma
   }
 }
 
+/// Each becomes the upright box around its four corners.
+void warp_boxes(const Warp& warp, const PictureLayout& layout, std::vector<Box>& boxes) {
+  const Eigen::Array2f size = Eigen::Array2i(layout.width, layout.height).cast<float>();
+  const float determinant = warp.across.x * warp.down.y - warp.down.x * warp.across.y;
+  const Eigen::Matrix2f back =
+      Eigen::Matrix2f{{warp.down.y, -warp.down.x}, {-warp.across.y, warp.across.x}} / determinant;
+  for (Box& box : boxes) {
+    Eigen::Array<float, 2, 4> corners{{box.left, box.right, box.left, box.right},
+                                      {box.top, box.top, box.bottom, box.bottom}};
+    // A warp counts from the centre of the first pixel.
+    corners = (corners.colwise() * size).colwise() - Eigen::Array2f(warp.origin.x + 0.5F, warp.origin.y + 0.5F);
+    corners = ((back * corners.matrix()).array() + 0.5F).colwise() / size;
+    box = box.with_edges(corners.row(0).minCoeff(), corners.row(1).minCoeff(), corners.row(0).maxCoeff(),
+                         corners.row(1).maxCoeff());
+  }
+  crop_boxes(boxes, {});
+}
+
 class Geometry : public Transform {
  public:
   Geometry(const Motions& motions, const PictureLayout& layout) : motions_(motions), layout_(layout) {}
@@ -82,11 +101,14 @@ class Geometry : public Transform {
     if (only_flips && (layout_.pixel_step() == 1 || layout_.pixel_step() == 3)) {
       (layout_.pixel_step() == 1 ? flip_rows<1> : flip_rows<3>)(layout_.width, sample.input);
       for (const MaskView& mask : sample.masks) flip_rows<1>(mask.width, mask.classes);
+      if (sample.boxes)
+        warp_boxes({{static_cast<float>(layout_.width - 1), 0}, {-1, 0}, {0, 1}}, layout_, sample.boxes->list);
       return;
     }
     const Warp warp = draw_warp(motions_, layout_, flip, random);
     warp_picture(warp, layout_, sample.input);
     for (const MaskView& mask : sample.masks) warp_mask(warp, layout_, mask);
+    if (sample.boxes) warp_boxes(warp, layout_, sample.boxes->list);
   }
 
  private:

@@ -18,6 +18,7 @@ static std::vector<TransformKind> all_transforms() {
   HONE_TRANSFORM(shift);
   HONE_TRANSFORM(noise);
   HONE_TRANSFORM(erase);
+  HONE_TRANSFORM(mosaic);
   return kinds;
 }
 
@@ -29,12 +30,24 @@ Augmentation::Augmentation(const std::vector<std::string>& names, const Dataset&
     if (chosen.empty()) continue;
     transforms_.push_back(kind.make(chosen, dataset));
     moves_pixels_ |= kind.moves_pixels;
+    needs_boxes_ |= kind.needs_boxes;
   }
   require(left.empty(), "there is no augmentation \"{}\"", fmt::join(left, ", "));
 }
 
 void Augmentation::apply(const Sample& sample, Random random) const {
-  for (const auto& transform : transforms_) transform->apply(sample, random);
+  apply_first(transforms_.size(), sample, random);
+}
+
+void Augmentation::apply_first(size_t count, const Sample& sample, Random& random) const {
+  for (size_t index = 0; index < count; ++index) {
+    const auto another = [&](Random& stream, std::span<float> input) {
+      Boxes boxes = sample.another(stream, input);
+      apply_first(index, {input, {}, &boxes, std::cref(sample.another)}, stream);
+      return boxes;
+    };
+    transforms_[index]->apply({sample.input, sample.masks, sample.boxes, std::cref(another)}, random);
+  }
 }
 
 PictureLayout picture_to_transform(const std::string& name, const Dataset& dataset) {

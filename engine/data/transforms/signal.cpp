@@ -18,6 +18,8 @@ class Shift : public Transform {
  public:
   explicit Shift(const Dataset& dataset) : features_(dataset.form.features) {
     const int64_t size = elements(dataset.inputs->shape());
+    require(!dataset.annotation(0) || !dataset.annotation(0)->box_names,
+            "{} would move the picture but not its boxes", keys::augment.with("shift"));
     if (size == features_ && dataset.feature_names.empty()) features_ = 1;
     require(size / features_ >= 10, "{} needs samples of at least 10 moments, and these have {}",
             keys::augment.with("shift"), size / features_);

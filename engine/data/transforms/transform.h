@@ -17,6 +17,10 @@ struct MaskView {
 struct Sample {
   std::span<float> input;
   std::span<const MaskView> masks;
+  Boxes* boxes = nullptr;
+  /// Reads a random other sample into the span, and returns any boxes that it has. Within a transform, those before
+  /// it have changed that sample too.
+  std::function<Boxes(Random&, std::span<float>)> another;
 };
 
 /// Changes an input and its annotation together, in place. The result depends only on the sample and on `random`,
@@ -33,6 +37,7 @@ struct TransformKind {
   /// Throws if the data is not of a kind that it can change.
   std::shared_ptr<const Transform> (*make)(const std::vector<std::string>& chosen, const Dataset& dataset);
   bool moves_pixels = false;
+  bool needs_boxes = false;  ///< Whether boxes are the only targets that it can move.
 };
 
 /// Random transforms that keep a training sample's meaning, applied in the order of their registry.
@@ -45,11 +50,16 @@ class Augmentation {
   bool any() const { return !transforms_.empty(); }
   /// Whether targets that depend on where things are in a picture would have to move too.
   bool moves_pixels() const { return moves_pixels_; }
+  bool needs_boxes() const { return needs_boxes_; }
+
   void apply(const Sample& sample, Random random) const;
 
  private:
+  void apply_first(size_t count, const Sample& sample, Random& random) const;
+
   std::vector<std::shared_ptr<const Transform>> transforms_;
   bool moves_pixels_ = false;
+  bool needs_boxes_ = false;
 };
 
 /// For the transforms of pictures. Throws unless the samples are pictures of pixels.

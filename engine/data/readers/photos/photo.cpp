@@ -41,7 +41,14 @@ QSize reduced_size(QSize size, const PictureLayout& layout) {
   return {};
 }
 
-QImage decode(const Bytes& file, const PictureLayout* layout) {
+Orientation orientation_of(const QImageReader& reader, int exif) {
+  constexpr std::array kAsQt{0, 1, 3, 2, 6, 4, 5, 7};
+  const auto bits = reader.transformation() | static_cast<QImageIOHandler::Transformation>(kAsQt.at(exif - 1));
+  return {bits.testFlag(QImageIOHandler::TransformationMirror), bits.testFlag(QImageIOHandler::TransformationFlip),
+          bits.testFlag(QImageIOHandler::TransformationRotate90)};
+}
+
+QImage decode(const Bytes& file, const PictureLayout* layout, Photo* facts) {
   static const std::set<QByteArray> kFormats{"jpeg", "png", "bmp", "webp", "tiff", "gif", "pgm", "ppm"};
   static std::once_flag configured;
   std::call_once(configured, configure_readers);
@@ -59,6 +66,11 @@ QImage decode(const Bytes& file, const PictureLayout* layout) {
   require(!is_cut_short(file.text()), "it is cut short");
   require(!is_grey_alpha_tiff(file.text()),
           "it is a TIFF of grey and alpha, which cannot be decoded. Convert it to PNG");
+  if (facts) {
+    facts->orientation = orientation_of(reader, exif_orientation(file.text()));
+    facts->width = facts->orientation.turned ? size.height() : size.width();
+    facts->height = facts->orientation.turned ? size.width() : size.height();
+  }
   if (layout && format == "jpeg") reader.setScaledSize(reduced_size(size, *layout));
   const QImage image = upright(reader.read(), exif_orientation(file.text()));
   require(!image.isNull(), "it is damaged or cut short, or a kind of {} that cannot be decoded",
@@ -122,21 +134,23 @@ bool is_photo(const Path& path) {
   return kExtensions.contains(extension_of(path));
 }
 
-QImage read_picture(const Path& path, const PictureLayout* layout) {
+QImage read_picture(const Path& path, const PictureLayout* layout, Photo* facts) {
   std::error_code ignored;
   require(is_regular_file(path, ignored), "there is no such file");
   const Bytes file = read_file(path, kMaxPhotoBytes);
   require(!file.empty(), "it is empty");
-  return decode(file, layout);
+  return decode(file, layout, facts);
 }
 
-void load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
-  const QImage image = read_picture(path, &format.layout);
+Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
+  Photo photo{path};
+  const QImage image = read_picture(path, &format.layout, &photo);
   const std::vector<uint32_t> converted =
       image.format() == QImage::Format_RGB32 ? std::vector<uint32_t>() : flattened(image);
   const uint32_t* first =
       converted.empty() ? reinterpret_cast<const uint32_t*>(image.constBits()) : converted.data();
-  resize_photo({first, image.width(), image.height()}, format, pixels);
+  photo.frame = resize_photo({first, image.width(), image.height()}, format, pixels);
+  return photo;
 }
 
 }  // namespace hone

@@ -22,11 +22,11 @@ PhotoFormat photo_format(Reading& reading);
 bool is_photo(const Path& path);
 
 /// The upright picture in a file. With `layout`, a large JPEG may be decoded at a fraction of its size that is
-/// still well above that one. Throws as load_photo() does.
-QImage read_picture(const Path& path, const PictureLayout* layout = nullptr);
+/// still well above that one. Fills in the size and the orientation of any `facts`. Throws as load_photo() does.
+QImage read_picture(const Path& path, const PictureLayout* layout = nullptr, Photo* facts = nullptr);
 
 /// Fills `pixels` with the photo as a viewer shows it: upright, and over white where it is transparent. Uses only
 /// the calling thread. Throws the reason, without the file's name, if it cannot be read.
-void load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels);
+Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels);
 
 }  // namespace hone

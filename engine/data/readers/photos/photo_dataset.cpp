@@ -20,11 +20,11 @@ class PhotoSamples : public Samples {
 
   /// Decodes the photo at a position in the list: into the cache if it has a slot, or else into the thread's
   /// scratch.
-  std::span<const uint8_t> decode(const Path& path, size_t position) const {
+  std::span<const uint8_t> decode(const Path& path, size_t position, Photo& facts) const {
     thread_local std::vector<uint8_t> scratch;
     scratch.resize(format_.bytes());
     const std::span<uint8_t> pixels = position < slots_ ? slot(position) : scratch;
-    load_photo(path, format_, pixels);
+    facts = load_photo(path, format_, pixels);
     return pixels;
   }
   /// Makes a decoded photo the next sample.
@@ -39,9 +39,11 @@ class PhotoSamples : public Samples {
   Shape shape() const override { return shape_; }
   void read(size_t index, std::span<float> values) const override {
     const Entry& entry = entries_[index];
+    Photo facts;
     const std::span<const uint8_t> pixels =
-        entry.position < slots_ ? slot(entry.position)
-                                : naming_file(entry.path, [&] { return decode(entry.path, entry.position); });
+        entry.position < slots_
+            ? slot(entry.position)
+            : naming_file(entry.path, [&] { return decode(entry.path, entry.position, facts); });
     std::copy(pixels.data(), pixels.data() + pixels.size(), values.data());
   }
 
@@ -71,10 +73,11 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
   const auto samples =
       std::make_shared<PhotoSamples>(sample_shape(request.input()), format, photos.size(), request.cache_bytes);
   std::vector<uint64_t> hashes(photos.size());
+  std::vector<Photo> facts(photos.size());
   std::vector<std::string> problems(photos.size());
   for_each_index(photos.size(), kPhotosBetweenReports, "Reading photos", reading.progress, [&](size_t position) {
     try {
-      hashes[position] = content_hash(samples->decode(photos[position].path, position));
+      hashes[position] = content_hash(samples->decode(photos[position].path, position, facts[position]));
     } catch (const Error& error) {
       problems[position] = error.what();
     }
@@ -89,6 +92,7 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
     }
     samples->add(photo.path, position);
     dataset.names.push_back(photo.name);
+    dataset.photos.push_back(facts[position]);
     dataset.hashes.push_back(hashes[position]);
     if (!photo.label.empty()) labels.push_back(photo.label);
   }

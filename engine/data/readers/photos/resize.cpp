@@ -60,7 +60,7 @@ Eigen::Array4f in_order(const Eigen::Array4f& pixel, Colour colour) {
 
 }  // namespace
 
-void resize_photo(const Raster& source, const PhotoFormat& format, std::span<uint8_t> pixels) {
+Box resize_photo(const Raster& source, const PhotoFormat& format, std::span<uint8_t> pixels) {
   const PictureLayout layout = format.layout;
   const double across = static_cast<double>(layout.width) / source.width;
   const double down = static_cast<double>(layout.height) / source.height;
@@ -76,6 +76,14 @@ void resize_photo(const Raster& source, const PhotoFormat& format, std::span<uin
   const size_t channel_step = layout.channel_step();
   const size_t left = (layout.width - columns.size()) / 2;
   size_t y = (layout.height - rows.size()) / 2;
+  const auto share = [](auto part, auto whole) {
+    return static_cast<float>(static_cast<double>(part) / static_cast<double>(whole));
+  };
+  const Box frame =
+      format.resize == Resize::Crop
+          ? Box::around(0.5F, 0.5F, share(std::max(across, down), across), share(std::max(across, down), down))
+          : Box{share(left, layout.width), share(y, layout.height), share(left + columns.size(), layout.width),
+                share(y + rows.size(), layout.height)};
   std::ranges::fill(pixels, 0);
   std::vector<float> line(size_t{4} * source.width);
   for (const Taps& row : rows) {
@@ -89,6 +97,7 @@ void resize_photo(const Raster& source, const PhotoFormat& format, std::span<uin
       place += pixel_step;
     }
   }
+  return frame;
 }
 
 }  // namespace hone

@@ -11,7 +11,8 @@ struct Raster {
   int height = 0;
 };
 
-/// Resamples with a triangle filter that widens as the picture shrinks, as Pillow's BILINEAR does.
-void resize_photo(const Raster& source, const PhotoFormat& format, std::span<uint8_t> pixels);
+/// Resamples with a triangle filter that widens as the picture shrinks, as Pillow's BILINEAR does. Returns where
+/// the photo lies in the result.
+Box resize_photo(const Raster& source, const PhotoFormat& format, std::span<uint8_t> pixels);
 
 }  // namespace hone

@@ -25,18 +25,20 @@ hone_schema(format metadata --binary --schema --bfbs-gen-embed)
 hone_schema(format circle_plus)
 hone_schema(format anchors --gen-mutable)
 
-hone_layer(data PUBLIC hone_format PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY}
-           nlohmann_json::nlohmann_json yaml-cpp)
+hone_layer(data PUBLIC hone_format hone_kernels PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY}
+           nlohmann_json::nlohmann_json yaml-cpp PkgConfig::sndfile PkgConfig::soxr)
 
 hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
                  data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
-                 data/transforms/warp.cpp data/clutter.cpp)
+                 data/transforms/warp.cpp data/clutter.cpp data/sound/front_end.cpp data/sound/made_up.cpp
+                 data/sound/recording.cpp data/sound/sounds.cpp data/sound/voice.cpp data/transforms/sound.cpp)
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 hone_hot_target(hone_kernels)
 # Highway compiles a file once for each instruction set, by including it again.
 set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp
-                            kernels/update.cpp data/transforms/warp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            kernels/update.cpp kernels/fourier.cpp data/transforms/warp.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -40,6 +40,8 @@ class Parser {
         ->type_name("PATH");
     command("predict", "Write a model's outputs for data", predict);
     model().settings(commands::predict).output("An .npy, .npz or .csv file, or for a detector a COCO .json file");
+    command("features", "Write each sample as the model receives it", features);
+    model().settings(commands::predict).output("An .npy file");
     command("boxes", "Save photos with their boxes, as edited, in a format of your choice", save_boxed_photos);
     model().edits().boxes().output("A new folder");
 

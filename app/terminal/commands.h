@@ -31,6 +31,7 @@ void train(const Arguments& arguments);
 void probe(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
+void features(const Arguments& arguments);
 void save_boxed_photos(const Arguments& arguments);
 void gradients(const Arguments& arguments);
 void export_file(const Arguments& arguments);

@@ -31,6 +31,13 @@ Json output_json(const Problem& problem, const OutputResult& result, size_t samp
     object["ap50"].push_back(one.ap50());
     object["ap"].push_back(one.ap());
   }
+  for (const AtCutoff& at : result.cutoffs) {
+    object["cutoffs"].push_back({{"cutoff", at.cutoff},
+                                 {"recall", at.recall},
+                                 {"false_accept_rate", at.false_accept_rate},
+                                 {"false_accepts_per_hour", at.false_accepts_per_hour}});
+    object["other_hours"] = result.other_hours;
+  }
   if (std::isnan(result.score.accuracy())) return object;
   object.update({{"accuracy", result.score.accuracy()},
                  {"accuracy_interval", accuracy_interval(result.score, samples)},

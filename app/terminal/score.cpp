@@ -9,6 +9,7 @@
 #include "app/terminal/projects.h"
 #include "engine/data/box_writer.h"
 #include "engine/export/output_checks.h"
+#include "engine/jobs/features.h"
 
 namespace hone::terminal {
 namespace {
@@ -20,8 +21,9 @@ Settings scoring_settings(const Arguments& arguments, Commands command) {
   return settings;
 }
 
+std::string share(double value) { return std::isnan(value) ? "-" : fmt::format("{:.3f}", value); }
+
 void print_classes(const Arguments& arguments, const Problem& problem, const OutputResult& result) {
-  const auto share = [](double value) { return std::isnan(value) ? "-" : fmt::format("{:.3f}", value); };
   std::vector<int> seen;
   for (int index = 0; index < std::ssize(result.classes); ++index) {
     if (result.classes[index].occurs()) seen.push_back(index);
@@ -45,6 +47,22 @@ void print_classes(const Arguments& arguments, const Problem& problem, const Out
   if (!seen.empty()) print_table(arguments, rows);
 }
 
+void print_cutoffs(const Arguments& arguments, const OutputResult& result) {
+  std::vector<std::vector<std::string>> rows{{"Cutoff", "Recall", "Others accepted", "False accepts per hour"}};
+  for (const AtCutoff& at : result.cutoffs) {
+    const long percent = std::lround(100 * at.cutoff);
+    if (percent % 10 != 0 && percent < 95 && at.cutoff != result.score["cutoff"]) continue;
+    rows.push_back(
+        {fmt::format("{:.2f}", at.cutoff), share(at.recall), share(at.false_accept_rate),
+         std::isnan(at.false_accepts_per_hour) ? "-" : fmt::format("{:.1f}", at.false_accepts_per_hour)});
+  }
+  print_table(arguments, rows);
+  if (result.other_hours > 0)
+    print_line(arguments, fmt::format("The others last {:.3g} hours, so no false accept in them shows only a rate "
+                                      "below about {:.2g} an hour.",
+                                      result.other_hours, 3 / result.other_hours));
+}
+
 void print_evaluation(const Arguments& arguments, const Task& task, const Evaluation& evaluation) {
   const bool several = evaluation.outputs.size() > 1;
   print_line(arguments, fmt::format("{} samples: {}", evaluation.samples,
@@ -56,7 +74,8 @@ void print_evaluation(const Arguments& arguments, const Task& task, const Evalua
       print_line(arguments, fmt::format("Output \"{}\": {}", output_name(task, index),
                                         describe_score(result.score, task.problems[index]->headline(),
                                                        evaluation.samples, true)));
-    print_classes(arguments, *task.problems[index], result);
+    result.cutoffs.empty() ? print_classes(arguments, *task.problems[index], result)
+                           : print_cutoffs(arguments, result);
   }
 }
 
@@ -79,6 +98,13 @@ void predict(const Arguments& arguments) {
   if (scored.evaluation.score.measured())
     print_line(arguments, "Against the targets: " + describe_score(scored.evaluation.score, scored.setup.headline(),
                                                                    scored.evaluation.samples, true));
+  print_line(arguments, "Wrote " + arguments.output.string());
+}
+
+void features(const Arguments& arguments) {
+  print_remarks(
+      arguments,
+      write_features(scoring_settings(arguments, commands::predict), arguments.output, progress_bar()).remarks);
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 

@@ -66,6 +66,20 @@ class Chained : public Samples {
   std::vector<size_t> starts_{0};
 };
 
+class Picked : public Samples {
+ public:
+  Picked(std::shared_ptr<const Samples> samples, std::vector<int> picked)
+      : samples_(std::move(samples)), picked_(std::move(picked)) {}
+
+  size_t size() const override { return picked_.size(); }
+  Shape shape() const override { return samples_->shape(); }
+  void read(size_t index, std::span<float> values) const override { samples_->read(picked_[index], values); }
+
+ private:
+  std::shared_ptr<const Samples> samples_;
+  std::vector<int> picked_;
+};
+
 class Changed : public Samples {
  public:
   Changed(std::shared_ptr<const Samples> samples, std::function<void(std::span<float>)> change)
@@ -93,6 +107,10 @@ std::vector<float> Samples::at(size_t index) const {
 
 std::shared_ptr<const Samples> chain_samples(std::vector<std::shared_ptr<const Samples>> parts) {
   return std::make_shared<Chained>(std::move(parts));
+}
+
+std::shared_ptr<const Samples> pick_samples(std::shared_ptr<const Samples> samples, std::vector<int> picked) {
+  return std::make_shared<Picked>(std::move(samples), std::move(picked));
 }
 
 std::shared_ptr<const Samples> change_samples(std::shared_ptr<const Samples> samples,

@@ -31,6 +31,9 @@ std::shared_ptr<const Samples> samples_in_memory(Shape shape, std::vector<float>
 std::shared_ptr<const Samples> join_samples(std::vector<std::shared_ptr<const Samples>> parts);
 /// The samples of one part after those of the other. All have the same size.
 std::shared_ptr<const Samples> chain_samples(std::vector<std::shared_ptr<const Samples>> parts);
+/// Sample i of the result is sample `picked[i]` of these.
+std::shared_ptr<const Samples> pick_samples(std::shared_ptr<const Samples> samples, std::vector<int> picked);
+
 /// Each sample after `change` has been applied to it in place.
 std::shared_ptr<const Samples> change_samples(std::shared_ptr<const Samples> samples,
                                               std::function<void(std::span<float>)> change);
@@ -71,7 +74,8 @@ struct InputForm {
   bool pixels = false;  ///< Whether the values are brightness levels from 0 to 255.
   bool photos = false;  ///< Whether they were decoded from image files.
   std::optional<PictureLayout> picture;
-  int features = 1;  ///< Seen as a signal, the values of one moment.
+  int features = 1;      ///< Seen as a signal, the values of one moment.
+  bool windows = false;  ///< For sound: whether the samples are the windows of the clips, and not the clips.
 
   bool shows_picture() const { return pixels && picture; }
 };
@@ -100,6 +104,8 @@ struct Skipped {
   std::string reason;
 };
 
+class Sounds;
+
 /// What the user's files say, before anything is adapted to a model's classes or input range.
 struct Dataset {
   std::shared_ptr<const Samples> inputs;
@@ -114,6 +120,7 @@ struct Dataset {
   /// For each window of a table, its first row and the row after its last, counted through all recordings.
   std::vector<std::pair<int, int>> rows;
 
+  std::shared_ptr<const Sounds> sounds;    ///< What the inputs are made from, if they are sound.
   std::vector<Photo> photos;               ///< For each sample, if they are photos.
   std::vector<DataPart> parts;             ///< For each sample, if the data comes with a split.
   std::vector<std::string> feature_names;  ///< A table's input columns.
@@ -126,6 +133,7 @@ struct Dataset {
   size_t cached_bytes = 0;           ///< The memory that decoded samples take.
 
   size_t size() const { return inputs->size(); }
+  bool has_clips() const { return sounds && !form.windows; }
   std::string name(size_t index) const { return names.empty() ? "sample " + std::to_string(index) : names[index]; }
   /// Null if the data says nothing of that output.
   const Annotation* annotation(size_t output) const {

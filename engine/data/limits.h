@@ -11,6 +11,10 @@ inline constexpr uint64_t kMaxUnpackedBytes = uint64_t{2} << 30;
 inline constexpr uint32_t kMaxNpyHeaderBytes = 1 << 16;
 inline constexpr int64_t kMaxPhotoPixels = 128'000'000;
 inline constexpr uint64_t kMaxPhotoBytes = uint64_t{512} << 20;
+inline constexpr int kMinSoundRate = 1000;
+inline constexpr int kMaxSoundRate = 384'000;
+inline constexpr int64_t kMaxSoundSeconds = int64_t{48} * 3600;
+
 inline constexpr int kMaxFolderDepth = 32;
 /// Links can lead to one folder by more paths than there is time to follow.
 inline constexpr int kMaxPathsToFolder = 64;

@@ -4,6 +4,7 @@
 
 #include "engine/data/boxes.h"
 #include "engine/data/readers/reading.h"
+#include "engine/data/sound/sounds.h"
 #include "engine/data/text.h"
 
 namespace hone {
@@ -12,6 +13,7 @@ namespace {
 /// How two parts differ in a way that matters, or nothing.
 std::string_view mismatch(const Dataset& one, const Dataset& other) {
   if (one.form.pixels != other.form.pixels) return "only one holds pixels of 0 to 255";
+  if (!one.sounds != !other.sounds) return "only one is sound";
   if (!std::ranges::equal(one.feature_names, other.feature_names, {}, folded, folded))
     return "their columns differ";
   for (size_t output = 0; output < std::max(one.annotations.size(), other.annotations.size()); ++output) {
@@ -64,6 +66,16 @@ void extend(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
+void merge_sounds(const std::vector<Dataset>& parts, Dataset& all) {
+  std::vector<Clip> clips;
+  std::vector<Clip> backgrounds;
+  for (const Dataset& part : parts) {
+    extend(clips, part.sounds->clips());
+    extend(backgrounds, part.sounds->backgrounds());
+  }
+  set_clips(all, std::make_shared<const Sounds>(parts.front().sounds->hearing(), clips, backgrounds));
+}
+
 }  // namespace
 
 Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& paths) {
@@ -101,6 +113,7 @@ Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& path
   if (!all.form.photos) all.photos.clear();
   if (std::ranges::count(all.parts, DataPart::Training) == std::ssize(all.parts)) all.parts.clear();
   all.inputs = chain_samples(std::move(inputs));
+  if (first.sounds) merge_sounds(parts, all);
   for (size_t output = 0; output < first.annotations.size(); ++output)
     all.annotations.push_back(merge_annotations(parts, output, all.notes));
   return all;

@@ -105,7 +105,7 @@ std::vector<int> restore_batch_norm(Graph& graph, std::vector<int> trainable, co
 std::vector<int> restored_operators(const Graph& graph) {
   std::vector<int> found;
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
-    if (graph.operations[index].after != kNone) found.push_back(index);
+    if (graph.operations[index].type == batch_norm::kType) found.push_back(index);
   }
   return found;
 }

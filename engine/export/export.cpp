@@ -45,6 +45,7 @@ std::vector<Path> write_files(const Model& model, const Path& output, const Firm
 FirmwareFacts firmware_facts(const Task& task, const Calibration& calibration) {
   FirmwareFacts facts{.samples = calibration.self_test};
   if (!task.spec.outputs.empty()) facts.labels = task.spec.outputs.front().names;
+  facts.front_end = front_end_of(task.spec.data);
   if (task.spec.input.pixels) facts.pixels = task.spec.input.normalization;
   return facts;
 }

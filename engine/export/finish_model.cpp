@@ -11,6 +11,7 @@
 #include "engine/edit/scaling.h"
 #include "engine/edit/tidy.h"
 #include "engine/edit/widen.h"
+#include "engine/format/front_end_entry.h"
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
 #include "engine/setup/names.h"
@@ -30,8 +31,9 @@ std::vector<Bounds> ranges_of(const std::vector<int>& tensors, const Graph& grap
   if (!std::ranges::all_of(tensors, [&](int tensor) { return known.contains(tensor); })) {
     require(task.train.dataset != nullptr, "8-bit activations need samples to calibrate on. Give some with {}",
             keys::data);
-    const std::vector<Bounds> measured = measure_ranges(
-        graph, tensors, for_written_file(task, task.train.some(kMostSamples)), task.machine.threads, progress);
+    const std::vector<Bounds> measured =
+        measure_ranges(graph, tensors, for_written_file(task, task.train.by_window().some(kMostSamples)),
+                       task.machine.threads, progress);
     for (size_t index = 0; index < tensors.size(); ++index) known[tensors[index]] = measured[index];
   }
   std::vector<Bounds> ranges;
@@ -108,7 +110,18 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
   if (!outputs.empty()) std::ranges::replace(outputs, task.original.graph().outputs[0], model.graph().outputs[0]);
   model.graph().outputs = outputs;
   retie_biases(model.graph(), original);
+  if (task.stream) {
+    require(precision == Precision::Same || (precision == Precision::Int8 && has_int8_activations(original)),
+            "a streaming model keeps its precision. Leave out {}", keys::precision);
+    // An output keeps its scale, as a variable's values must.
+    for (const Streaming::Variable& variable : task.stream->variables)
+      model.graph().outputs.push_back(variable.written);
+  }
   store_at_precision(model, task, original, precision, calibration, progress);
+  if (task.stream) {
+    model.graph().outputs.resize(outputs.size());
+    model.graph() = task.stream->restore(model.graph());
+  }
   remove_unused(model, original);
   if (!same_structure(model.graph(), original)) {
     // These list tensors or operators by index.
@@ -130,7 +143,12 @@ void describe_model(Model& model, const Task& task) {
       spec.input.pixels && spec.input.in_metadata && (rebuilt || !spec.trains() || !before.mean.empty());
   Description now = states_range ? range_to_describe(spec.input.normalization, before) : Description();
   if (spec.trains() || task.new_names) now.labels = labels_to_describe(task, before, rebuilt);
-  if (now != Description()) write_description(model, now);
+  const Settings front_end = front_end_of(spec.data);
+  now.sound = front_end.has(keys::front_end);
+  if (front_end[keys::front_end] == FrontEndKind::Waveform)
+    now.sample_rate = front_end[keys::sample_rate].value_or(0);
+  write_description(model, now);
+  if (now.sound && spec.trains()) write_front_end_entry(model, front_end);
 }
 
 void choose_self_test(const Task& task, Calibration& calibration) {

@@ -11,6 +11,7 @@
 #include "engine/data/labels.h"
 #include "engine/edit/weight_storage.h"
 #include "engine/format/c_array.h"
+#include "engine/format/front_end_entry.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
 #include "engine/format/pending_file.h"
@@ -18,6 +19,7 @@
 #include "engine/model/error.h"
 #include "engine/model/random.h"
 #include "engine/plan/arena.h"
+#include "engine/settings/keys.h"
 
 namespace hone {
 namespace {
@@ -138,6 +140,29 @@ void add_description(const Model& model, const FirmwareFacts& facts, Source& sou
   source.array("float", "pixel_offset", pixels.offset.size(), c_floats(pixels.offset));
 }
 
+double number_of(const Settings& settings, const Setting& setting) {
+  double value = 0;
+  parse(setting, settings.texts(setting), value);
+  return value;
+}
+
+void add_front_end(const Model& model, const FirmwareFacts& facts, Source& source) {
+  const Settings settings = facts.front_end.has(keys::front_end) ? facts.front_end : read_front_end_entry(model);
+  if (!settings.has(keys::front_end)) return;
+  source.comment("The front end that must make the input from sound. Frequencies are in Hz.");
+  for (const Setting* setting : settings.given()) {
+    const std::string name = c_identifier(std::string(setting->name));
+    if (const auto range = setting == &keys::band_range ? settings[keys::band_range] : std::nullopt) {
+      source.constant("float", "band_low", range->front());
+      source.constant("float", "band_high", range->back());
+    } else if (setting->type == Setting::Type::Integer || setting->type == Setting::Type::Real) {
+      source.constant(setting->type == Setting::Type::Real ? "double" : "int", name, number_of(settings, *setting));
+    } else {
+      source.constant("char* const", name, c_string(settings.text(*setting)));
+    }
+  }
+}
+
 /// Training samples where there are any, and else noise.
 void add_self_test(const Plan& plan, const FirmwareFacts& facts, Source& source) {
   if (!plan.obstacle.empty() || plan.graph.inputs.size() != 1) return;
@@ -199,6 +224,11 @@ std::vector<Path> write_firmware(const Model& model, const Path& output, const F
   add_resolver(model, source);
   add_ports(plan, source);
   add_description(model, facts, source);
+  add_front_end(model, facts, source);
+  if (const auto variables = std::ranges::count(graph.operations, "VAR_HANDLE", &Operation::type)) {
+    source.comment("The model streams. Give the interpreter tflite::MicroResourceVariables for so many.");
+    source.constant("int", "variable_count", variables);
+  }
   add_self_test(plan, facts, source);
   PendingFile declarations(header, to_bytes(source.header));
   write_file(output, to_bytes(source.body));

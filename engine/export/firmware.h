@@ -3,6 +3,7 @@
 #include "engine/data/transforms/normalization.h"
 #include "engine/format/file.h"
 #include "engine/model/model.h"
+#include "engine/settings/settings.h"
 
 namespace hone {
 
@@ -10,6 +11,7 @@ namespace hone {
 struct FirmwareFacts {
   std::vector<std::string> labels;
   Normalization pixels;
+  Settings front_end;
   std::vector<std::vector<float>> samples;  ///< For the self-test, as the model takes them.
 };
 

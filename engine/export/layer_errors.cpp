@@ -31,7 +31,7 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
     found.push_back(match->second);
   }
   if (layers.empty()) return {};
-  const Examples examples = task.scored().some(plan.macs > 50'000'000 ? 2 : 8);
+  const Examples examples = task.scored().by_window().some(plan.macs > 50'000'000 ? 2 : 8);
   const std::vector<float> exact = predict(trained, wanted, examples, 1);
   const std::vector<float> stored =
       predict(written, found, for_written_file(task, examples), 1, {}, Arithmetic::Integer);

@@ -8,6 +8,7 @@
 
 #include "engine/model/error.h"
 #include "engine/model/unpacked.h"
+#include "engine/settings/sound_keys.h"
 
 namespace hone {
 namespace {
@@ -123,13 +124,18 @@ bool mentions(const ModelMetadataT& metadata, const std::string& name) {
 
 /// Readers expect an entry for every input and output, and one that says what the tensor holds.
 void complete(std::vector<std::unique_ptr<TensorMetadataT>>& entries, const Graph& graph,
-              const std::vector<int>& tensors, bool inputs) {
+              const std::vector<int>& tensors, bool pictures, int sample_rate = 0) {
   while (entries.size() < tensors.size()) {
     const Tensor& tensor = graph.tensors[tensors[entries.size()]];
     TensorMetadataT& entry = *entries.emplace_back(std::make_unique<TensorMetadataT>());
     entry.name = tensor.name;
     entry.content = std::make_unique<ContentT>();
-    if (inputs && tensor.shape.size() == 4 && (tensor.shape.back() == 1 || tensor.shape.back() == 3)) {
+    if (sample_rate > 0 && entries.size() == 1) {
+      AudioPropertiesT audio;
+      audio.sample_rate = sample_rate;
+      audio.channels = 1;
+      entry.content->content_properties.Set(std::move(audio));
+    } else if (pictures && tensor.shape.size() == 4 && (tensor.shape.back() == 1 || tensor.shape.back() == 3)) {
       ImagePropertiesT image;
       image.color_space = tensor.shape.back() == 3 ? ColorSpaceType::RGB : ColorSpaceType::GRAYSCALE;
       entry.content->content_properties.Set(std::move(image));
@@ -201,6 +207,11 @@ Description read_description(const Model& model) {
   const auto* options =
       graph.input_tensor_metadata.empty() ? nullptr : find_normalisation(*graph.input_tensor_metadata[0]);
   if (options && is_usable(options->mean, options->std)) description = {options->mean, options->std};
+  const ContentT* content =
+      graph.input_tensor_metadata.empty() ? nullptr : graph.input_tensor_metadata[0]->content.get();
+  if (const AudioPropertiesT* audio = content ? content->content_properties.AsAudioProperties() : nullptr;
+      audio && audio->sample_rate >= keys::sample_rate.low && audio->sample_rate <= keys::sample_rate.high)
+    description.sample_rate = static_cast<int>(audio->sample_rate);
   if (!graph.output_tensor_metadata.empty()) {
     const Files& files = labelled_output(graph).associated_files;
     const auto labels = std::ranges::find_if(files, is_labels);
@@ -233,12 +244,12 @@ void write_description(Model& model, const Description& description) {
   auto metadata = unpack(model);
   if (!metadata) {
     metadata = std::make_unique<ModelMetadataT>();
-    metadata->min_parser_version = "1.0.0";
+    metadata->min_parser_version = description.sample_rate > 0 ? "1.3.0" : "1.0.0";
   }
   if (metadata->subgraph_metadata.empty())
     metadata->subgraph_metadata.push_back(std::make_unique<SubGraphMetadataT>());
   SubGraphMetadataT& first = *metadata->subgraph_metadata.front();
-  complete(first.input_tensor_metadata, graph, graph.inputs, true);
+  complete(first.input_tensor_metadata, graph, graph.inputs, !description.sound, description.sample_rate);
   complete(first.output_tensor_metadata, graph, graph.outputs, false);
   if (new_normalisation)
     set_normalisation(*first.input_tensor_metadata[0], graph.tensors[graph.inputs[0]].type, description);

@@ -12,7 +12,9 @@ namespace hone {
 struct Description {
   /// The input is (value - mean) / deviation. Each has one number, or one for every channel.
   std::vector<float> mean, deviation;
-  Bytes labels;  ///< The output's class names, one a line.
+  Bytes labels;         ///< The output's class names, one a line.
+  int sample_rate = 0;  ///< Of an input that is a waveform. It is written only with new labels.
+  bool sound = false;   ///< For writing: whether the input is made from sound, and so is no picture.
 
   bool operator==(const Description&) const = default;
 };

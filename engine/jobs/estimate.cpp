@@ -8,8 +8,8 @@ namespace hone {
 
 Estimate estimate(const Task& task) {
   const Training training = task.training();
-  const auto trained = static_cast<double>(training.train.size());
-  const auto validated = static_cast<double>(task.validation.size());
+  const auto trained = static_cast<double>(training.train.window_count());
+  const auto validated = static_cast<double>(task.validation.window_count());
   Estimate result;
   for (const Stage& stage : task.spec.recipe.stages) {
     const Plan plan = plan_stage(training, training.graph, stage);

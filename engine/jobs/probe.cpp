@@ -12,6 +12,7 @@ void sweep(const Task& task, const Progress& progress, RateProbe& probe) {
   constexpr int kSteps = 61;
   constexpr double kMemory = 0.8;
   Training training = task.training();
+  training.train = training.train.by_window();
   training.machine.cache_bytes = 0;
   // The rate is for a run that is given one, and so takes plain steps.
   Stage stage = training.recipe.stages.back();

@@ -49,10 +49,9 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
 Prediction predict_file(const Task& task, const Path& file) {
   DataRequest request = data_request(task);
   request.path = file;
-  Examples examples = all_samples(std::make_shared<const Dataset>(open_dataset(request)));
+  Examples examples = unlabelled_examples(task, open_dataset(request));
   require(examples.size() > 0, "{} holds no sample", file.string());
   examples.indices = {0};
-  examples.normalization = task.train.normalization;
   return answers_for(task, *task.problems.front(), examples).front();
 }
 

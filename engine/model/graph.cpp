@@ -1,5 +1,6 @@
 #include "engine/model/graph.h"
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 namespace hone {
@@ -13,7 +14,9 @@ std::vector<int> running_order(const Graph& graph) {
   std::vector<int> order(graph.operations.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) {
-    return graph.operations[index].after == kNone ? index : graph.operations[index].after;
+    // Among those that follow one operator, the one that was appended last is the nearest to it.
+    const int after = graph.operations[index].after;
+    return after == kNone ? std::pair(index, INT_MIN) : std::pair(after, -index);
   });
   return order;
 }

@@ -1,23 +1,13 @@
 #include "engine/ops/detection.h"
 
-#include <flatbuffers/flexbuffers.h>
-
 #include <cmath>
 
 #include "engine/model/error.h"
+#include "engine/ops/custom_options.h"
 #include "engine/ops/registry.h"
 
 namespace hone {
 namespace {
-
-/// The map points into `bytes`, an aligned copy.
-flexbuffers::Map option_map(const Operation& operation, std::vector<uint8_t>& bytes) {
-  bytes.assign(operation.custom_options.span().begin(), operation.custom_options.span().end());
-  std::vector<uint8_t> visited;
-  require(flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) && flexbuffers::GetRoot(bytes).IsMap(),
-          "its options are damaged");
-  return flexbuffers::GetRoot(bytes).AsMap();
-}
 
 class Detection : public Meaning {
  public:
@@ -96,11 +86,7 @@ Box BoxCoding::decode(const Anchor& anchor, const float* row, int64_t step) cons
 DetectionOptions read_detection_options(const Operation& operation) {
   std::vector<uint8_t> bytes;
   const flexbuffers::Map map = option_map(operation, bytes);
-  const auto count = [&](const char* key, int most) {
-    const int64_t value = map[key].AsInt64();
-    require(value >= 1 && value <= most, "its option {} is not from 1 to {}", key, most);
-    return static_cast<int>(value);
-  };
+  const auto count = [&](const char* key, int most) { return whole_option(map, key, 1, most); };
   DetectionOptions options{.classes = count("num_classes", kMaxElements)};
   options.coding.scales = {map["x_scale"].AsFloat(), map["y_scale"].AsFloat(), map["w_scale"].AsFloat(),
                            map["h_scale"].AsFloat()};

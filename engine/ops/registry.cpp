@@ -14,6 +14,7 @@ namespace hone {
 
 static Operators gather_operators() {
   Operators all;
+  HONE_FAMILY(audio);
   HONE_FAMILY(batch_norm);
   HONE_FAMILY(binary);
   HONE_FAMILY(combine);

@@ -29,11 +29,16 @@ class Fourier {
       if (i < reversed) std::swap(values[i * stride], values[reversed * stride]);
     }
     for (int half = 1; half < length_; half *= 2) {
-      for (int i = 0; i < length_; ++i) {
-        if (i & half) continue;
-        const Complex turned = values[(i + half) * stride] * roots_[size_t{1} * (i % half) * (length_ / half / 2)];
-        values[(i + half) * stride] = values[i * stride] - turned;
-        values[i * stride] += turned;
+      for (int offset = 0; offset < half; ++offset) {
+        const Complex root = roots_[size_t{1} * offset * (length_ / half / 2)];
+        for (int i = offset; i < length_; i += 2 * half) {
+          // std::complex would check each product for infinities.
+          const Complex odd = values[(i + half) * stride];
+          const Complex turned(odd.real() * root.real() - odd.imag() * root.imag(),
+                               odd.real() * root.imag() + odd.imag() * root.real());
+          values[(i + half) * stride] = values[i * stride] - turned;
+          values[i * stride] += turned;
+        }
       }
     }
   }

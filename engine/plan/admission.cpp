@@ -47,8 +47,7 @@ void check_sizes(const Node& node, const Meaning::Traits& traits) {
 std::string_view why_unknown(const Operation& operation) {
   const std::string& type = operation.type;
   if (operation.custom) return "it is a custom operator";
-  if (type == "IF" || type == "WHILE" || type == "CALL_ONCE") return "it is control flow";
-  if (type == "VAR_HANDLE" || type.ends_with("_VARIABLE")) return "it keeps streaming state between calls";
+  if (type == "IF" || type == "WHILE") return "it is control flow";
   return "it is not among Hone's operators";
 }
 

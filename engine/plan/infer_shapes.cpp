@@ -42,22 +42,10 @@ void record(Plan& plan, int index, const Meaning& meaning) {
   step.scalars = stored_inputs(plan, operation, traits.scalars);
 }
 
-/// The layers between a spectrum and its logarithm are a filter bank. Trained, they could give that a negative
-/// value.
-void freeze_filter_banks(Plan& plan) {
-  const std::vector<Operation>& operations = plan.graph.operations;
-  const std::vector<std::vector<int>> users = consumers(plan.graph);
-  for (int first = 0; first < std::ssize(operations); ++first) {
-    if (operations[first].type != "COMPLEX_ABS") continue;
-    constexpr size_t kLongest = 8;
-    std::vector<int> chain{first};
-    while (chain.size() < kLongest && plan.steps[chain.back()].support != Support::None &&
-           operations[chain.back()].type != "LOG" && !users[operations[chain.back()].outputs[0]].empty()) {
-      chain.push_back(users[operations[chain.back()].outputs[0]].front());
-    }
-    if (operations[chain.back()].type != "LOG") continue;
-    for (const int index : chain) plan.steps[index].weights.clear();
-  }
+bool concerns_variable(const Operation& operation) {
+  const std::string& type = operation.type;
+  return !operation.custom &&
+         (type == "CALL_ONCE" || type == "VAR_HANDLE" || type == "READ_VARIABLE" || type == "ASSIGN_VARIABLE");
 }
 
 void mark_input_scaling(Plan& plan) {
@@ -123,6 +111,11 @@ Meanings infer_shapes(Plan& plan) {
       for (const int tensor : operation.outputs) {
         require(!ready[tensor], "tensor \"{}\" has a value already", graph.tensors[tensor].name);
         ready[tensor] = true;
+      }
+      if (concerns_variable(operation)) {
+        step.support = Support::Forward;
+        step.stateful = true;
+        continue;
       }
       require(!dynamic || !rule, "the shape of its input is known only while the model runs");
       meanings[index] = admission.admit(index);

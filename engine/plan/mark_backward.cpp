@@ -32,10 +32,14 @@ void list_forward(Plan& plan) {
   std::ranges::reverse(order);
   for (const int index : order) {
     const Operation& operation = graph.operations[index];
-    const Step& step = plan.steps[index];
+    Step& step = plan.steps[index];
     const auto missing = [&](int tensor) { return wanted[tensor] && !given[tensor]; };
     if (step.folded || std::ranges::none_of(operation.outputs, missing)) continue;
     plan.forward.push_back(index);
+    if (step.stateful) {
+      step.support = Support::None;
+      step.reason = "it keeps state between calls, in a way that Hone cannot unroll over a window";
+    }
     if (step.support == Support::None) {
       plan.obstacle = fmt::format("Hone cannot run {}: {}{}", describe_operation(graph, index), step.reason,
                                   find_operator(operation.type) ? open_size_hint(plan) : "");

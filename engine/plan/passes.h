@@ -23,6 +23,12 @@ bool fold_constant(Plan& plan, int operation, const Meaning& meaning);
 /// so this walk calls pass 1 on each operator as it goes.
 Meanings infer_shapes(Plan& plan);
 
+/// Whether the operator computes a spectrum of sound.
+bool makes_spectrum(const Operation& operation);
+
+/// Part of pass 2: takes the weights from the operators of a front end for sound, so that they never train.
+void freeze_filter_banks(Plan& plan);
+
 /// 3. Lists the operators that the outputs need, the parameters, and the operators between those and the loss.
 void mark_backward(Plan& plan);
 

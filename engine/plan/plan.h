@@ -82,8 +82,11 @@ struct Step {
   Support support = Support::None;
   std::string reason;  ///< Why the support is None, to follow the operator's name.
   Category category = Category::Other;
-  bool folded = false;       ///< It was computed while planning.
-  bool view = false;         ///< Its output is its input under another shape, and costs nothing.
+  bool folded = false;  ///< It was computed while planning.
+  bool view = false;    ///< Its output is its input under another shape, and costs nothing.
+  /// It concerns a variable, and has no kernel: whoever runs the plan gives each variable as an input, and keeps
+  /// its next value. See edit/streaming.h.
+  bool stateful = false;
   bool simulated = false;    ///< Under Arithmetic::Integer: it has 8-bit operands, yet is computed in floats.
   std::vector<int> weights;  ///< Its input tensors that training can change.
   std::vector<int> scalars;  ///< Stored scalars, which become its weights only if the request names it.

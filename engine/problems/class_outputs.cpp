@@ -10,6 +10,7 @@
 #include "engine/edit/head.h"
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
+#include "engine/problems/no_word.h"
 
 namespace hone {
 namespace {
@@ -112,7 +113,8 @@ class ClassFitter {
       match();
       const OldClasses mode = may_edit_ ? decisions_.obey(keys::classes, decide()) : OldClasses::Keep;
       mode == OldClasses::Replace ? replace() : keep(mode == OldClasses::Extend);
-      if (numbered_ && labels_.empty()) spec_.names.clear();
+      if (numbered_ && labels_.empty() && !(mode == OldClasses::Replace && fitting_.given().sounds))
+        spec_.names.clear();
       fill_blank_names(spec_.names);
     }
     for (size_t index = 0; index < names_.size(); ++index) spec_.class_outputs[names_[index]] = outputs_[index];
@@ -176,6 +178,8 @@ class ClassFitter {
     if (gives_features() || (!describes_model() && missing() == 0 && highest() < std::ssize(labels_)))
       return Replace;
     if (unknown_) return std::ssize(names_) == count_ ? Keep : Replace;
+    // Spoken digits, in folders 0 to 9, are no outputs of a model whose classes have other names.
+    if (numbered_ && fitting_.given().sounds && !labels_.empty() && !map_) return Replace;
     // Numbers that go on from the model's last are new classes. A stray one is more likely a mistake.
     if (numbered_ && highest() >= count_ && highest() + 1 == std::ssize(names_) &&
         (detected_ || std::ranges::count(stored_classes(*fitting_.annotation()), highest()) != 1))
@@ -240,11 +244,11 @@ class ClassFitter {
         fmt::join(pairs, ","), keys::labels, keys::class_map);
   }
 
-  void warn_of_dropped_classes() {
+  void warn_of_dropped_classes(const Names& added) {
     if (decisions_.given().has(keys::classes) || !describes_model()) return;
     Names dropped;
     std::ranges::copy_if(labels_, std::back_inserter(dropped), [&](const std::string& label) {
-      return !label.empty() && find_label(names_, label) == kNone;
+      return !label.empty() && find_label(names_, label) == kNone && find_label(added, label) == kNone;
     });
     if (dropped.empty()) return;
     decisions_.warn("The tuned model no longer knows {} of its {} classes: {}. {} keeps their outputs.",
@@ -259,13 +263,16 @@ class ClassFitter {
     require(missing() == 0, "{} leaves {} of the data's classes without an output", keys::class_map, missing());
     require(listed || describes_model(), "{} has {}, and names neither the model's {} nor all the data's classes",
             keys::labels, count_of(labels_.size(), "name"), count_of(model_outputs_, "output"));
-    warn_of_dropped_classes();
+    const bool listens = fitting_.given().sounds && !listed && !map_;
+    const Names no_word = listens ? classes_for_no_word(names_, labels_) : Names();
+    warn_of_dropped_classes(no_word);
     if (!listed) labels_.clear();
     Names& classes = spec_.names = labels_;
     classes.resize(std::max<size_t>(labels_.size(), highest() + 1));
     for (size_t index = 0; index < names_.size(); ++index) {
       if (classes[outputs_[index]].empty()) classes[outputs_[index]] = names_[index];
     }
+    classes.insert(classes.end(), no_word.begin(), no_word.end());
     const auto count = static_cast<int>(classes.size());
     if (detected_ && !detected_->resizable) {
       require(count == count_, "this detector's last layers cannot be given other classes than its {}", count_);

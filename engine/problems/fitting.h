@@ -16,8 +16,9 @@ class Fitting {
     /// The training data, and then any separate validation data. Empty where targets play no part.
     std::vector<const Dataset*> datasets;
     KnownNames names;
-    bool photos = true;     ///< False if the samples are known not to be photos, also where targets play no part.
-    bool may_edit = false;  ///< Whether the model may get a new head.
+    bool photos = true;  ///< False if the samples are known not to be photos, also where targets play no part.
+    bool sounds = false;
+    bool may_edit = false;                ///< Whether the model may get a new head.
     const OutputSpec* earlier = nullptr;  ///< That of the run whose weights training starts from.
     /// A tensor's values in the untouched model, for these samples of the training data, back to back.
     std::function<std::vector<float>(int tensor, const std::vector<int>& samples)> run;

@@ -5,6 +5,7 @@
 
 #include "engine/format/anchors.h"
 #include "engine/model/fields.h"
+#include "engine/model/tensor.h"
 #include "engine/settings/choices.h"
 
 namespace hone {
@@ -37,12 +38,16 @@ struct OutputSpec {
   float weight = 1;                  ///< Of its loss, in the sum over the outputs.
   std::vector<float> class_weights;  ///< For training, by class or label. Empty: all 1.
 
+  // For sound: the outputs that get made-up samples, since the data has none for them.
+  int silence = kNone;
+  int unknown = kNone;
+
   // For boxes.
   std::optional<Anchors> anchors;  ///< Where the graph holds none.
   int max_detections = 0;          ///< 0: the model's own limit.
   std::vector<int> unboxed;        ///< The model's classes that the data says nothing of, and that are to be kept.
   HONE_FIELDS(problem, index, new_head, names, class_outputs, one_channel, reconstructs, loss, class_axis,
-              label_smoothing, weight, class_weights, anchors, max_detections, unboxed)
+              label_smoothing, weight, class_weights, anchors, max_detections, unboxed, silence, unknown)
 };
 
 }  // namespace hone

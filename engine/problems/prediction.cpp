@@ -11,7 +11,9 @@ std::vector<T> first_of(const std::vector<T>& values, ptrdiff_t most) {
 }
 
 struct Abridge {
-  Prediction operator()(const OneClass& one) const { return OneClass{one.index, one.confidence}; }
+  Prediction operator()(const OneClass& one) const {
+    return OneClass{one.index, one.confidence, {}, one.seconds, one.repeats};
+  }
   Prediction operator()(const Labels& labels) const { return Labels{first_of(labels.present, 4096)}; }
   Prediction operator()(const Values& values) const { return Values{first_of(values.values, 32)}; }
   Prediction operator()(const Mask& mask) const { return Mask{mask.shape}; }

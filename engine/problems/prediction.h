@@ -13,7 +13,15 @@ struct OneClass {
   int index = 0;
   float confidence = 1;              ///< The probability of that class.
   std::vector<float> probabilities;  ///< Of every class. Empty for a target.
+  float seconds = 0;                 ///< How long a trigger listened, if it heard a clip.
+  std::vector<float>
+      repeats;  ///< For each time after the first that it would fire, the cutoff below which it does.
 };
+
+/// Of two classes, the probability of the second.
+inline float share_of_second(const OneClass& answer) {
+  return answer.index == 1 ? answer.confidence : 1 - answer.confidence;
+}
 
 /// Any number of labels may hold at once.
 struct Labels {

@@ -56,13 +56,14 @@ void Problem::name_classes(size_t count) {
   for (const auto& [name, place] : spec_.class_outputs)
     require(place >= 0 && static_cast<size_t>(place) < count, "class \"{}\" has no output among the model's {}",
             name, count);
+  for (const int output : {spec_.silence, spec_.unknown})
+    require(output == kNone || static_cast<size_t>(output) < count, "the model has no output {}", output);
   while (classes_.size() < count) classes_.push_back(std::to_string(classes_.size()));
 }
 
 const Annotation& Problem::annotation_in(const Dataset& dataset) const {
   require(dataset.annotation(spec_.index) != nullptr,
-          "the data has no targets. Give them with {}, or put the photos in a folder for each class",
-          keys::targets);
+          "the data has no targets. Give them with {}, or put the files in a folder for each class", keys::targets);
   return *dataset.annotation(spec_.index);
 }
 

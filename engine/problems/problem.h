@@ -59,6 +59,8 @@ struct DetectorLayers {
   int features = kNone;          ///< A tensor that describes each place in the picture.
 };
 
+struct Course;
+
 /// One cell of a CSV file.
 struct Cell {
   std::string column;
@@ -104,6 +106,10 @@ class Problem {
                                OutputResult& /*counts*/) const {}
 
   virtual Prediction decode(const float* values) const = 0;
+  /// For a clip, whose windows or calls have been pooled into those values.
+  virtual Prediction decode_course(const Course& /*course*/, const float* pooled) const { return decode(pooled); }
+  /// Whether the output marks a moment, so that its peak stands for a clip, and not its mean.
+  virtual bool fires() const { return false; }
   virtual Prediction decode_target(const float* target) const = 0;
   virtual std::unique_ptr<Scorer> scorer() const = 0;
   /// The metric that picks the best epoch and stands for a run: "loss", or a share of which more is better.

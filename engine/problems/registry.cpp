@@ -14,6 +14,7 @@ static std::vector<ProblemKind> gather_problems() {
   std::vector<ProblemKind> kinds;
   HONE_PROBLEM(boxes);
   HONE_PROBLEM(masks);
+  HONE_PROBLEM(trigger);
   HONE_PROBLEM(classes);
   HONE_PROBLEM(labels);
   HONE_PROBLEM(values);

@@ -1,4 +1,5 @@
 #include "engine/problems/results.h"
+#include <fmt/format.h>
 #include <numeric>
 
 namespace hone {
@@ -7,6 +8,17 @@ double ClassResult::ap() const {
   return precisions.empty()
              ? NAN
              : std::reduce(precisions.begin(), precisions.end()) / static_cast<double>(precisions.size());
+}
+
+std::string describe_cutoff(const AtCutoff& at) {
+  std::vector<std::string> parts;
+  if (!std::isnan(at.recall)) parts.push_back(fmt::format("finds {:.1f}%", 100 * at.recall));
+  if (!std::isnan(at.false_accept_rate))
+    parts.push_back(fmt::format("accepts {:.1f}% of the others", 100 * at.false_accept_rate));
+  return fmt::format("it {}{}", fmt::join(parts, " and "),
+                     std::isnan(at.false_accepts_per_hour)
+                         ? ""
+                         : fmt::format(", or {:.1f} in an hour of them", at.false_accepts_per_hour));
 }
 
 ClassResult sum_of(const std::vector<ClassResult>& classes) {

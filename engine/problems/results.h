@@ -48,6 +48,17 @@ ClassResult sum_of(const std::vector<ClassResult>& classes);
 /// The mean of a measure over the classes for which it is a number.
 double mean_over(const std::vector<ClassResult>& classes, double (ClassResult::*measure)() const);
 
+/// What a trigger does if it fires above a score.
+struct AtCutoff {
+  double cutoff = 0;
+  double recall = 0;
+  double false_accept_rate = 0;       ///< The share of the other samples that pass.
+  double false_accepts_per_hour = 0;  ///< Of those samples, if they are clips.
+};
+
+/// As "it hears 95.0% and accepts 0.3% of the others, or 12 in an hour of them".
+std::string describe_cutoff(const AtCutoff& at);
+
 /// The results of one output of the model.
 struct OutputResult {
   Score score;
@@ -55,6 +66,8 @@ struct OutputResult {
   /// By true class, then predicted class; a pair that never occurs is left out. Empty unless each answer is one
   /// class.
   std::map<std::pair<int, int>, int64_t> confusion;
+  std::vector<AtCutoff> cutoffs;      ///< For a trigger: 0.01, 0.02 ... 0.99.
+  double other_hours = 0;             ///< For how long it heard what it must not fire for.
   std::vector<SampleResult> samples;  ///< Empty unless they were asked for.
 
   /// Adds to `classes`, which must have room, and to `confusion`.

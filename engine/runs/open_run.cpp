@@ -18,7 +18,7 @@ namespace {
 bool may_change(const Setting& setting) {
   constexpr const Setting* kFree[]{&keys::data,    &keys::targets,      &keys::val,       &keys::val_targets,
                                    &keys::test,    &keys::test_targets, &keys::keep_data, &keys::keep_targets,
-                                   &keys::decimal, &keys::threads,      &keys::cache_mb};
+                                   &keys::decimal, &keys::threads,      &keys::cache_mb,  &keys::background};
   return std::ranges::count(kFree, &setting) > 0;
 }
 

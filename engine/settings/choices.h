@@ -23,6 +23,16 @@ constexpr std::string_view names_of(Channels) { return "channels-last|channels-f
 enum class BoxFormat { Voc, Coco, Yolo };
 constexpr std::string_view names_of(BoxFormat) { return "voc|coco|yolo"; }
 
+enum class FrontEndKind { Mfcc, LogMel, Micro, Waveform };
+constexpr std::string_view names_of(FrontEndKind) { return "mfcc|log-mel|micro|waveform"; }
+
+enum class SpectrumKind { Magnitude, Power };
+constexpr std::string_view names_of(SpectrumKind) { return "magnitude|power"; }
+
+/// Where a short clip lies in the model's window.
+enum class ClipPlace { Centre, Start };
+constexpr std::string_view names_of(ClipPlace) { return "centre|start"; }
+
 /// What becomes of the classes that the model has.
 enum class OldClasses { Keep, Extend, Replace };
 constexpr std::string_view names_of(OldClasses) { return "keep|extend|replace"; }

@@ -61,6 +61,11 @@ class Decisions : public Remarks {
   void mark_obeyed(const Setting& setting);
   /// Takes over what a part of the job, such as a reader, has obeyed and chosen.
   void adopt(const Settings& chosen) { chosen_.overrule(chosen); }
+  /// Takes back the values that were chosen for these.
+  void forget(std::span<const Setting* const> settings) {
+    for (const Setting* setting : settings) chosen_.set(*setting, given_.text(*setting));
+  }
+
   /// Acts as if the user had given this value too.
   void assume(const Setting& setting, std::string text) { given_.set(setting, std::move(text)); }
 

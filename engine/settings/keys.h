@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "engine/settings/key.h"
+#include "engine/settings/sound_keys.h"
 
 namespace hone::keys {
 
@@ -16,8 +17,8 @@ inline constexpr Key<std::vector<Path>> data({
     .group = Data,
     .taken_by = commands::with_data,
     .title = "Data",
-    .help = "A folder per class, photos with boxes, a CSV table or list of photos, or .npz, .npy, IDX or .bin "
-            "arrays. May be repeated",
+    .help = "A folder per class, photos with boxes, labelled recordings, a CSV table or list of files, or .npz, "
+            ".npy, IDX or .bin arrays. May be repeated",
     .repeats = true,
 });
 inline constexpr Key<Words> targets({
@@ -150,7 +151,7 @@ inline constexpr Key<std::string> group({
     .taken_by = commands::with_data,
     .title = "Recording column",
     .help = "The column that names each row's recording or subject",
-    .concerns = "tables",
+    .concerns = "tables and lists of sounds",
 });
 inline constexpr Key<int> window({
     .name = "window",
@@ -201,17 +202,18 @@ inline constexpr Key<Channels> layout({
     .group = Data,
     .taken_by = commands::with_data,
     .title = "Layout",
-    .help = "Where the input has its channels",
-    .concerns = "pictures",
+    .help = "Where the input has its channels or, for sound, each frame's features",
+    .concerns = "pictures and frames of sound",
 });
 inline constexpr Key<Words> augment({
     .name = "augment",
     .group = Data,
     .taken_by = commands::training,
     .title = "Augmentation",
-    .help = "none, or any of flip, crop, zoom, rotate, turn, colour, erase, noise, shift, scale and mosaic, "
-            "between commas",
-    .pattern = "none|(?<one>flip|crop|zoom|rotate|turn|colour|erase|noise|shift|scale|mosaic)(,(?&one))*",
+    .help = "none, or any of flip, crop, zoom, rotate, turn, colour, erase, noise, shift, scale, mosaic, "
+            "speed, gain and mask, between commas",
+    .pattern =
+        "none|(?<one>flip|crop|zoom|rotate|turn|colour|erase|noise|shift|scale|mosaic|speed|gain|mask)(,(?&one))*",
 });
 inline constexpr Key<int> cache_mb({
     .name = "cache-mb",
@@ -260,6 +262,14 @@ inline constexpr Key<double> preserve({
     .high = 1000,
 });
 
+inline constexpr Key<std::string> positive({
+    .name = "positive",
+    .group = Model,
+    .taken_by = commands::with_data,
+    .title = "Positive class",
+    .help = "The one class that a model with a single output detects, such as a wake word",
+    .concerns = "models with a single output",
+});
 inline constexpr Key<int> max_detections({
     .name = "max-detections",
     .group = Model,
@@ -535,11 +545,24 @@ inline constexpr const Setting* kAll[]{&data,
                                        &resize,
                                        &colour,
                                        &layout,
+                                       &front_end,
+                                       &sample_rate,
+                                       &frame_ms,
+                                       &hop_ms,
+                                       &bands,
+                                       &band_range,
+                                       &coefficients,
+                                       &log_offset,
+                                       &spectrum,
+                                       &peak_normalize,
+                                       &clip_place,
+                                       &background,
                                        &augment,
                                        &cache_mb,
                                        &train,
                                        &classes,
                                        &class_map,
+                                       &positive,
                                        &preserve,
                                        &max_detections,
                                        &anchors,

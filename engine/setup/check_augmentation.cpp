@@ -118,7 +118,7 @@ bool pictures_have_no_up(const Task& task) {
 
 void drop_harmful_augmentation(Draft& draft, std::vector<std::string>& names) {
   const Examples& train = draft.train;
-  if (names.empty() || train.classes().empty()) return;
+  if (names.empty() || train.classes().empty() || train.dataset->sounds) return;
   const bool costly = compile(draft.original.graph(), {}).macs > 50'000'000;
   const std::vector<int> samples = samples_to_judge(train, 24, costly ? 72 : 144);
   if (samples.empty()) return;

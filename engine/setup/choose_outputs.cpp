@@ -24,19 +24,23 @@ std::vector<int> outputs_to_fit(const Draft& draft, TargetUse use) {
 Fitting::Given evidence_for(const Draft& draft, int position, int index, TargetUse use) {
   Fitting::Given given{.position = position, .index = index, .may_edit = draft.for_training && position == 0};
   given.photos = !draft.train.dataset || draft.train.dataset->form.photos;
+  given.sounds = draft.train.dataset && draft.train.dataset->sounds;
   if (use == TargetUse::Ignored) return given;
   given.datasets = {draft.train.dataset.get()};
   if (has_separate_validation(draft)) {
     given.datasets.push_back(draft.validation.dataset.get());
     require(!draft.train.dataset->annotation(index) || draft.validation.dataset->annotation(index),
-            "the validation data has no targets. Give them with {}, or put the photos in a folder for each class",
+            "the validation data has no targets. Give them with {}, or put the files in a folder for each class",
             keys::val_targets);
   }
   if (draft.earlier && position < std::ssize(draft.earlier->spec.outputs))
     given.earlier = &draft.earlier->spec.outputs[position];
   given.run = [&draft](int tensor, const std::vector<int>& samples) {
-    return predict(draft.original.graph(), {tensor},
-                   {draft.train.dataset, samples, {}, {}, draft.spec.input.normalization}, draft.machine.threads);
+    const Examples examples{.dataset = draft.train.dataset,
+                            .indices = samples,
+                            .normalization = draft.spec.input.normalization,
+                            .stream = draft.stream};
+    return predict(draft.original.graph(), {tensor}, examples, draft.machine.threads);
   };
   return given;
 }

@@ -24,7 +24,7 @@ bool is_near_chance(const Draft& draft) {
   constexpr size_t kMostSamples = 128;
   const double chance = 1 / static_cast<double>(draft.classes().size());
   const Score score = evaluate(draft.model.graph(), draft.train.some(kMostSamples), draft.machine.threads).score;
-  return !(score.accuracy() > chance + 0.1 * (1 - chance));
+  return !(score[draft.train.fires ? "mean_recall" : "accuracy"] > chance + 0.1 * (1 - chance));
 }
 
 /// A new class must take its ground from the old ones, so they are then held less firmly. So are they for samples
@@ -48,7 +48,7 @@ Protection choose_protection(Draft& draft) {
       fmt::format("{} of the model's {} classes have no training sample", absent.size(), draft.classes().size());
   if (untrained(draft.original) || draft.problems.size() > 1 || !draft.problems.front()->imitation()) {
     if (!absent.empty()) decisions.warn("{}, so it will unlearn them.", without);
-    return {};
+    return {.new_task = draft.train.fires && is_near_chance(draft)};
   }
   const bool near_chance = !head && is_near_chance(draft);
   // Absent classes may be worth keeping even where the model fails on the field's samples. But whoever sets the

@@ -29,29 +29,13 @@ std::vector<float> balancing_weights(const std::vector<int64_t>& counts) {
   return weights;
 }
 
-/// Tries a head on the frozen features both ways. False if the model has no head that can be solved.
-bool balancing_helps(Draft& draft, const std::vector<float>& weights) {
-  const Graph& graph = draft.model.graph();
-  if (untrained(draft.original) || !can_solve_head(graph, draft.problems, draft.train.size())) return false;
-  const Features* features = frozen_features(draft);
-  if (!features) return false;
-  OutputSpec spec = draft.spec.outputs.front();
-  const auto mean_recall = [&] {
-    const auto loss = make_problems({spec}, graph).front()->loss(true);
-    return solve_head({features, 1}, draft.training().train, *loss, draft.progress).held_out.score["mean_recall"];
-  };
-  const double plain = mean_recall();
-  spec.class_weights = weights;
-  return mean_recall() > plain;
-}
-
 bool balances_by_default(Draft& draft, const std::vector<int64_t>& counts) {
   const int64_t most = std::ranges::max(counts);
   int64_t fewest = most;
   for (const int64_t count : counts) fewest = count > 0 ? std::min(fewest, count) : fewest;
   if (most < 2 * fewest) return false;
   const bool balances =
-      !sets_optimizer(draft.decisions.given()) && balancing_helps(draft, balancing_weights(counts));
+      !sets_optimizer(draft.decisions.given()) && try_head(draft, balancing_weights(counts)) > try_head(draft, {});
   if (balances) {
     draft.decisions.record(keys::class_weights, "balanced");
     draft.decisions.note(
@@ -67,6 +51,19 @@ bool balances_by_default(Draft& draft, const std::vector<int64_t>& counts) {
 }
 
 }  // namespace
+
+double try_head(Draft& draft, const std::vector<float>& class_weights) {
+  const Graph& graph = draft.model.graph();
+  if (untrained(draft.original) || !can_solve_head(graph, draft.problems, draft.train.size())) return NAN;
+  const Features* features = frozen_features(draft);
+  if (!features) return NAN;
+  OutputSpec spec = draft.spec.outputs.front();
+  spec.class_weights = class_weights;
+  Examples examples = draft.train;
+  examples.turns = draft.spec.split.turns;
+  const auto loss = make_problems({spec}, graph).front()->loss(true);
+  return solve_head({features, 1}, examples, *loss, draft.progress).held_out.score["mean_recall"];
+}
 
 void choose_class_weights(Draft& draft) {
   const auto found =
@@ -88,9 +85,13 @@ void choose_class_weights(Draft& draft) {
   const bool boxes = targets.place == Targets::Place::Boxes;
   if (!targets.classes.empty() || boxes)
     report_classes(boxes ? "boxes" : "samples", problem.classes(), counts, draft.decisions);
-  const bool balanced = wanted.balanced || (!draft.decisions.given().has(keys::class_weights) &&
+  const bool balanced = wanted.balanced || (!problem.fires() && !draft.decisions.given().has(keys::class_weights) &&
                                             !targets.classes.empty() && balances_by_default(draft, counts));
   draft.spec.outputs[position].class_weights = balanced ? balancing_weights(counts) : wanted.numbers;
+  // Made-up samples are about as many as a class should have.
+  for (const int output : {problem.spec().silence, problem.spec().unknown}) {
+    if (balanced && output != kNone && counts[output] == 0) draft.spec.outputs[position].class_weights[output] = 1;
+  }
 }
 
 }  // namespace hone

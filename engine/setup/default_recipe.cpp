@@ -4,6 +4,7 @@
 #include "engine/edit/scaling.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/sound_recipe.h"
 #include "engine/setup/steps.h"
 
 namespace hone {
@@ -19,6 +20,7 @@ std::vector<std::string> usual_augmentation(const Draft& draft) {
   if (names.empty()) return names;
   if (draft.decisions.given()[keys::recipe] == Effort::Thorough)
     names.insert(names.end(), habits.thorough_augmentation.begin(), habits.thorough_augmentation.end());
+  if (!draft.train.dataset->form.picture) return names;
   if (draft.spec.split.few_groups > 0 || pictures_have_no_up(draft)) names.emplace_back("turn");
   return names;
 }
@@ -184,6 +186,7 @@ void choose_recipe(Draft& draft) {
                 decisions.obey(keys::keep, is_scored(draft) ? KeptEpoch::Best : KeptEpoch::Last) == KeptEpoch::Best,
             .blank_head = spec.has_new_head() && !draft.earlier,
             .folds = recipe.folds,
+            .made_up = count_made_up(draft),
             .tracks_agreement = protection.measured};
   // The scaling of the targets, where there is one, comes after the layers and is not trained.
   Graph layers = draft.model.graph();
@@ -193,6 +196,7 @@ void choose_recipe(Draft& draft) {
   recipe.stages =
       draft.layers() ? detector_stages(draft, plan, *draft.layers()) : default_stages(draft, plan, protection);
   for (Stage& stage : recipe.stages) obey_stage_settings(decisions, recipe, stage);
+  for (Stage& stage : recipe.stages) stage.echoes = count_echoes(draft, plan, stage);
   recipe.kept_by = choose_kept_by(draft);
   for (Stage& stage : recipe.stages) stage.keeps_latest &= recipe.kept_by != "loss";
   choose_augmentation(draft);

@@ -7,6 +7,7 @@
 #include "engine/edit/restore_norm.h"
 #include "engine/plan/passes.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/sound_recipe.h"
 #include "engine/setup/steps.h"
 #include "engine/train/convex_head.h"
 
@@ -42,6 +43,9 @@ class StageChooser {
       draft_.decisions.warn("{} lengthens nothing, since {} says how long to train.", keys::recipe.with("thorough"),
                             given_.has(keys::epochs) ? fmt::format("{}", keys::epochs) : keys::train.with("head"));
     if (protection_.strength > 0) return {rehearsing_stage()};
+    if (chosen_ != head_ && !layers_ && effort_ == Effort::Standard && !sets_optimizer(given_) &&
+        !shapes_steps(given_) && protection_.new_task && head_hears_enough(draft_, plan_))
+      chosen_ = head_;
     std::vector<Stage> stages = chosen_ == head_ ? std::vector{head_stage(true)} : head_and_body();
     const bool by_hand = layers_ || sets_optimizer(given_) || shapes_steps(given_) || given_.has(keys::keep);
     if (protection_.blends && is_scored(draft_) && !by_hand && !draft_.earlier) {
@@ -55,7 +59,7 @@ class StageChooser {
   }
 
  private:
-  int64_t steps_per_epoch() const { return (std::ssize(draft_.train) - 1) / draft_.spec.recipe.batch + 1; }
+  int64_t steps_per_epoch() const { return (draft_.train.window_count() - 1) / draft_.spec.recipe.batch + 1; }
 
   /// As many whole epochs as so many steps need, within the limits.
   int epochs_for(double steps, int least, int most) const {
@@ -65,7 +69,7 @@ class StageChooser {
 
   /// The same for the stage that takes most of the time, which the recipe lengthens or shortens.
   int main_epochs(double steps, int least, int most) const {
-    const double factor = effort_ == Effort::Thorough ? 3 : effort_ == Effort::Quick ? 0.25 : 1;
+    const double factor = length_ * (effort_ == Effort::Thorough ? 3 : effort_ == Effort::Quick ? 0.25 : 1);
     return epochs_for(factor * steps, static_cast<int>(std::ceil(factor * least)),
                       static_cast<int>(std::ceil(factor * most)));
   }
@@ -89,7 +93,7 @@ class StageChooser {
     constexpr int64_t kMostColumns = 600;
     constexpr int64_t kMostMacs = 50'000'000'000;
     const int64_t columns = std::min(kMostColumns, kMostMacs / (plan_.macs + 1));
-    const auto views = static_cast<int>(std::min<int64_t>(8, columns / std::ssize(draft_.train)));
+    const auto views = static_cast<int>(std::min<int64_t>(8, columns / draft_.train.window_count()));
     const int useful = views >= 4 ? views : 0;
     return {.name = "Head", .trainable = head_, .augment = useful > 0, .method = Method::Solve, .views = useful};
   }
@@ -97,7 +101,7 @@ class StageChooser {
   Stage head_stage(bool alone) const {
     const bool blank = draft_.spec.recipe.blank_head;
     if (blank && protection_.new_task && !sets_optimizer(given_) && !(alone && shapes_steps(given_)) &&
-        can_solve_head(draft_.model.graph(), draft_.problems, draft_.train.size()))
+        can_solve_head(draft_.model.graph(), draft_.problems, draft_.train.window_count()))
       return solved_stage();
     // Unless it is asked for, the head goes without augmentation, so that the layers before it run only once.
     return {.name = "Head",
@@ -178,6 +182,9 @@ class StageChooser {
   std::vector<Stage> head_and_body() {
     Stage head = head_stage(false);
     Stage body = normalized_stage().value_or(folded_stage());
+    // A head that is solved on plain clips fits their speakers too closely for small steps to undo.
+    if (draft_.train.dataset->sounds && body.norm_group == 0)
+      head = {.name = "Head", .trainable = head_, .epochs = epochs_for(100, 1, 10), .schedule = Schedule::Cosine};
     if (layers_ || draft_.earlier) return {body};
     if (const std::optional<int> epochs = draft_.decisions.obey(keys::epochs)) {
       const bool blank = draft_.spec.recipe.blank_head;
@@ -197,6 +204,7 @@ class StageChooser {
   std::vector<int> head_;
   bool from_nothing_;
   std::vector<int> chosen_;
+  double length_ = from_nothing_ || protection_.strength > 0 ? 1 : length_for_sound(draft_, plan_);
 };
 
 }  // namespace

@@ -60,6 +60,12 @@ Model choose_graph(Model model, const Focus& focus) {
   return model;
 }
 
+std::shared_ptr<const Streaming> take_window(Model& model) {
+  std::shared_ptr<const Streaming> stream = find_streaming(model);
+  if (stream) model.graph() = stream->window;
+  return stream;
+}
+
 void restore_graph(Model& model, const Model& file, const Focus& focus) {
   const int chosen = chosen_graph(file, focus);
   const Graph& stored = file.graphs[chosen];
@@ -98,7 +104,9 @@ void note_loss_tensors(const Graph& graph, const std::vector<int>& tensors, Deci
 
 Plan plan_without_data(const Model& model, const Settings& settings, int default_batch) {
   Decisions decisions(settings);
-  Graph graph = choose_graph(model, choose_focus(decisions)).graph();
+  Model chosen = choose_graph(model, choose_focus(decisions));
+  take_window(chosen);
+  Graph& graph = chosen.graph();
   if (settings.has(keys::loss_at)) graph.outputs = choose_loss_tensors(graph, decisions);
   return plan_training(graph, settings[keys::train].value_or("all"), settings[keys::batch].value_or(default_batch),
                        settings[keys::threads].value_or(default_threads()), settings[keys::loss]);

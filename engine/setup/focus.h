@@ -1,8 +1,9 @@
 // A file may hold several graphs, leave sizes open, or end in operators that pass no gradient. The rest of the
 // engine sees a model "in focus": the chosen graph is the first, its inputs have their sizes, and its outputs are
-// the tensors that losses attach to.
+// the tensors that losses attach to. A streaming graph is seen as its window.
 #pragma once
 
+#include "engine/edit/streaming.h"
 #include "engine/model/fields.h"
 #include "engine/model/model.h"
 #include "engine/plan/plan.h"
@@ -24,7 +25,10 @@ Focus choose_focus(Decisions& decisions);
 /// Makes the chosen graph the first, and sets its inputs' shapes. Its outputs stay those of the file.
 Model choose_graph(Model model, const Focus& focus);
 
-/// Undoes that, given the model as it was read.
+/// If that graph streams, gives the model the plain network over its window, and returns what that came from.
+std::shared_ptr<const Streaming> take_window(Model& model);
+
+/// Undoes choose_graph(), given the model as it was read.
 void restore_graph(Model& model, const Model& file, const Focus& focus);
 
 /// The tensors that the user named, or else those that Hone proposes.

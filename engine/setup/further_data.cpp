@@ -74,7 +74,7 @@ void load_test_data(Setup& setup, const Progress& progress, const Setup* lender)
   if (!setup.settings.has(keys::test)) return;
   Examples test = read_further(setup, {"test", keys::test, keys::test_targets, &Task::test}, progress, lender);
   require(!test.targets.empty(),
-          "the test data has no targets. Give them with {}, or put the photos in a folder for each class",
+          "the test data has no targets. Give them with {}, or put the files in a folder for each class",
           keys::test_targets);
   warn_of_seen_samples(setup, *test.dataset);
   setup.test = std::move(test);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/data/groups.h"
+#include "engine/data/sound/speakers.h"
 #include "engine/data/text.h"
 #include "engine/edit/new_model.h"
 #include "engine/model/error.h"
@@ -38,6 +39,20 @@ Dataset grouped_by_name(Dataset dataset, const std::string& pattern, Remarks& re
   return dataset;
 }
 
+void group_by_speaker(Dataset& dataset, const Examples& examples, Remarks& remarks) {
+  dataset.groups = find_speakers(dataset.sounds->clips(), examples.classes());
+  if (dataset.groups.empty()) {
+    return remarks.warn(
+        "The files' names show no speakers or recordings to keep apart. If one is on both sides of the "
+        "split, the score is too high for new ones. {} names them.",
+        keys::group_pattern);
+  }
+  remarks.note(
+      "The files' names show {} speakers or recordings, and each stays on one side of the split. {} overrules "
+      "that.",
+      std::ranges::max(dataset.groups) + 1, keys::group_pattern);
+}
+
 size_t count_present_classes(const Examples& examples) {
   std::set<int> present;
   for (const int sample : examples.indices)
@@ -58,6 +73,7 @@ const Features* frozen_features(Draft& draft) {
   const Examples all = [&] {
     Examples examples = all_samples(draft.train.dataset);
     examples.normalization = draft.train.normalization;
+    examples.stream = draft.stream;
     return examples;
   }();
   const Graph& graph = draft.model.graph();
@@ -82,6 +98,7 @@ Grouping group_samples(Draft& draft) {
   Dataset& dataset = grouping.dataset;
   if (const auto pattern = dataset.names.empty() ? std::nullopt : decisions.obey(keys::group_pattern))
     dataset = grouped_by_name(std::move(dataset), *pattern, decisions);
+  if (dataset.sounds && dataset.groups.empty()) group_by_speaker(dataset, train, decisions);
   // A table's windows have warnings of their own.
   if (!dataset.groups.empty() && dataset.rows.empty())
     grouping.too_few = count_if_too_few(dataset, train, kFewestNamed);

@@ -2,8 +2,14 @@
 
 #include <algorithm>
 #include "engine/data/merge.h"
+#include "engine/data/readers/tables/table_reader.h"
+#include "engine/data/sound/front_end.h"
+#include "engine/data/sound/recording.h"
 #include "engine/data/text.h"
+#include "engine/format/front_end_entry.h"
+#include "engine/format/metadata.h"
 #include "engine/model/error.h"
+#include "engine/plan/passes.h"
 #include "engine/problems/boxes/detector.h"
 #include "engine/setup/names.h"
 
@@ -58,6 +64,18 @@ Examples report_reading(std::shared_ptr<const Dataset> dataset, Decisions& decis
   return all_samples(std::move(dataset));
 }
 
+/// Arrays for a streaming model may hold whole windows, or one call after another.
+Dataset open_samples_or_calls(DataRequest request, const Progress& progress) {
+  try {
+    return open_dataset(request, progress);
+  } catch (const Error&) {
+    if (request.sound.call.empty() || is_directory(request.path) || is_sound(request.path) || is_text(request.path))
+      throw;
+  }
+  request.inputs.front().shape = request.sound.call;
+  return open_dataset(request, progress);
+}
+
 void obey_paths(Decisions& decisions, const Setting& paths, const Setting& targets) {
   decisions.mark_obeyed(paths);
   decisions.mark_obeyed(targets);
@@ -69,13 +87,23 @@ void obey_paths(Decisions& decisions, const Setting& paths, const Setting& targe
 
 }  // namespace
 
+Settings front_end_of(const DataSpec& data) {
+  return data.reading.only([&](const Setting& setting) {
+    return data.reading.has(keys::front_end) && std::ranges::count(front_end_settings(), &setting) > 0;
+  });
+}
+
 DataRequest data_request(const Task& task) {
-  const Model model = choose_graph(task.file, task.spec.focus);
+  Model model = choose_graph(task.file, task.spec.focus);
+  if (task.stream) model.graph() = task.stream->window;
   const Graph& graph = model.graph();
   require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output");
   const Plan plan = compile(graph, {});
   DataRequest request{.settings = task.spec.data.reading,
                       .detects = find_detector(plan).has_value(),
+                      .sound = {read_front_end_entry(model), read_description(model).sample_rate,
+                                std::ranges::any_of(graph.operations, makes_spectrum),
+                                task.stream ? task.stream->call_shape() : Shape()},
                       .preferred_features = task.spec.data.features,
                       .preferred_readers = task.spec.data.readers,
                       .cache_bytes = task.machine.cache_bytes};
@@ -92,7 +120,8 @@ std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector
   for (size_t part = 0; part < paths.size(); ++part) {
     request.path = paths[part];
     request.targets = targets.empty() ? "" : targets.size() == paths.size() ? targets[part] : targets.back();
-    parts.push_back(open_dataset(request, progress));
+    parts.push_back(open_samples_or_calls(request, progress));
+    request.sound.backgrounds.reset();
     request.preferred_features = parts.front().feature_names;
   }
   return std::make_shared<const Dataset>(merge_datasets(std::move(parts), paths));
@@ -107,6 +136,7 @@ void load_data(Setup& setup, Decisions& decisions, const Progress& progress, con
   const std::vector<Path> validation_paths = given[keys::val].value_or(std::vector<Path>());
   DataRequest request = data_request(setup);
   request.settings.overrule(given);
+  request.sound.backgrounds = given[keys::background];
   if (!validation_paths.empty()) request.cache_bytes /= 2;
   if (request.preferred_features.empty()) request.preferred_features = known_features(setup.model_path);
   setup.data_key = data_key(setup, request);
@@ -121,7 +151,9 @@ void load_data(Setup& setup, Decisions& decisions, const Progress& progress, con
   require(features.empty() || dataset.feature_names.empty() ||
               std::ranges::equal(features, dataset.feature_names, {}, folded, folded),
           "the run had other columns, {}. Give them with {}, or train again", list_of(features), keys::features);
+  if (dataset.sounds) decisions.mark_obeyed(keys::background);
   if (validation_paths.empty()) return;
+  request.sound.backgrounds.reset();
   request.preferred_features = dataset.feature_names;
   // A table's target columns serve for both files.
   const bool columns = !dataset.target_names.empty() && !given.has(keys::val_targets);
@@ -130,6 +162,8 @@ void load_data(Setup& setup, Decisions& decisions, const Progress& progress, con
                           : read_paths(request, validation_paths,
                                        given.texts(columns ? keys::targets : keys::val_targets), progress),
                      decisions);
+  require(!setup.validation.dataset->sounds == !dataset.sounds, "only one of {} and {} is sound", keys::data,
+          keys::val);
   require(setup.validation.dataset->form.pixels == dataset.form.pixels,
           "one of {} and {} holds pixels of 0 to 255, and the other does not. Store both the same way", keys::data,
           keys::val);

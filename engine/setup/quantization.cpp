@@ -49,6 +49,8 @@ void prepare_quantization(Task& task) {
               (!wide_head && !has_16_bits(original.tensors[original.outputs[0]])),
           "Hone cannot make a new head with 16-bit activations. Use {}, or {}", keys::classes.with("keep"),
           keys::precision.with("float32"));
+  require(!task.stream || spec.precision == Precision::Same || (stays_quantized && has_int8_activations(original)),
+          "a streaming model keeps its precision. Leave out {}", keys::precision);
   const bool converts = spec.precision == Precision::Int8 && !has_int8_activations(original);
   task.storage.clear();
   // A first layer that has yet to absorb the standardization would be rounded as other values than will be stored.
@@ -69,10 +71,12 @@ static std::string describe_clipping(const Task& task, const Examples& examples,
   const Graph& graph = task.original.graph();
   const Tensor* input = examples.dataset ? quantized_input(graph) : nullptr;
   const auto range = input ? real_range(*input) : std::nullopt;
-  if (!range) return "";
+  // The firmware clamps a front end's values in the same way.
+  if (!range || examples.dataset->sounds) return "";
   const float step = input->quantization.scales[0];
   std::vector<float> sample(elements(examples.dataset->inputs->shape()));
-  const Eigen::Map<const Eigen::ArrayXf> values(sample.data(), elements(graph.tensors[graph.inputs[0]].shape));
+  const Eigen::Map<const Eigen::ArrayXf> values(
+      sample.data(), std::min(std::ssize(sample), elements(graph.tensors[graph.inputs[0]].shape)));
   const std::vector<int> samples = some_of(examples.indices, 1 + (1 << 21) / sample.size());
   double share = 0;
   Bounds found{INFINITY, -INFINITY};

@@ -21,6 +21,9 @@ struct DataSpec {
   HONE_FIELDS(readers, reading, features, edits, hash)
 };
 
+/// The settings among those of the reading that say what its front end computes. Empty unless the data is sound.
+Settings front_end_of(const DataSpec& data);
+
 struct SplitSpec {
   std::vector<int> set_aside;  ///< The samples of the data that validate, ascending.
   std::vector<int> left_out;   ///< Those that neither validate nor train, ascending.

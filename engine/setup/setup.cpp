@@ -10,6 +10,7 @@
 #include "engine/setup/names.h"
 #include "engine/setup/quantization.h"
 #include "engine/setup/steps.h"
+#include "engine/train/clips.h"
 
 namespace hone {
 namespace {
@@ -51,6 +52,10 @@ void accept_idle_values(Decisions& decisions) {
   }
 }
 
+std::string why_unrunnable(const Task& task) {
+  return (task.stream ? plan_call(*task.stream, task.model.graph(), {}) : compile(task.model.graph(), {})).obstacle;
+}
+
 void obey_test_data(Decisions& decisions) {
   if (decisions.obey(keys::test)) decisions.mark_obeyed(keys::test_targets);
 }
@@ -72,7 +77,11 @@ Setup finish_draft(Draft& draft) {
 void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const Setup* lender) {
   draft.progress = progress;
   draft.lender = lender;
-  if (draft.earlier) draft.spec.data.features = draft.earlier->spec.data.features;
+  if (draft.earlier) {
+    const DataSpec& before = draft.earlier->spec.data;
+    draft.spec.data.features = before.features;
+    if (!draft.decisions.given().has(keys::front_end)) draft.spec.data.reading = front_end_of(before);
+  }
   load_data(draft, draft.decisions, progress, lender);
   const Dataset& dataset = *draft.train.dataset;
   draft.spec.data = {.readers = dataset.readers,
@@ -82,6 +91,7 @@ void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const S
   const std::vector<KnownNames> names = gather_names(draft);
   choose_input_range(draft, names.front());
   choose_outputs(draft, names, targets);
+  check_front_end(draft, names.front());
   note_loss_tensors(choose_graph(draft.file, draft.spec.focus).graph(), draft.spec.focus.outputs, draft.decisions);
 }
 
@@ -110,7 +120,9 @@ Setup set_up_training(const Settings& settings, const Progress& progress, const 
   if (earlier) decisions.mark_obeyed(keys::start_from);
   focus_on_losses(draft);
   adopt_circle_plus(draft);
-  const std::string obstacle = why_untrainable(draft.model.graph());
+  const std::string obstacle = draft.stream && !draft.stream->obstacle.empty()
+                                   ? draft.stream->obstacle
+                                   : why_untrainable(draft.model.graph());
   require(obstacle.empty(), "{} cannot be trained: {}", settings.model.string(), obstacle);
   draft.spec.precision = decisions.obey(keys::precision).value_or(Precision::Same);
   draft.spec.circle_plus = decisions.obey(keys::circle_plus).value_or(false);
@@ -134,10 +146,9 @@ Setup set_up_scoring(const Settings& settings, TargetUse targets, const Progress
                      const std::vector<const Setting*>& obeyed_elsewhere) {
   Draft draft = begin_draft(settings);
   for (const Setting* setting : obeyed_elsewhere) draft.decisions.mark_obeyed(*setting);
-  if (targets != TargetUse::Ignored || settings.has(keys::loss_at) ||
-      !compile(draft.model.graph(), {}).obstacle.empty())
+  if (targets != TargetUse::Ignored || settings.has(keys::loss_at) || !why_unrunnable(draft).empty())
     focus_on_losses(draft);
-  const std::string obstacle = compile(draft.model.graph(), {}).obstacle;
+  const std::string obstacle = why_unrunnable(draft);
   require(obstacle.empty(), "{}: {}", settings.model.string(), obstacle);
   obey_test_data(draft.decisions);
   draft.arithmetic = Arithmetic::Integer;

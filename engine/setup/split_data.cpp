@@ -51,7 +51,11 @@ int count_folds(const Draft& draft, const Grouping& grouping, const std::vector<
   for (const auto& [number, counts] : sizes) unscorable += counts.size() == 1 ? counts.front() : 0;
   if (4 * unscorable > train.size()) return 0;
   // Each fold is a whole run, so where the samples are many there are only two.
-  const int folds = train.size() < kEnoughSamples ? 3 : 2;
+  // Each further speaker teaches much, though, so a few of them are held out one at a time.
+  const bool few_speakers = train.dataset->sounds && grouping.too_few > 0;
+  const int folds = few_speakers                    ? std::clamp(static_cast<int>(groups.size()), 2, 4)
+                    : train.size() < kEnoughSamples ? 3
+                                                    : 2;
   return std::ssize(groups) >= folds ? folds : 0;
 }
 

@@ -32,6 +32,9 @@ void obey_input_range(Draft& draft);
 /// Fits a problem to each output that has targets or, with Ignored, to every output. Binds the examples to them.
 void choose_outputs(Draft& draft, const std::vector<KnownNames>& names, TargetUse targets);
 
+/// Says what front end hears the clips. Where the model knows their classes, tries it, and mends a wrong guess.
+void check_front_end(Draft& draft, const KnownNames& names);
+
 /// Measures Task::features, unless the draft or its lender has them. Null if they are too many.
 const Features* frozen_features(Draft& draft);
 
@@ -46,6 +49,10 @@ void split_data(Draft& draft);
 
 /// Standardizes a table for a new model: as the earlier run did, if there is one, and else by its training rows.
 void standardize(Draft& draft);
+
+/// The mean recall, out of fold, of a head that is solved on the frozen features with these class weights. Not a
+/// number if the model has no head that can be solved.
+double try_head(Draft& draft, const std::vector<float>& class_weights);
 
 /// Also reports how the classes are represented.
 void choose_class_weights(Draft& draft);

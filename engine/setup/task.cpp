@@ -7,12 +7,12 @@
 #include "engine/plan/selection.h"
 #include "engine/setup/quantization.h"
 #include "engine/train/holding.h"
+#include "engine/train/made_up_sounds.h"
 
 namespace hone {
 namespace {
 
-Model in_focus(const Model& file, const RunSpec& spec) {
-  Model model = choose_graph(file, spec.focus);
+Model in_focus(Model model, const RunSpec& spec) {
   Graph& graph = model.graph();
   for (const int tensor : spec.focus.outputs)
     require(static_cast<size_t>(tensor) < graph.tensors.size(), "the model has no tensor {}", tensor);
@@ -38,7 +38,9 @@ void scale_targets(Graph& graph, const Normalization& scaling) {
 void assemble(Task& task) {
   const RunSpec& spec = task.spec;
   const std::optional<Standardization>& standardization = spec.input.standardization;
-  task.model = task.original = in_focus(task.file, spec);
+  Model chosen = choose_graph(task.file, spec.focus);
+  task.stream = take_window(chosen);
+  task.model = task.original = in_focus(std::move(chosen), spec);
   if (spec.trains()) untie_biases(task.model.graph());
   if (const std::optional<NewHead> head = spec.outputs.empty() ? std::nullopt : spec.outputs.front().new_head)
     problem_kind(spec.outputs.front().problem).replace_head(task.model, *head);
@@ -48,11 +50,14 @@ void assemble(Task& task) {
   task.problems = make_problems(spec.outputs, task.model.graph());
   require(!spec.recipe.tracks_agreement || task.problems.empty() || task.problems.front()->imitation(),
           "the run compares classes with the untouched model's, but has no classifier");
-  require(spec.recipe.folds == 0 || task.problems.empty() || task.headline() == "accuracy",
+  require(spec.recipe.folds == 0 || task.problems.empty() || task.headline() == "accuracy" ||
+              task.problems.front()->fires(),
           "the run has folds, but no classifier");
   if (spec.trains()) prepare_quantization(task);
   for (Examples* examples : {&task.train, &task.validation, &task.test, &task.old, &task.old_validation}) {
     examples->normalization = standardization ? standardization->features : spec.input.normalization;
+    examples->stream = task.stream;
+    examples->fires = !task.problems.empty() && task.problems.front()->fires();
     if (!examples->targets.empty()) examples->problems = task.problems;
   }
 }
@@ -63,6 +68,8 @@ Training Task::training() const {
   training.train.turns = spec.split.turns;
   if (spec.recipe.clutter > 0)
     training.train = with_counterexamples(train, old, spec.recipe.clutter, spec.recipe.seed);
+  if (spec.recipe.made_up > 0)
+    training.train = with_made_up_sounds(training.train, spec.recipe.made_up, spec.recipe.seed);
   if (!start) training.features = features;
   if (!spec.recipe.tracks_agreement) return training;
   training.untouched = original.graph();
@@ -71,6 +78,14 @@ Training Task::training() const {
       choose_objective(compile(training.untouched, {}), first.loss, first.class_axis, training.untouched.outputs[0])
           .tensor;
   return training;
+}
+
+Examples unlabelled_examples(const Task& task, Dataset dataset) {
+  Examples examples = all_samples(std::make_shared<const Dataset>(std::move(dataset)));
+  examples.normalization = task.train.normalization;
+  examples.stream = task.stream;
+  examples.fires = task.train.fires;
+  return examples;
 }
 
 Examples for_written_file(const Task& task, Examples examples) {

@@ -22,8 +22,9 @@ struct Task {
   /// What is trained, before any training: the original with untied biases and perhaps a new head. Its operators
   /// keep their indices.
   Model model;
-  Problems problems;                   ///< One for each of the spec's outputs.
-  std::vector<WeightStorage> storage;  ///< How the written file holds the filters, where that is in 8 bits.
+  std::shared_ptr<const Streaming> stream;  ///< If the file streams. Those two then have its window.
+  Problems problems;                        ///< One for each of the spec's outputs.
+  std::vector<WeightStorage> storage;       ///< How the written file holds the filters, where that is in 8 bits.
 
   std::optional<Graph> start;                ///< The graph of `model` with an earlier run's weights, to start from.
   Examples train;                            ///< Its dataset is null if the task has no data.
@@ -49,6 +50,9 @@ struct Task {
 /// Makes the members that follow from the spec and the file, and gives the examples their problems and
 /// normalization. Throws if the spec does not fit the file.
 void assemble(Task& task);
+
+/// All samples of other data, as the task's model takes them.
+Examples unlabelled_examples(const Task& task, Dataset dataset);
 
 /// The examples as the written file takes them: without the standardization that it has absorbed.
 Examples for_written_file(const Task& task, Examples examples);

@@ -93,11 +93,15 @@ Curves load_curves(const stored::CheckpointT& file) {
 
 void store_answers(const std::vector<std::vector<SampleResult>>& epochs, stored::CheckpointT& file) {
   for (const std::vector<SampleResult>& epoch : epochs) {
-    auto& answers = file.out_of_fold.emplace_back(std::make_unique<stored::AnswersT>())->answers;
+    stored::AnswersT& own = *file.out_of_fold.emplace_back(std::make_unique<stored::AnswersT>());
     for (const SampleResult& result : epoch) {
       const auto& predicted = std::get<OneClass>(result.predicted);
-      answers.emplace_back(result.sample, std::get<OneClass>(result.truth).index, predicted.index,
-                           predicted.confidence, result.loss);
+      own.answers.emplace_back(result.sample, std::get<OneClass>(result.truth).index, predicted.index,
+                               predicted.confidence, result.loss);
+      if (predicted.seconds == 0) continue;
+      own.seconds.push_back(predicted.seconds);
+      own.repeat_counts.push_back(predicted.repeats.size());
+      own.repeats.insert(own.repeats.end(), predicted.repeats.begin(), predicted.repeats.end());
     }
   }
 }
@@ -111,6 +115,15 @@ std::vector<std::vector<SampleResult>> load_answers(const stored::CheckpointT& f
                          .loss = answer.loss(),
                          .truth = OneClass{answer.truth()},
                          .predicted = OneClass{answer.predicted(), answer.confidence()}});
+    }
+    std::span<const float> repeats = epoch->repeats;
+    for (size_t place = 0; place < std::min({results.size(), epoch->seconds.size(), epoch->repeat_counts.size()});
+         ++place) {
+      auto& answer = std::get<OneClass>(results[place].predicted);
+      const std::span own = repeats.first(std::min<size_t>(epoch->repeat_counts[place], repeats.size()));
+      answer.seconds = epoch->seconds[place];
+      answer.repeats.assign(own.begin(), own.end());
+      repeats = repeats.subspan(own.size());
     }
   }
   return epochs;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/kernels/threads.h"
+#include "engine/model/error.h"
+#include "engine/train/clips.h"
 #include "engine/train/feed.h"
 
 namespace hone {
@@ -16,7 +18,8 @@ OutputResult finish_scoring(Scorer& scorer, const Tally& tally, std::vector<Samp
   return result;
 }
 
-Evaluator::Evaluator(const Problems& problems, const Plan& plan, bool keep_samples) : keep_samples_(keep_samples) {
+Evaluator::Evaluator(const Problems& problems, const Plan& plan, bool keep_samples)
+    : pooling_(plan, problems.front()->fires()), keep_samples_(keep_samples) {
   // A sample's outputs are the first prediction, and then the tensor that each loss reads.
   int64_t values_at = stored_floats(plan, plan.request.outputs.front());
   int64_t target_at = 0;
@@ -56,6 +59,23 @@ void Evaluator::add(const Batch& batch, std::span<const int> samples) {
   }
 }
 
+void Evaluator::add(const Examples& examples, int sample, const Course& course) {
+  Output& output = outputs_.front();
+  const Problem& problem = *output.problem;
+  std::vector<float> pooled(course.width);
+  pooling_(course, pooled);
+  std::vector<float> target(problem.target_size());
+  examples.read(sample, std::nullopt, {}, target);
+  std::vector<float> scratch(output.loss->scratch_size());
+  const float* values = pooled.data() + output.values_at;
+  const SampleLoss loss = (*output.loss)(values, target.data(), nullptr, 0, scratch.data());
+  const Prediction truth = problem.decode_target(target.data());
+  const Prediction predicted = problem.decode_course(course, values);
+  const float merit = output.scorer->add(truth, predicted);
+  for (Tally* tally : {&total_, &output.tally}) tally->add(problem.fires() ? SampleLoss{loss.loss, merit} : loss);
+  if (keep_samples_) output.samples.push_back({sample, loss.loss, merit, abridged(truth), abridged(predicted)});
+}
+
 Evaluation Evaluator::finish() {
   Evaluation evaluation{.samples = samples()};
   for (Output& output : outputs_)
@@ -72,14 +92,25 @@ int inference_batch(const Graph& graph, size_t samples, int threads) {
   return static_cast<int>(std::clamp<int64_t>(static_cast<int64_t>(samples), 1, each * threads));
 }
 
+Evaluation evaluate_clips(const Plan& plan, const Examples& clips, const Feed& windows, const Progress& progress) {
+  require(clips.problems.size() == 1, "clips and calls can be scored at only one output");
+  Evaluator evaluator(clips.problems, plan, true);
+  each_course(plan, clips, windows, [&](int sample, const Course& course) {
+    evaluator.add(clips, sample, course);
+    if (progress) progress("Scoring", evaluator.samples(), clips.size());
+  });
+  return evaluator.finish();
+}
+
 Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
                     Arithmetic arithmetic) {
   if (examples.size() == 0 || examples.problems.empty()) return {};
-  Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
+  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), threads),
                                     .threads = threads,
                                     .objective = joint_objective(examples.problems),
-                                    .arithmetic = arithmetic}),
-                    losses_of(examples.problems, false));
+                                    .arithmetic = arithmetic});
+  if (has_courses(examples)) return evaluate_clips(plan, examples, Feed(examples.by_window()), progress);
+  Executor executor(plan, losses_of(examples.problems, false));
   Batch batch(executor.plan(), true);
   Evaluator evaluator(examples.problems, executor.plan(), true);
   Feed(examples).each_batch(batch, [&](std::span<const int> samples) {
@@ -93,13 +124,23 @@ Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, c
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
                            int threads, const Progress& progress, Arithmetic arithmetic,
                            const std::optional<Random>& random) {
-  Executor executor(compile(graph, {.batch = inference_batch(graph, examples.size(), threads),
+  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), threads),
                                     .threads = threads,
                                     .outputs = tensors,
-                                    .arithmetic = arithmetic}));
-  Batch batch(executor.plan(), true);
+                                    .arithmetic = arithmetic});
   std::vector<float> outputs;
   size_t done = 0;
+  if (has_courses(examples)) {
+    const Pooling pooling(plan, examples.fires);
+    each_course(plan, examples, Feed(examples.by_window()), [&](int, const Course& course) {
+      outputs.resize(outputs.size() + course.width);
+      pooling(course, std::span(outputs).last(course.width));
+      if (progress) progress("Predicting", ++done, examples.size());
+    });
+    return outputs;
+  }
+  Executor executor(plan);
+  Batch batch(plan, true);
   Feed(examples).each_batch(
       batch,
       [&](std::span<const int> samples) {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "engine/model/progress.h"
+#include "engine/problems/course.h"
 #include "engine/train/examples.h"
 #include "engine/train/tally.h"
 
 namespace hone {
+
+class Feed;
 
 struct Evaluation {
   size_t samples = 0;
@@ -23,6 +26,8 @@ class Evaluator {
 
   /// `samples` are the batch's, as indices into the dataset.
   void add(const Batch& batch, std::span<const int> samples);
+  /// In place of that, for the outputs of one clip. `examples` has its target.
+  void add(const Examples& examples, int sample, const Course& course);
   size_t samples() const { return total_.samples; }
   Evaluation finish();
 
@@ -38,15 +43,20 @@ class Evaluator {
   };
 
   std::vector<Output> outputs_;
+  Pooling pooling_;
   Tally total_;
   bool keep_samples_;
 };
+
+/// For examples that have courses: see clips.h. The plan has the problems' joint objective.
+Evaluation evaluate_clips(const Plan& plan, const Examples& clips, const Feed& windows, const Progress& progress);
 
 /// The examples' problems must have been made for this graph, or for one that differs only in its weights.
 Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress = {},
                     Arithmetic arithmetic = Arithmetic::Float);
 
-/// The values of `tensors` for each example, back to back. With `random`, the examples are augmented.
+/// The values of `tensors` for each example, back to back. Those of a clip are pooled. With `random`, the examples
+/// are augmented.
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
                            int threads, const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float,
                            const std::optional<Random>& random = {});

@@ -4,6 +4,7 @@
 
 #include "engine/data/boxes.h"
 #include "engine/data/readers/reading.h"
+#include "engine/data/sound/sounds.h"
 #include "engine/data/split.h"
 
 namespace hone {
@@ -20,7 +21,43 @@ Examples Examples::some(size_t most) const {
   return examples;
 }
 
-void Examples::augment(Sample sample, const Random& random) const {
+int64_t Examples::window_count() const {
+  if (!dataset || !dataset->has_clips()) return std::ssize(indices);
+  int64_t count = 0;
+  for (const int clip : indices) count += dataset->sounds->window_count(clip);
+  return count;
+}
+
+Examples Examples::by_window() const {
+  if (!dataset || !dataset->has_clips()) return *this;
+  const Sounds& sounds = *dataset->sounds;
+  Examples windows = *this;
+  windows.dataset = std::make_shared<const Dataset>(windows_of(*dataset));
+  windows.augmentation = Augmentation(augmentation.names(), *windows.dataset);
+  windows.indices.clear();
+  for (const int clip : indices) {
+    for (int window = sounds.first_window(clip); window < sounds.first_window(clip + 1); ++window)
+      windows.indices.push_back(window);
+  }
+  std::vector<int> owners;
+  for (const Window& window : sounds.windows()) owners.push_back(window.clip);
+  const auto spread = [&](const std::vector<int>& by_clip) {
+    std::vector<int> by_window(by_clip.empty() ? 0 : owners.size());
+    for (size_t window = 0; window < by_window.size(); ++window) by_window[window] = by_clip[owners[window]];
+    return by_window;
+  };
+  windows.turns = spread(turns);
+  for (Targets& own : windows.targets) {
+    own.classes = spread(own.classes);
+    if (own.values) own.values = pick_samples(own.values, owners);
+  }
+  return windows;
+}
+
+void Examples::augment(int index, Sample sample, const Random& random) const {
+  sample.index = index;
+  sample.anywhere = fires && !classes().empty() && classes()[index] == 0;
+  if (lasting) sample.lasting = lasting->fork(index);
   sample.another = [this](Random& stream, std::span<float> input) {
     const int other = indices[stream.next() % indices.size()];
     dataset->inputs->read(other, input);
@@ -31,8 +68,8 @@ void Examples::augment(Sample sample, const Random& random) const {
 }
 
 void Examples::read_plain(int index, const std::optional<Random>& random, std::span<float> input) const {
-  dataset->inputs->read(index, input);
-  if (random) augment({input}, *random);
+  if (!random || !augmentation.remakes()) dataset->inputs->read(index, input);
+  if (random) augment(index, {input}, *random);
 }
 
 Prediction Examples::truth(size_t output, int index, const std::optional<Random>& random) const {
@@ -63,10 +100,10 @@ void Examples::read(int index, const std::optional<Random>& random, std::span<fl
     masks.push_back({annotation, shape[0], shape[1]});
   }
   if (!input.empty()) {
-    dataset->inputs->read(index, input);
+    if (!random || !augmentation.remakes()) dataset->inputs->read(index, input);
     const bool boxed = random && outputs > 0 && targets.front().place == Targets::Place::Boxes;
     Boxes boxes = boxed ? unpack_boxes(annotations.front().data()) : Boxes();
-    if (random) augment({input, masks, boxed ? &boxes : nullptr}, *random);
+    if (random) augment(index, {input, masks, boxed ? &boxes : nullptr}, *random);
     if (boxed) pack_boxes(boxes, annotations.front());
     normalize(normalization, input);
   }

@@ -4,6 +4,7 @@
 
 #include "engine/data/transforms/normalization.h"
 #include "engine/data/transforms/transform.h"
+#include "engine/edit/streaming.h"
 #include "engine/problems/problem.h"
 
 namespace hone {
@@ -20,6 +21,10 @@ struct Examples {
   /// unless something cross-validates.
   std::vector<int> turns;
 
+  std::shared_ptr<const Streaming> stream;  ///< If the model streams.
+  bool fires = false;                       ///< Problem::fires() of its first output.
+  std::optional<Random> lasting;            ///< From which Sample::lasting follows.
+
   size_t size() const { return indices.size(); }
 
   /// At most so many of them, drawn the same way each time.
@@ -30,8 +35,13 @@ struct Examples {
     return targets.empty() ? std::span<const int>() : targets.front().classes;
   }
 
+  /// For clips, their windows as samples of their own, each with its clip's target and turn. Else the same.
+  Examples by_window() const;
+  /// How many those are.
+  int64_t window_count() const;
+
   /// Applies the augmentation, which may draw on the other examples.
-  void augment(Sample sample, const Random& random) const;
+  void augment(int index, Sample sample, const Random& random) const;
 
   /// The dataset's sample `index`, augmented if `random` is given, but not normalized: pictures are 0 to 255.
   void read_plain(int index, const std::optional<Random>& random, std::span<float> input) const;

@@ -22,7 +22,9 @@ Features measure_features(const Graph& graph, const Examples& examples, int thre
   };
   Features features{
       .values = predict(graph, {feature_tensor(graph)}, examples, threads, renamed, arithmetic, random),
-      .starts = std::vector<int64_t>(examples.dataset->size())};
+      .starts = std::vector<int64_t>(examples.dataset->size()),
+      .arithmetic = arithmetic,
+      .pooled = examples.dataset->has_clips()};
   features.width = std::ssize(features.values) / std::ssize(examples);
   for (int place = 0; place < std::ssize(examples); ++place)
     features.starts[examples.indices[place]] = place * features.width;

@@ -10,6 +10,8 @@ struct Features {
   int64_t width = 0;
   std::vector<float> values;
   std::vector<int64_t> starts;  ///< In `values`, by index in the dataset.
+  Arithmetic arithmetic = Arithmetic::Float;
+  bool pooled = false;  ///< Whether the samples are clips, each with the mean of its windows.
 
   std::span<const float> of(int sample) const { return std::span(values).subspan(starts[sample], width); }
 };

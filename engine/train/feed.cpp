@@ -3,8 +3,13 @@
 #include <algorithm>
 
 #include "engine/kernels/threads.h"
+#include "engine/model/error.h"
 
 namespace hone {
+
+Feed::Feed(Examples examples)
+    : examples_(std::move(examples)),
+      sample_floats_(examples_.dataset ? elements(examples_.dataset->inputs->shape()) : 0) {}
 
 void Feed::cache(Executor& front, const Progress& progress) {
   if (examples_.size() == 0) return;
@@ -25,7 +30,21 @@ void Feed::cache(Executor& front, const Progress& progress) {
   cached_at_ = std::move(places);
 }
 
+void Feed::keep_inputs() {
+  std::vector<float> inputs(examples_.size() * sample_floats_);
+  cached_at_.resize(examples_.dataset->size());
+  const auto read = [&](int place) {
+    const int index = examples_.indices[place];
+    cached_at_[index] = place * sample_floats_;
+    examples_.read(index, std::nullopt, std::span(inputs).subspan(cached_at_[index], sample_floats_));
+  };
+  parallel_for(static_cast<int>(examples_.size()), std::ref(read));
+  cached_ = std::move(inputs);
+}
+
 void Feed::fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const {
+  require(!examples_.stream || !cached_.empty() || sample_floats_ == batch.input_floats,
+          "single calls of a streaming model can only be scored. Give clips, or whole windows");
   batch.size = static_cast<int>(samples.size());
   const auto load = [&](int i) {
     const int index = samples[i];

@@ -9,12 +9,18 @@ namespace hone {
 /// Fills batches from examples, in parallel.
 class Feed {
  public:
-  explicit Feed(Examples examples) : examples_(std::move(examples)) {}
+  explicit Feed(Examples examples);
 
   const Examples& examples() const { return examples_; }
 
+  /// See Sample::lasting.
+  void set_lasting(const Random& random) { examples_.lasting = random; }
+
   /// Runs every example through `front` once. From then on, batches hold its outputs in place of the examples.
   void cache(Executor& front, const Progress& progress);
+
+  /// Reads every example once, where that is costly. From then on, batches hold those inputs.
+  void keep_inputs();
 
   /// `samples` are indices into the dataset. With `random`, they are augmented, each by a stream of its own.
   void fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const;
@@ -25,6 +31,7 @@ class Feed {
 
  private:
   Examples examples_;
+  int64_t sample_floats_;
   std::vector<float> cached_;
   std::vector<int64_t> cached_at_;  ///< By index in the dataset.
 };

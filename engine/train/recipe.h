@@ -51,8 +51,9 @@ struct Stage {
   std::vector<int> unnormalized;    ///< Those of `trainable` that get no batch norm.
   /// Above 0, the strength with which the outputs that the data says nothing of are held: see holding.h.
   float holding = 0;
+  int echoes = 1;  ///< For so many epochs in turn, a window of sound is changed in the same way but for its masks.
   HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded, method,
-              norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding)
+              norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding, echoes)
 };
 
 /// How to train, with nothing left open.
@@ -69,13 +70,14 @@ struct Recipe {
 
   int folds = 0;    ///< Above 0, the run is cross-validated: see cross_validation.h.
   int clutter = 0;  ///< Above 0, so many made-up pictures and any old samples train too: see holding.h.
+  int made_up = 0;  ///< For sound, so many clips train too for each output that needs them: see made_up_sounds.h.
   bool tracks_agreement = false;  ///< Whether each epoch's validation has the agreement with the untouched model.
 
   /// The stage that does most of the learning: the one with batch norm, or else the last but for any blending.
   const Stage& main_stage() const;
 
   HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by, folds, clutter,
-              tracks_agreement)
+              tracks_agreement, made_up)
 };
 
 /// The rate for step `step`, from 0, of a stage with `steps_per_epoch` steps in each epoch.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/data/sound/sounds.h"
 #include "engine/train/inspection.h"
 
 namespace hone {
@@ -85,8 +86,13 @@ Snapshot Reporter::progress() {
 Inspection Reporter::inspect_live(Stepper& stepper, const Controls::Orders& orders) const {
   const Executor& executor = stepper.executor();
   const Plan& plan = executor.plan();
+  // The user picks a clip, and the steps are on windows.
+  const Sounds* sounds = training_.train.dataset->sounds.get();
+  const int sample =
+      sounds ? sounds->first_window(std::min(orders.sample, static_cast<int>(sounds->clips().size()) - 1))
+             : orders.sample;
   Inspection inspection = inspect(executor.graph(), training_.objective, plan.request.trainable, training_.train,
-                                  orders.operation, orders.sample);
+                                  orders.operation, sample);
   for (TensorView& view : inspection.tensors) {
     const int parameter = plan.values[view.tensor].parameter;
     if (parameter != kNone && !executor.lane_gradients().empty())

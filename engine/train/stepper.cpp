@@ -6,6 +6,7 @@
 #include "engine/edit/head.h"
 #include "engine/edit/restore_norm.h"
 #include "engine/kernels/rows.h"
+#include "engine/train/clips.h"
 #include "engine/train/convex_head.h"
 #include "engine/train/evaluation.h"
 #include "engine/train/inspection.h"
@@ -21,7 +22,7 @@ Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage
   Graph trained = graph;
   const std::vector<int> trainable = restore_for(stage, trained);
   // Rehearsal fills whole batches, however few the samples are.
-  const size_t samples = stage.preserve > 0 ? SIZE_MAX : training.train.size();
+  const size_t samples = stage.preserve > 0 ? SIZE_MAX : training.train.window_count();
   return compile(trained,
                  {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
                   .threads = training.machine.threads,
@@ -35,7 +36,8 @@ std::vector<int> cached_frontier(const Training& training, const Plan& plan, con
   std::vector<int> frontier = frozen_frontier(plan);
   size_t bytes = 0;
   for (const int tensor : frontier)
-    bytes += stored_floats(plan, tensor) * sizeof(float) * (training.train.size() + training.validation.size());
+    bytes += stored_floats(plan, tensor) * sizeof(float) *
+             (training.train.window_count() + training.validation.window_count());
   const bool varies = (stage.augment && training.train.augmentation.any()) || stage.preserve > 0;
   if (varies || bytes > training.machine.cache_bytes) frontier.clear();
   return frontier;
@@ -48,7 +50,7 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
       augment_(stage.augment),
       storage_(stage.rounded ? training.storage : std::vector<WeightStorage>()),
       train_(training.train),
-      validation_(training.validation),
+      validation_(training.validation.by_window()),
       executor_(load(prepare(stage, !moments.unfolded.empty(), progress))),
       updater_(training.recipe.optimizer, executor_.plan(), moments),
       batch_(executor_.plan(), false),
@@ -77,14 +79,22 @@ Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress
   }
   whole = compile(graph, whole.request);
   const std::vector<int> frontier = cached_frontier(training_, whole, stage);
-  if (frontier.empty()) return whole;
+  const Examples& scored = training_.validation;
+  const bool by_call = scored.size() > 0 && runs_by_call(scored);
+  if (frontier.empty()) {
+    const bool heard = scored.size() > 0 && scored.dataset->sounds && !by_call;
+    if (heard && scored.window_count() * elements(scored.dataset->inputs->shape()) * sizeof(float) <=
+                     training_.machine.cache_bytes)
+      validation_.keep_inputs();
+    return whole;
+  }
   const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
                                      .threads = threads,
                                      .outputs = frontier,
                                      .arithmetic = whole.request.arithmetic});
   Executor executor(front, {}, storage_);
   if (stage.method != Method::Solve) train_.cache(executor, progress);
-  validation_.cache(executor, progress);
+  if (!by_call) validation_.cache(executor, progress);
   whole.request.inputs = frontier;
   whole.request.outputs.clear();
   return compile(graph, whole.request);
@@ -122,7 +132,7 @@ Tally Stepper::solve(int copies, const Progress& progress) {
   require(can_solve_head(start_, training_.train.problems, training_.train.size()),
           "the run's head cannot be solved");
   std::vector<Features> views{
-      training_.features && plan.request.arithmetic == Arithmetic::Float
+      training_.features && plan.request.arithmetic == training_.features->arithmetic
           ? *training_.features
           : measure_features(start_, training_.train, threads, progress, plan.request.arithmetic)};
   while (training_.train.augmentation.any() && std::ssize(views) <= copies) {
@@ -197,6 +207,13 @@ Evaluation Stepper::validate(const Progress& progress) {
   request.trainable.clear();
   request.norm_group = 0;
   request.outputs.clear();
+  if (has_courses(training_.validation)) {
+    Evaluation evaluation = evaluate_clips(compile(result(), request), training_.validation, validation_, progress);
+    if (!std::isfinite(evaluation.score.loss))
+      throw Diverged(explain_divergence(result(), training_.objective, training_.validation,
+                                        training_.validation.indices.front(), std::nullopt));
+    return evaluation;
+  }
   Executor executor = load(compile(result(), request));
   Batch batch(executor.plan(), true);
   Evaluator evaluator(training_.validation.problems, executor.plan(), true);

@@ -46,6 +46,8 @@ class Stepper {
 
   /// The weights that the epoch so far has come to, rounded if the stage rounds them.
   Graph result() const;
+  /// See Sample::lasting.
+  void set_lasting(const Random& random) { train_.set_lasting(random); }
   void begin_epoch() { epoch_steps_ = 0; }
   /// Of result(), on the validation examples. Throws Diverged, also if the last update ruined the last batch's
   /// loss.

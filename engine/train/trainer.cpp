@@ -11,16 +11,25 @@
 namespace hone {
 namespace {
 
+/// Steps are taken on windows, while folds and validation go by whole clips.
+Training on_windows(Training training) {
+  if (training.features && training.features->pooled) training.features.reset();
+  training.train = training.train.by_window();
+  training.old = training.old.by_window();
+  return training;
+}
+
 class Trainer {
  public:
   Trainer(const Training& training, Controls& controls, const Observer& observer,
           const std::function<void(const TrainState&)>& save, TrainState state)
-      : training_(training),
+      : given_(training),
+        training_(on_windows(training)),
         recipe_(training.recipe),
         controls_(controls),
         save_(save),
         state_(std::move(state)),
-        reporter_(training, state_, observer) {}
+        reporter_(training_, state_, observer) {}
 
   Outcome run() {
     Outcome outcome;
@@ -49,10 +58,22 @@ class Trainer {
     while (state_.stage < std::ssize(recipe_.stages)) run_epoch();
   }
 
+  /// The folds and the run solve their heads on the same features.
+  void share_features() {
+    const Stage& first = recipe_.stages.front();
+    const Arithmetic arithmetic = first.rounded ? Arithmetic::Rounded : Arithmetic::Float;
+    if (first.method != Method::Solve || (training_.features && training_.features->arithmetic == arithmetic))
+      return;
+    training_.features = std::make_shared<const Features>(
+        measure_features(training_.graph, training_.train, training_.machine.threads, progress_, arithmetic));
+  }
+
   void cross_validate() {
     std::vector<std::vector<SampleResult>> answers;
+    share_features();
     for (int fold = 0; fold < recipe_.folds; ++fold) {
-      const Training part = without_fold(training_, fold);
+      Training part = without_fold(given_, fold);
+      part.features = training_.features;
       const Observer observer = [&](const Snapshot& snapshot) {
         const int64_t steps = snapshot.steps + 1;
         progress_("Cross-validating", fold * steps + snapshot.step, recipe_.folds * steps);
@@ -169,6 +190,7 @@ class Trainer {
     const int64_t steps = training_.steps_per_epoch();
     const float rate =
         state_.steered_rate.value_or(learning_rate(stage(), state_.stage_epoch * steps + state_.epoch_step, steps));
+    if (stage().echoes > 1) stepper_->set_lasting(Random(~recipe_.seed).fork(state_.epoch / stage().echoes));
     reporter_.before_step(*stepper_, orders_);
     const Batch& batch = stepper_->step(samples, random, rate);
     Tally tally;
@@ -252,7 +274,8 @@ class Trainer {
     return state_.seconds += std::chrono::duration<double>(now - std::exchange(last_tick_, now)).count();
   }
 
-  const Training& training_;
+  const Training& given_;
+  Training training_;
   const Recipe& recipe_;
   Controls& controls_;
   const std::function<void(const TrainState&)>& save_;

@@ -31,7 +31,7 @@ struct Training {
   std::shared_ptr<const Features> features;  ///< Of `graph` for the training samples, if they are known already.
 
   int64_t steps_per_epoch(Method method = Method::Steps) const {
-    return method == Method::Steps ? (std::ssize(train) + recipe.batch - 1) / recipe.batch : 1;
+    return method == Method::Steps ? (train.window_count() + recipe.batch - 1) / recipe.batch : 1;
   }
 };
 

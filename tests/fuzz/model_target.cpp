@@ -9,9 +9,11 @@
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
 #include "engine/problems/loss.h"
+#include "engine/train/clips.h"
 #include "engine/train/optimizer.h"
 #include "tests/fuzz/targets.h"
 #include "tests/ops/cases.h"
+#include "tests/support/sounds.h"
 
 namespace hone::fuzz {
 namespace {
@@ -87,6 +89,11 @@ void run(const Bytes& file) {
     run_batch(compile(graph, rounded), random, filter_storage(graph, graph, true));
   });
   if (!quick) return;
+  if (const std::shared_ptr<const Streaming> stream = find_streaming(model)) {
+    expect(stream->restore(stream->window).operations == graph.operations, "a window is a stream again");
+    accepts([&] { run_batch(plan_call(*stream, stream->window, {}), random); });
+    accepts([&] { run_batch(plan_training(stream->window, "all", 2, 1), random); });
+  }
   if (random.integer(0, 1) == 0) return run_apart(graph, random);
   expect(serialize_model(model) == file, "an unchanged model is written as it was read");
   accepts([&] {
@@ -120,7 +127,7 @@ Bytes rare_fields() {
 }
 
 std::vector<Bytes> seeds() {
-  std::vector<Bytes> files{rare_fields()};
+  std::vector<Bytes> files{rare_fields(), serialize_model(testing::build_streaming_model())};
   for (const testing::Case& test : testing::all_cases()) {
     if (test.type == "BATCH_NORM") continue;  // No file holds it.
     // Of a few draws, the smallest is the quickest to try.

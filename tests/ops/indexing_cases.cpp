@@ -1,4 +1,8 @@
 // Operators that choose values by index, rank or condition, and those that pass no gradient.
+#include <flatbuffers/flexbuffers.h>
+
+#include <map>
+
 #include "engine/ops/detection.h"
 #include "tests/ops/cases.h"
 #include "tests/support/detectors.h"
@@ -116,6 +120,37 @@ int spectrum(Sketch& s) {
                                          {}, {DataType::Complex64})});
 }
 
+Bytes custom_options(const std::map<std::string, int>& values) {
+  flexbuffers::Builder builder;
+  builder.Map([&] {
+    for (const auto& [key, value] : values) builder.Int(key.c_str(), value);
+  });
+  builder.Finish();
+  return Bytes(builder.GetBuffer());
+}
+
+int audio_spectrogram(Sketch& s, bool squared) {
+  const int channels = s.pick(1, 2);
+  const int scaled = s.apply("MUL", {s.data(), s.weights({50 * channels, 4})}, make_options("MulOptions"));
+  const int sound = s.apply("RESHAPE", {scaled, s.integers({200, channels})});
+  const int frame = s.one_of({50, 64});
+  const int hop = s.pick(10, 30);
+  return s.apply_unchecked(
+      "AudioSpectrogram", {sound}, {channels, (200 - frame) / hop + 1, 33},
+      custom_options({{"window_size", frame}, {"stride", hop}, {"magnitude_squared", squared}}));
+}
+
+int audio_mfcc(Sketch& s) {
+  const int powers = audio_spectrogram(s, true);
+  Shape shape = s.shape(powers);
+  shape.back() = s.pick(2, 6);
+  return s.apply_unchecked("Mfcc", {powers, s.integers({s.one_of({8000, 16000})})}, shape,
+                           custom_options({{"lower_frequency_limit", s.one_of({20, 200})},
+                                           {"upper_frequency_limit", 3900},
+                                           {"filterbank_channel_count", 6},
+                                           {"dct_coefficient_count", shape.back()}}));
+}
+
 }  // namespace
 
 Cases indexing_cases() {
@@ -138,6 +173,8 @@ Cases indexing_cases() {
           extreme("ARG_MAX", "ArgMaxOptions"),
           extreme("ARG_MIN", "ArgMinOptions"),
           frozen(std::string(kDetectionOperator), detections),
+          frozen("AudioSpectrogram", [](Sketch& s) { return audio_spectrogram(s, s.coin()); }),
+          frozen("Mfcc", audio_mfcc),
           frozen("RFFT2D", spectrum),
           frozen("COMPLEX_ABS", spectrum),
           frozen("FLOOR", [](Sketch& s) { return s.apply("FLOOR", {s.data()}); }),

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from PIL import Image
 from system import BUILD, HONE, ROOT, SystemTest, follow, run
 
@@ -64,6 +65,23 @@ class Guides(SystemTest):
         self.assertEqual(Path("tuned.labels.txt").read_text().split(), ["blue", "red"])
         self.assertGreater(Path("found.csv").read_text().count(",red,"), 4)
         self.assertEqual(len(list(Path("for-yolo/labels").iterdir())), 40)
+
+    def test_sound(self):
+        run(BUILD / "tests/write_cases", ".", "sounds")
+        Path("streaming.tflite").rename("wake.tflite")
+        for file in [*Path("clips").glob("*/*_voice3_*")]:
+            Path("test-clips", file.parent.name).mkdir(parents=True, exist_ok=True)
+            file.rename(Path("test-clips", file.parent.name, file.name))
+        Path("noise").mkdir()
+        soundfile.write("noise/room.flac", np.random.default_rng(0).normal(0, 0.01, 60 * 8000), 8000)
+        printed = follow("guides/sound.md", ".")
+        self.assertGreater(figure(EVALUATED, printed), 0.9)
+        self.assertEqual(Path("tuned.labels.txt").read_text().split(), ["down", "up", "wobble", "silence"])
+        self.assertEqual(np.load("features.npy").shape, (24, 49, 10, 1))
+        self.assertIn('tuned_front_end = "mfcc"', printed)
+        self.assertGreater(figure(r"On the test samples, it finds ([\d.]+)%", printed), 80)
+        self.assertIn("tuned_wake_variable_count = 3", Path("tuned-wake.h").read_text())
+        run("g++", "-c", "-Wall", "-Werror", "tuned.cc", "tuned-wake.cc")
 
     def test_sensors(self):
         write_motion("motion.csv", 1)

@@ -1,6 +1,7 @@
 #include "ui/data/data_page.h"
 
 #include <QComboBox>
+#include <QFileInfo>
 #include <QHeaderView>
 #include <QMenu>
 #include <QPushButton>
@@ -10,6 +11,8 @@
 
 #include "engine/data/box_writer.h"
 #include "engine/data/labels.h"
+#include "engine/data/readers/reading.h"
+#include "engine/data/sound/sounds.h"
 #include "engine/model/error.h"
 #include "engine/setup/load_data.h"
 #include "ui/data/box_editor.h"
@@ -19,6 +22,7 @@
 #include "ui/data/sample_preview.h"
 #include "ui/data/sample_view.h"
 #include "ui/document/document.h"
+#include "ui/sound/record_dialog.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -30,6 +34,13 @@ enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable };
 
 /// Beyond this many outputs, those without samples are not listed.
 constexpr size_t kMostIdleOutputs = 32;
+
+/// Whether the input could be a waveform, or frames of features.
+bool may_listen(const Graph& graph) {
+  constexpr int64_t kFewestValues = 100;
+  const Shape shape = graph.inputs.empty() ? Shape() : squeezed(graph.tensors[graph.inputs.front()].shape);
+  return elements(shape) >= kFewestValues && (shape.size() == 1 || (shape.size() == 2 && shape[0] != shape[1]));
+}
 
 bool shows_class(const Examples& examples, int sample, int output) {
   if (!has_boxes(examples)) return examples.classes()[sample] == output;
@@ -47,6 +58,8 @@ DataPage::DataPage(Document& document)
       count_(muted_label()),
       samples_(new SampleView(tr("Samples"))),
       preview_(new SamplePreview),
+      record_(button(tr("Record…"), [this] { record(); })),
+      record_first_(button(tr("Record Clips…"), [this] { record(); })),
       relabel_(button(tr("Relabel"), [this] { relabel(); })),
       edit_boxes_(button(tr("Edit Boxes…"), [this] { edit_boxes(); })),
       save_boxes_(button(tr("Save Boxes"), [] {})),
@@ -64,9 +77,10 @@ DataPage::DataPage(Document& document)
     save_boxes_->menu()->addAction(title, this, [this, chosen = format] { save_boxes_as(chosen); });
   QWidget* side = scrolling(preview_);
   side->setFixedWidth(34 * kGrid);
-  addWidget(hint_);
+  addWidget(panel(column({{}, {hint_}, {row({{}, {record_first_}, {}})}, {}})));
   addWidget(panel(column(
-      {{row({{part_}, {count_}, {}, {relabel_}, {edit_boxes_}, {save_boxes_}, {exclude_}, {restore_}}, 1, 1)},
+      {{row({{part_}, {count_}, {}, {record_}, {relabel_}, {edit_boxes_}, {save_boxes_}, {exclude_}, {restore_}}, 1,
+            1)},
        {warnings_},
        {row({{classes_}, {samples_, 1}, {skipped_, 1}, {side}}, 0, 0), 1}},
       0, 0)));
@@ -89,15 +103,18 @@ void DataPage::refresh() {
   setCurrentIndex(task ? 1 : 0);
   if (!task) {
     samples_->show_samples(nullptr, {}, {});
+    record_first_->setVisible(!document_.preparing() && document_.is_open() &&
+                              may_listen(document_.model().graph()));
     hint_->setText(document_.preparing() ? tr("Reading the data…")
                    : !document_.task_problem().isEmpty()
                        ? document_.task_problem()
-                       : tr("Drop a folder of photos here, with a folder for each "
+                       : tr("Drop a folder of photos or sounds here, with a folder for each "
                             "class in it, or with files of boxes.\nA table (.csv) or arrays (.npz) work too."));
     return;
   }
   warnings_->show_text(lines(task->remarks.warnings));
   part_->setItemText(Unreadable, tr("Skipped (%1)").arg(task->train.dataset->skipped.size()));
+  record_->setVisible(task->train.dataset->has_clips());
   relabel_->setVisible(!has_boxes(task->train));
   for (QPushButton* one : {edit_boxes_, save_boxes_}) one->setVisible(has_boxes(task->train));
   list_classes();
@@ -250,6 +267,23 @@ void DataPage::save_boxes_as(BoxFormat format) {
   const auto save = [dataset = document_.task()->train.dataset, edits = document_.settings().edits, format,
                      folder](const Progress&) { return save_boxes(*dataset, edits, format, folder); };
   writer_.run(save, [this](const std::string& done) { warnings_->show_text(qt(done)); });
+}
+
+void DataPage::record() {
+  Settings settings = document_.settings();
+  const std::vector<Path> data = settings[keys::data].value_or(std::vector<Path>());
+  const auto own = std::ranges::find_if(data, [](const Path& path) { return QFileInfo(path_text(path)).isDir(); });
+  const Path folder = own != data.end() ? *own : choose_folder(this, tr("Choose a Folder for the Clips"));
+  if (folder.empty()) return;
+  const auto task = document_.task();
+  const Sounds* sounds = task ? task->train.dataset->sounds.get() : nullptr;
+  const int line = task ? classes_->currentRow() : 0;
+  RecordDialog(folder, line > 0 ? qt(task->classes()[outputs_[line - 1]]) : QString(),
+               sounds ? sounds->hearing().seconds_in(sounds->hearing().window()) : 1, this)
+      .exec();
+  if (own != data.end()) return document_.refresh();
+  settings.add(keys::data, folder.string());
+  document_.change(settings, tr("Record Clips"));
 }
 
 void DataPage::relabel() {

@@ -35,6 +35,7 @@ class DataPage : public QStackedWidget {
   void follow_selection();
   /// Gives the selected samples a class, or "" to leave them out, or with none, what their files say.
   void edit(const std::optional<std::string>& name, const QString& description);
+  void record();
   void relabel();
   void edit_boxes();
   void save_boxes_as(BoxFormat format);
@@ -47,6 +48,8 @@ class DataPage : public QStackedWidget {
   QLabel* count_;
   SampleView* samples_;
   SamplePreview* preview_;
+  QPushButton* record_;
+  QPushButton* record_first_;  ///< Shown while there is no data.
   QPushButton* relabel_;
   QPushButton* edit_boxes_;
   QPushButton* save_boxes_;

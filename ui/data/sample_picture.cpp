@@ -4,7 +4,9 @@
 #include <QPainter>
 #include <algorithm>
 
+#include "engine/data/sound/sounds.h"
 #include "ui/data/box_painter.h"
+#include "ui/sound/spectrogram.h"
 #include "ui/style/theme.h"
 
 namespace hone::ui {
@@ -65,6 +67,8 @@ QImage plot(Shape shape, std::span<const float> values) {
 
 QImage plain_image(const Examples& examples, int index, const std::optional<Random>& random) {
   const Dataset& dataset = *examples.dataset;
+  if (dataset.has_clips())
+    return spectrogram(sound_of(examples, index, random), dataset.sounds->hearing().front_end.rate);
   std::vector<float> values(elements(dataset.inputs->shape()));
   examples.read_plain(index, random, values);
   if (dataset.form.pixels && dataset.form.picture)

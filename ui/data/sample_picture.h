@@ -8,8 +8,8 @@ class QLabel;
 
 namespace hone::ui {
 
-/// A sample at the model's resolution, or a plot of its values if it is no picture. With `random`, as augmented.
-/// May be called on any thread. Throws if the sample can no longer be read.
+/// A sample at the model's resolution, a clip's spectrogram, or else a plot of its values. With `random`, as
+/// augmented. May be called on any thread. Throws if the sample can no longer be read.
 QImage plain_image(const Examples& examples, int index, const std::optional<Random>& random = {});
 
 /// The same, with the sample's boxes, or tinted with its mask, if it has them.

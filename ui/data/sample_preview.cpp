@@ -1,10 +1,14 @@
 #include "ui/data/sample_preview.h"
 
 #include <QListWidget>
+#include <QPushButton>
 #include <algorithm>
 
+#include "engine/data/sound/sounds.h"
+#include "engine/model/error.h"
 #include "ui/data/prediction_text.h"
 #include "ui/data/sample_picture.h"
+#include "ui/sound/spectrogram.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -25,10 +29,15 @@ struct Preview {
 }  // namespace
 
 SamplePreview::SamplePreview()
-    : picture_(named(label(), tr("Sample as the model receives it"))),
+    : title_(muted_label({}, Type::Heading)),
+      picture_(named(label(), tr("Sample as the model receives it"))),
       facts_(named(wrapped(muted_label()), tr("Input values"))),
       mask_(named(new QListWidget, tr("Classes in the mask"))),
-      augmentation_(muted_label({}, Type::Heading)) {
+      augmentation_(muted_label({}, Type::Heading)),
+      play_(button(tr("Play"), [this] { play({}); })),
+      play_augmented_(button(tr("Play Augmented"), [this] { play(Random(index_).fork(plays_++ % kVariants)); })),
+      sound_problem_(named(wrapped(muted_label()), tr("Sound problem"))) {
+  for (QWidget* control : std::initializer_list<QWidget*>{play_, play_augmented_, sound_problem_}) control->hide();
   for (QLabel*& variant : variants_) variant = named(label(), tr("Augmented sample"));
   mask_->setFont(ui::font(Type::Small));
   mask_->setIconSize({10, 10});
@@ -36,9 +45,12 @@ SamplePreview::SamplePreview()
   mask_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   mask_->viewport()->setBackgroundRole(QPalette::Window);
   mask_->hide();
-  setLayout(column({{muted_label(tr("Model input"), Type::Heading)},
+  setLayout(column({{title_},
                     {picture_},
                     {facts_},
+                    {play_},
+                    {play_augmented_},
+                    {sound_problem_},
                     {mask_},
                     {augmentation_},
                     {row({{variants_[0]}, {variants_[1]}}, 0, 1)},
@@ -61,10 +73,28 @@ void SamplePreview::show_mask(const Task& task, const std::map<int, double>& sha
   mask_->setVisible(!shares.empty());
 }
 
+void SamplePreview::play(const std::optional<Random>& random) {
+  try {
+    sound_problem_->setText(loudspeaker_.play(sound_of(examples_, index_, random),
+                                              examples_.dataset->sounds->hearing().front_end.rate));
+  } catch (const Error& error) {
+    sound_problem_->setText(qt(error.what()));
+  }
+  sound_problem_->setVisible(!sound_problem_->text().isEmpty());
+}
+
 void SamplePreview::show_sample(const std::shared_ptr<const Task>& task, const SampleEntry& entry) {
-  const auto work = [task, entry](const Progress&) {
-    Examples examples = examples_of(*task, entry.part);
-    examples.augmentation = task->train.augmentation;
+  examples_ = examples_of(*task, entry.part);
+  const bool sound = examples_.dataset->has_clips();
+  // A transform of sound belongs to its own clips.
+  examples_.augmentation =
+      sound ? Augmentation(task->train.augmentation.names(), *examples_.dataset) : task->train.augmentation;
+  index_ = entry.index;
+  plays_ = 0;
+  title_->setText(sound ? tr("Spectrogram") : tr("Model input"));
+  play_->setVisible(sound);
+  play_augmented_->setVisible(sound && examples_.augmentation.any());
+  const auto work = [examples = examples_, entry](const Progress&) {
     Preview preview{sample_image(examples, entry.index)};
     for (size_t seed = 0; seed < kVariants && examples.augmentation.any(); ++seed) {
       preview.variants.push_back(sample_image(examples, entry.index, Random(entry.index).fork(seed)));

@@ -4,9 +4,11 @@
 #include <array>
 
 #include "ui/data/sample_model.h"
+#include "ui/sound/devices.h"
 
 class QLabel;
 class QListWidget;
+class QPushButton;
 
 namespace hone::ui {
 
@@ -23,11 +25,22 @@ class SamplePreview : public QWidget {
 
   void show_mask(const Task& task, const std::map<int, double>& shares);
 
+  /// With `random`, as augmented.
+  void play(const std::optional<Random>& random);
+
+  QLabel* title_;
   QLabel* picture_;
   QLabel* facts_;
   QListWidget* mask_;
   QLabel* augmentation_;
+  QPushButton* play_;
+  QPushButton* play_augmented_;
+  QLabel* sound_problem_;
   std::array<QLabel*, kVariants> variants_{};
+  Examples examples_;
+  int index_ = 0;
+  size_t plays_ = 0;  ///< Each plays the next of the variants.
+  Loudspeaker loudspeaker_;
   Worker worker_;
 };
 

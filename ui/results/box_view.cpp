@@ -84,7 +84,7 @@ class BoxOverview : public Overview {
     connect(&worker_, &Worker::failed, counts_, &QLabel::setText);
   }
 
-  bool suits(const Prediction& prediction) const override { return std::holds_alternative<Boxes>(prediction); }
+  bool suits(const OutputResult& result) const override { return answers_are<Boxes>(result); }
   QString choice_title() const override { return tr("By kind of mistake"); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {

@@ -30,7 +30,7 @@ class ConfusionView : public Overview {
     connect(matrix_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &Overview::choice_changed);
   }
 
-  bool suits(const Prediction& prediction) const override { return std::holds_alternative<OneClass>(prediction); }
+  bool suits(const OutputResult& result) const override { return answers_are<OneClass>(result); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {
     model_.show_result(result, output);

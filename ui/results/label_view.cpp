@@ -19,7 +19,7 @@ class LabelView : public Overview {
     connect(table_, &QTableWidget::itemSelectionChanged, this, &Overview::choice_changed);
   }
 
-  bool suits(const Prediction& prediction) const override { return std::holds_alternative<Labels>(prediction); }
+  bool suits(const OutputResult& result) const override { return answers_are<Labels>(result); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {
     // Where labels are given for each of several positions, a sample has no one set of them.

@@ -30,7 +30,7 @@ class MaskOverview : public Overview {
     connect(&worker_, &Worker::failed, name_, &QLabel::setText);
   }
 
-  bool suits(const Prediction& prediction) const override { return std::holds_alternative<Mask>(prediction); }
+  bool suits(const OutputResult& result) const override { return answers_are<Mask>(result); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {
     result_ = result;

@@ -11,8 +11,8 @@ namespace hone::ui {
 class Overview : public QWidget {
   Q_OBJECT
  public:
-  /// Whether it is the view for answers like this one.
-  virtual bool suits(const Prediction& prediction) const = 0;
+  /// Whether it is the view for results like this one.
+  virtual bool suits(const OutputResult& result) const = 0;
   virtual void show_result(const std::shared_ptr<const RunResult>& result, size_t output) = 0;
   /// Whether the user's choice in this view covers a sample. False for all while nothing is chosen.
   virtual bool covers(const SampleResult& /*sample*/) const { return false; }
@@ -28,9 +28,15 @@ class Overview : public QWidget {
   void choice_changed();
 };
 
+template <class Kind>
+bool answers_are(const OutputResult& result) {
+  return std::holds_alternative<Kind>(result.samples.front().predicted);
+}
+
 // One for each kind.
 Overview* new_box_view();
 Overview* new_confusion_view();
+Overview* new_cutoff_view();
 Overview* new_label_view();
 Overview* new_mask_view();
 Overview* new_scatter_view();

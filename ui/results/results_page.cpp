@@ -9,6 +9,7 @@
 #include "ui/data/sample_view.h"
 #include "ui/results/overview.h"
 #include "ui/results/retention_view.h"
+#include "ui/sound/live_button.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -42,11 +43,13 @@ ResultsPage::ResultsPage(Review& review)
       figures_{new Figure(tr("Score")), new Figure(tr("Original")), new Figure(tr("Fixed")),
                new Figure(tr("Broken"))},
       output_(choice(tr("Output"), {})),
-      try_(button(tr("Try a Photo…"), [this] { try_file(choose_file(this, tr("Try a Photo"))); })),
+      try_(button({}, [this] { try_file(choose_file(this, try_->text().chopped(1))); })),
+      live_(new LiveButton),
       kept_(button(tr("What It Kept"), [] {})),
       answer_(new Notice(tr("Prediction"), true)),
       warning_(new Notice(tr("Results warning"), true)),
-      overviews_{new_box_view(), new_confusion_view(), new_label_view(), new_mask_view(), new_scatter_view()},
+      overviews_{new_box_view(),   new_cutoff_view(), new_confusion_view(),
+                 new_label_view(), new_mask_view(),   new_scatter_view()},
       filter_(choice(tr("Which samples"), {tr("Worst mistakes"), tr("Fixed"), tr("Broken"), tr("Selected cell")})),
       count_(muted_label()),
       samples_(new SampleView(tr("Scored samples"))) {
@@ -65,16 +68,17 @@ ResultsPage::ResultsPage(Review& review)
   kept_->setCheckable(true);
   connect(kept_, &QPushButton::toggled, pages, &QStackedWidget::setCurrentIndex);
   addWidget(hint_);
-  addWidget(panel(column({{row({{figures_[0]},
-                                {figures_[1]},
-                                {figures_[2]},
-                                {figures_[3]},
-                                {column({{title_}, {row({{}, {output_}, {kept_}, {try_}})}, {}}, 0, 1), 1}},
-                               0, 6)},
-                          {warning_},
-                          {answer_},
-                          {pages, 1}},
-                         2)));
+  addWidget(
+      panel(column({{row({{figures_[0]},
+                          {figures_[1]},
+                          {figures_[2]},
+                          {figures_[3]},
+                          {column({{title_}, {row({{}, {output_}, {kept_}, {live_}, {try_}})}, {}}, 0, 1), 1}},
+                         0, 6)},
+                    {warning_},
+                    {answer_},
+                    {pages, 1}},
+                   2)));
 
   connect(&review, &Review::result_changed, this, &ResultsPage::refresh);
   connect(output_, &QComboBox::activated, this, &ResultsPage::show_output);
@@ -84,6 +88,7 @@ ResultsPage::ResultsPage(Review& review)
     const std::vector<SampleEntry>& entries = selected.empty() ? samples_->samples().entries() : selected;
     if (overview_) overview_->show_sample(entries.empty() ? kNone : entries.front().index);
   });
+  connect(live_, &LiveButton::answered, answer_, &Notice::show_text);
   connect(&worker_, &Worker::failed, answer_, &Notice::show_text);
   refresh();
 }
@@ -92,6 +97,7 @@ void ResultsPage::refresh() {
   const auto& result = review_.result();
   worker_.cancel();
   overview_ = nullptr;
+  live_->set_task(result ? std::shared_ptr<const Task>(result, &result->written) : nullptr);
   answer_->show_text({});
   const QString warnings = result ? lines(result->task.remarks.warnings) : QString();
   warning_->show_text(warnings);
@@ -111,7 +117,9 @@ void ResultsPage::refresh() {
                            qt(describe_basis(result->basis, result->after.samples))));
   kept_->setVisible(result->retention.has_value());
   if (!result->retention) kept_->setChecked(false);
-  try_->setVisible(result->task.train.dataset->form.shows_picture());
+  const Dataset& dataset = *result->task.train.dataset;
+  try_->setText(dataset.sounds ? tr("Try a Clip…") : tr("Try a Photo…"));
+  try_->setVisible(dataset.sounds || dataset.form.shows_picture());
   const Graph& graph = result->task.model.graph();
   output_->clear();
   for (const int tensor : graph.outputs) output_->addItem(qt(graph.tensors[tensor].name));
@@ -121,9 +129,8 @@ void ResultsPage::refresh() {
 
 void ResultsPage::show_output() {
   const auto& result = review_.result();
-  const SampleResult& first = result->after.outputs[output_->currentIndex()].samples.front();
-  overview_ =
-      *std::ranges::find_if(overviews_, [&](const Overview* overview) { return overview->suits(first.predicted); });
+  const OutputResult& scores = result->after.outputs[output_->currentIndex()];
+  overview_ = *std::ranges::find_if(overviews_, [&](const Overview* overview) { return overview->suits(scores); });
   overview_->show_result(result, output_->currentIndex());
   for (Overview* overview : overviews_) overview->setVisible(overview == overview_);
   show_figures(*result);
@@ -206,10 +213,11 @@ void ResultsPage::list_samples() {
                    : prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
                                                                                : tr("%1 · truth, then answer"))
                       .arg(whole_text(std::ssize(entries))));
-  samples_->show_samples({result, &result->task}, std::move(entries),
-                         filter_->currentIndex() == Selected && !result->task.layers()
-                             ? tr("Click a cell that has samples.")
-                             : tr("There are none."));
+  samples_->show_samples(
+      {result, &result->task}, std::move(entries),
+      filter_->currentIndex() == Selected && overview_->choice_title() == overview_->Overview::choice_title()
+          ? tr("Click a cell that has samples.")
+          : tr("There are none."));
 }
 
 void ResultsPage::try_file(const Path& file) {

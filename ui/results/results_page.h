@@ -12,6 +12,7 @@ class QPushButton;
 namespace hone::ui {
 
 class Figure;
+class LiveButton;
 class Notice;
 class Overview;
 class SampleView;
@@ -22,7 +23,7 @@ class ResultsPage : public QStackedWidget {
  public:
   explicit ResultsPage(Review& review);
 
-  /// Shows what the current run makes of a photo.
+  /// Shows what the current run makes of a photo or a clip.
   void try_file(const Path& file);
 
  private:
@@ -37,6 +38,7 @@ class ResultsPage : public QStackedWidget {
   std::array<Figure*, 4> figures_;
   QComboBox* output_;  ///< Shown for a model with several.
   QPushButton* try_;
+  LiveButton* live_;
   QPushButton* kept_;  ///< Shown for a run that keeps the model's classes.
   Notice* answer_;
   Notice* warning_;

@@ -12,7 +12,7 @@ class ScatterView : public Overview {
  public:
   ScatterView() : chart_(new Chart(tr("Predicted against true"))) { setLayout(column({{chart_}})); }
 
-  bool suits(const Prediction& prediction) const override { return std::holds_alternative<Values>(prediction); }
+  bool suits(const OutputResult& result) const override { return answers_are<Values>(result); }
 
   void show_result(const std::shared_ptr<const RunResult>& result, size_t output) override {
     constexpr size_t kMostPoints = 1000;

@@ -157,7 +157,8 @@ void SetupPanel::refresh() {
                            .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate)));
     }
   } else if (document_.task_problem().isEmpty() || document_.preparing()) {
-    summary << (data.empty() ? tr("Choose or drop a folder of photos, a table or arrays.") : tr("Reading…"));
+    summary << (data.empty() ? tr("Choose or drop a folder of photos or sounds, a table or arrays.")
+                             : tr("Reading…"));
   }
   summary_->setText(summary.join('\n'));
   stages_->setText(stages.size() > 1 ? tr("In stages: %1.").arg(stages.join(tr(", then "))) : QString());

@@ -4,6 +4,7 @@
 #include <QImageReader>
 #include <QTabWidget>
 
+#include "engine/data/sound/recording.h"
 #include "engine/format/c_array.h"
 #include "engine/format/package.h"
 #include "ui/results/results_page.h"
@@ -111,7 +112,8 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
     if (extension == ".tflite" || extension == ".circle" || names_c_source(path) || is_package(path) ||
         is_project(path)) {
       model = path;
-    } else if (QFileInfo(path_text(path)).isFile() && !QImageReader::imageFormat(path_text(path)).isEmpty()) {
+    } else if (QFileInfo(path_text(path)).isFile() && (!QImageReader::imageFormat(path_text(path)).isEmpty() ||
+                                                       (is_sound(path) && session_.review.result()))) {
       if (!session_.review.result())
         return problem_->show_text(
             tr("Train first, then drop a photo to try it. To train "

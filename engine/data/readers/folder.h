@@ -12,6 +12,7 @@ struct Listed {
   Path path;
   std::string name;   ///< As its path from the data's folder.
   std::string label;  ///< Its class, or empty.
+  std::string group;  ///< Its speaker or recording, where a list gives that.
 };
 
 /// Every file in a folder and below it, in natural order, each labelled with its outermost folder. Hidden files and

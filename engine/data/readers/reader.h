@@ -16,6 +16,15 @@ struct ModelPort {
   std::vector<std::string> names;  ///< In a signature, and then its tensor's.
 };
 
+/// What a model shows of the sound that it takes.
+struct SoundEvidence {
+  Settings recorded;            ///< The front end that its metadata states.
+  int rate = 0;                 ///< The sample rate there, or 0.
+  bool holds_spectrum = false;  ///< Whether its graph computes one.
+  Shape call;                   ///< For a streaming model, whose input is then a whole window: that of one call.
+  std::optional<Path> backgrounds;  ///< The user's noises, for data that trains.
+};
+
 /// Where the data is, what it must fit, and how to read it.
 struct DataRequest {
   Path path;
@@ -24,6 +33,7 @@ struct DataRequest {
   std::vector<ModelPort> outputs;
   Settings settings;
   bool detects = false;  ///< Whether the model may be a detector. Only then are boxes looked for.
+  SoundEvidence sound;
   /// A table's input columns where the settings name none, provided that it has them all.
   std::vector<std::string> preferred_features;
   std::vector<std::string> preferred_readers;  ///< Asked before the others.

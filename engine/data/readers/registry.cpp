@@ -15,6 +15,7 @@ namespace hone {
 
 static std::vector<Reader> all_readers() {
   std::vector<Reader> readers;
+  HONE_READER(sound);
   HONE_READER(mask);
   HONE_READER(box);
   HONE_READER(photo);
@@ -32,7 +33,8 @@ Reader reader_for(const Reading& reading) {
     return std::ranges::count(reading.request.preferred_readers, reader.name) > 0;
   });
   const auto found = std::ranges::find_if(readers, [&](const Reader& reader) { return reader.knows(reading); });
-  require(found != readers.end(), "{} holds no photos and no .csv or .tsv tables. For arrays, give the file itself",
+  require(found != readers.end(),
+          "{} holds no photos, no sounds and no .csv or .tsv tables. For arrays, give the file itself",
           reading.request.path.string());
   return *found;
 }

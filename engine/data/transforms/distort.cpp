@@ -3,7 +3,10 @@
 #include <Eigen/Core>
 #include <numbers>
 
+#include "engine/data/sound/made_up.h"
+#include "engine/data/sound/voice.h"
 #include "engine/data/split.h"
+#include "engine/data/transforms/sound.h"
 #include "engine/data/transforms/warp.h"
 #include "engine/model/random.h"
 
@@ -13,8 +16,14 @@ namespace {
 class Distorted : public Samples {
  public:
   Distorted(const Dataset& dataset, std::vector<int> samples, size_t count, uint64_t seed)
-      : inputs_(dataset.inputs), form_(dataset.form), samples_(std::move(samples)), count_(count), seed_(seed) {
+      : inputs_(dataset.inputs),
+        form_(dataset.form),
+        sounds_(dataset.sounds),
+        samples_(std::move(samples)),
+        count_(count),
+        seed_(seed) {
     if (!form_.shows_picture()) measure_deviations();
+    if (sounds_) whole_.clear();
   }
 
   size_t size() const override { return count_; }
@@ -59,8 +68,21 @@ class Distorted : public Samples {
   }
 
   void draw(Random& random, std::span<float> values) const {
+    // Shaken features are far from any word, so a keyword model would lose its own on them.
+    if (sounds_ && (sounds_->hearing().hears_words() || random.integer(0, 1) == 1)) return speak(random, values);
     inputs_->read(samples_[random.next() % samples_.size()], values);
     form_.shows_picture() ? move_picture(random, values) : shake(random, values);
+  }
+
+  void speak(Random& random, std::span<float> values) const {
+    const Hearing& hearing = sounds_->hearing();
+    const bool silent = random.integer(0, 15) == 0;
+    const Sounds word(
+        hearing,
+        {Clip::of(silent ? made_up_silence(*sounds_, random) : made_up_word(hearing.front_end.rate, random))}, {});
+    std::vector<float> samples;
+    SoundChanges({"shift", "gain", "noise"}).render(word, word.windows().front(), false, random.fork(0), samples);
+    sounds_->hear(samples, values);
   }
 
   void move_picture(Random& random, std::span<float> pixels) const {
@@ -101,6 +123,7 @@ class Distorted : public Samples {
 
   std::shared_ptr<const Samples> inputs_;
   InputForm form_;
+  std::shared_ptr<const Sounds> sounds_;
   std::vector<int> samples_;
   size_t count_;
   uint64_t seed_;

@@ -5,8 +5,8 @@
 namespace hone {
 
 /// `count` inputs that are made from these samples, but lie far from them: pictures are turned, moved and blended,
-/// and other samples mixed and shaken. They keep no class. Each follows from the seed and its index, and is made on
-/// demand.
+/// sounds are made-up words, and other samples are mixed and shaken. They keep no class. Each follows from the seed
+/// and its index, and is made on demand.
 Dataset distorted_samples(const Dataset& dataset, std::vector<int> samples, size_t count, uint64_t seed);
 
 }  // namespace hone

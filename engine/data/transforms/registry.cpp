@@ -19,20 +19,24 @@ static std::vector<TransformKind> all_transforms() {
   HONE_TRANSFORM(noise);
   HONE_TRANSFORM(erase);
   HONE_TRANSFORM(mosaic);
+  HONE_TRANSFORM(sound);
   return kinds;
 }
 
-Augmentation::Augmentation(const std::vector<std::string>& names, const Dataset& dataset) {
+Augmentation::Augmentation(const std::vector<std::string>& names, const Dataset& dataset) : names_(names) {
   std::vector<std::string> left = names;
   for (const TransformKind& kind : all_transforms()) {
+    if (kind.hears != (dataset.sounds != nullptr)) continue;
     std::vector<std::string> chosen = kind.names;
     std::erase_if(chosen, [&](const std::string& name) { return std::erase(left, name) == 0; });
     if (chosen.empty()) continue;
     transforms_.push_back(kind.make(chosen, dataset));
     moves_pixels_ |= kind.moves_pixels;
     needs_boxes_ |= kind.needs_boxes;
+    remakes_ |= kind.hears;
   }
-  require(left.empty(), "there is no augmentation \"{}\"", fmt::join(left, ", "));
+  require(left.empty(), "there is no augmentation \"{}\" for {}", fmt::join(left, ", "),
+          dataset.sounds ? "sound" : "this data");
 }
 
 void Augmentation::apply(const Sample& sample, Random random) const {
@@ -46,7 +50,9 @@ void Augmentation::apply_first(size_t count, const Sample& sample, Random& rando
       apply_first(index, {input, {}, &boxes, std::cref(sample.another)}, stream);
       return boxes;
     };
-    transforms_[index]->apply({sample.input, sample.masks, sample.boxes, std::cref(another)}, random);
+    transforms_[index]->apply({sample.input, sample.masks, sample.boxes, std::cref(another), sample.index,
+                               sample.anywhere, sample.lasting},
+                              random);
   }
 }
 

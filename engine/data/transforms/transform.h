@@ -21,6 +21,10 @@ struct Sample {
   /// Reads a random other sample into the span, and returns any boxes that it has. Within a transform, those before
   /// it have changed that sample too.
   std::function<Boxes(Random&, std::span<float>)> another;
+  int index = 0;          ///< In the dataset.
+  bool anywhere = false;  ///< Whether its target holds wherever in the input it lies, or also if it is cut off.
+  /// A stream for costly changes that stays the same for several epochs, so that their result can be used again.
+  std::optional<Random> lasting;
 };
 
 /// Changes an input and its annotation together, in place. The result depends only on the sample and on `random`,
@@ -38,6 +42,7 @@ struct TransformKind {
   std::shared_ptr<const Transform> (*make)(const std::vector<std::string>& chosen, const Dataset& dataset);
   bool moves_pixels = false;
   bool needs_boxes = false;  ///< Whether boxes are the only targets that it can move.
+  bool hears = false;        ///< Whether it is for sound, and only for that. It then makes the input anew.
 };
 
 /// Random transforms that keep a training sample's meaning, applied in the order of their registry.
@@ -47,10 +52,13 @@ class Augmentation {
   /// Throws for a name that is unknown, or that does not suit the data.
   Augmentation(const std::vector<std::string>& names, const Dataset& dataset);
 
+  const std::vector<std::string>& names() const { return names_; }
   bool any() const { return !transforms_.empty(); }
   /// Whether targets that depend on where things are in a picture would have to move too.
   bool moves_pixels() const { return moves_pixels_; }
   bool needs_boxes() const { return needs_boxes_; }
+  /// Whether it makes the input anew from its source, so that the plain one need not be read first.
+  bool remakes() const { return remakes_; }
 
   void apply(const Sample& sample, Random random) const;
 
@@ -58,8 +66,10 @@ class Augmentation {
   void apply_first(size_t count, const Sample& sample, Random& random) const;
 
   std::vector<std::shared_ptr<const Transform>> transforms_;
+  std::vector<std::string> names_;
   bool moves_pixels_ = false;
   bool needs_boxes_ = false;
+  bool remakes_ = false;
 };
 
 /// For the transforms of pictures. Throws unless the samples are pictures of pixels.

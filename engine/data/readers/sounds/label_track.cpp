@@ -1,0 +1,37 @@
+#include "engine/data/readers/sounds/label_track.h"
+
+#include <QRegularExpression>
+
+#include "engine/data/text.h"
+#include "engine/format/text_file.h"
+#include "engine/model/error.h"
+
+namespace hone {
+
+std::vector<TrackLabel> parse_label_track(const Bytes& file) {
+  // Audacity writes the decimal mark of its language, so commas part the cells only where nothing else does.
+  static const QRegularExpression kSpaced(
+      R"re(^"?(\d+(?:[.,]\d*)?)"?\s*[\s;|]\s*"?(\d+(?:[.,]\d*)?)"?(?:\s*[\s;|]\s*(.*))?$)re");
+  static const QRegularExpression kCommas(R"re(^"?(\d+(?:\.\d*)?)"?\s*,\s*"?(\d+(?:\.\d*)?)"?\s*,\s*(.*)$)re");
+  static const QRegularExpression kBlank(R"(^[\s,;|]*$|^\\|^#)");
+  static const QRegularExpression kWrapping(R"re(^"|"?[\s,;|]*$)re");
+  const QStringList lines = QString::fromStdString(decode_text(file)).split('\n');
+  std::vector<TrackLabel> labels;
+  for (int index = 0; index < lines.size(); ++index) {
+    const QString line = lines[index].trimmed();
+    // A line that starts with a backslash gives the frequencies of the label before.
+    if (kBlank.match(line).hasMatch()) continue;
+    QRegularExpressionMatch match = kSpaced.match(line);
+    if (!match.hasMatch()) match = kCommas.match(line);
+    if (!match.hasMatch() && labels.empty() && !line.front().isDigit() && line.front() != '-') continue;
+    if (!match.hasMatch() && labels.empty() && !line.contains('\t')) return {};
+    require(match.hasMatch(), "line {} is not a start and an end in seconds, and then a label", index + 1);
+    const auto seconds = [&](int cell) { return match.captured(cell).replace(',', '.').toDouble(); };
+    labels.push_back({index + 1, seconds(1), seconds(2),
+                      std::string(trimmed(match.captured(3).remove(kWrapping).toStdString()))});
+    require_decoded(labels.back().text);
+  }
+  return labels;
+}
+
+}  // namespace hone

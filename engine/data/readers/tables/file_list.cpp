@@ -1,0 +1,115 @@
+#include "engine/data/readers/tables/file_list.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/data/limits.h"
+#include "engine/data/readers/reading.h"
+#include "engine/data/readers/tables/cells.h"
+#include "engine/data/readers/tables/table.h"
+#include "engine/data/readers/tables/table_reader.h"
+#include "engine/data/text.h"
+
+namespace hone {
+namespace {
+
+bool names_file(std::string_view cell, FileKind kind) { return !is_number(cell) && kind(cell); }
+
+std::optional<size_t> find_paths(const Table& table, FileKind kind) {
+  constexpr size_t kRows = 20;
+  const auto rows = std::span(table.rows).first(std::min(kRows, table.rows.size()));
+  for (size_t column = 0; column < table.names.size(); ++column) {
+    const auto listed = [&](const Sheet::Row& row) { return names_file(table.cell(row, column), kind); };
+    if (2 * std::ranges::count_if(rows, listed) >= std::ssize(rows)) return column;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> find_labels(const Table& table, size_t paths, std::optional<size_t> groups,
+                                  const std::string& given) {
+  static const std::set<std::string> kUsual{"label", "labels", "class", "category", "target"};
+  if (!given.empty()) return find_columns(table, {given}).front();
+  Columns others;
+  Columns usual;
+  for (size_t column = 0; column < table.names.size(); ++column) {
+    const auto filled = [&](const Sheet::Row& row) { return !table.cell(row, column).empty(); };
+    if (column == paths || column == groups || table.names[column].empty() ||
+        std::ranges::none_of(table.rows, filled))
+      continue;
+    others.push_back(column);
+    if (kUsual.contains(folded(table.names[column]))) usual.push_back(column);
+  }
+  if (others.empty()) return std::nullopt;
+  require(others.size() == 1 || usual.size() == 1, "its columns are {}. Name the one with the labels in {}",
+          list_of(table.names), keys::targets);
+  return others.size() == 1 ? others.front() : usual.front();
+}
+
+Table parse_list(const Reading& reading) {
+  const DataRequest& request = reading.request;
+  const Bytes file = read_file(request.path, kMaxTableBytes);
+  return naming_file(request.path, [&] {
+    return parse_table(file, request.targets.empty() ? std::vector<std::string>() : std::vector{request.targets},
+                       request.settings[keys::decimal]);
+  });
+}
+
+std::optional<size_t> find_speaker_column(const Table& table, Decisions& decisions) {
+  static const std::set<std::string> kUsual{"speaker", "speaker_id", "client_id", "recording", "src_file", "group"};
+  if (const std::optional<std::string> given = decisions.obey(keys::group))
+    return find_columns(table, {*given}).front();
+  const auto found =
+      std::ranges::find_if(table.names, [](const std::string& name) { return kUsual.contains(folded(name)); });
+  return found == table.names.end() ? std::nullopt : std::optional<size_t>(found - table.names.begin());
+}
+
+std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, bool speakers, Dataset& dataset) {
+  const DataRequest& request = reading.request;
+  const std::optional<size_t> paths = find_paths(table, kind);
+  const auto lists_file = [&](const Sheet::Row& row) { return names_file(table.cell(row, *paths), kind); };
+  if (!table.has_header && !lists_file(table.rows.front())) {
+    // The header is the last row before the first file.
+    table.rows.erase(table.rows.begin(), std::ranges::find_if(table.rows, lists_file) - 1);
+    take_header(table);
+  }
+  const std::optional<size_t> groups = speakers ? find_speaker_column(table, reading.decisions) : std::nullopt;
+  const std::optional<size_t> labels = find_labels(table, *paths, groups, request.targets);
+
+  std::vector<Listed> files;
+  std::vector<std::string> classes;
+  std::map<std::string, int> uses;
+  for (const Sheet::Row& row : table.rows) {
+    std::string name(table.cell(row, *paths));
+    std::ranges::replace(name, '\\', '/');
+    const std::string label(labels ? table.cell(row, *labels) : "");
+    if (name.empty() || (labels && is_missing_name(label))) {
+      dataset.skipped.push_back(
+          {fmt::format("line {}", row.line), name.empty() ? "it has no path" : "it has no label"});
+      continue;
+    }
+    const Path path = request.path.parent_path() / name;
+    files.push_back({path, uses[name]++ ? fmt::format("{} (line {})", name, row.line) : name});
+    if (groups) files.back().group = table.cell(row, *groups).empty() ? name : folded(table.cell(row, *groups));
+    classes.push_back(label);
+  }
+  unify_spellings(classes, dataset.notes);
+  for (size_t index = 0; index < files.size(); ++index) files[index].label = classes[index];
+  dataset.notes.insert(dataset.notes.end(), table.notes.begin(), table.notes.end());
+  return files;
+}
+
+}  // namespace
+
+bool lists_files(const Reading& reading, FileKind kind) {
+  return !reading.request.settings.has(keys::features) && reading.files.empty() && is_text(reading.request.path) &&
+         find_paths(parse_list(reading), kind);
+}
+
+std::vector<Listed> read_file_list(Reading& reading, FileKind kind, Dataset& dataset, bool speakers) {
+  reading.decisions.mark_obeyed(keys::decimal);
+  const Table table = parse_list(reading);
+  return naming_file(reading.request.path, [&] { return listed_files(table, reading, kind, speakers, dataset); });
+}
+
+}  // namespace hone

@@ -58,9 +58,11 @@ void print_cutoffs(const Arguments& arguments, const OutputResult& result) {
   }
   print_table(arguments, rows);
   if (result.other_hours > 0)
-    print_line(arguments, fmt::format("The others last {:.3g} hours, so no false accept in them shows only a rate "
-                                      "below about {:.2g} an hour.",
-                                      result.other_hours, 3 / result.other_hours));
+    print_line(
+        arguments,
+        fmt::format(
+            "The others last {:.1f} minutes. No false accept in them shows only a rate below {:.1f} an hour.",
+            60 * result.other_hours, 3 / result.other_hours));
 }
 
 void print_evaluation(const Arguments& arguments, const Task& task, const Evaluation& evaluation) {

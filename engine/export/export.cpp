@@ -44,8 +44,8 @@ std::vector<Path> write_files(const Model& model, const Path& output, const Firm
 
 FirmwareFacts firmware_facts(const Task& task, const Calibration& calibration) {
   FirmwareFacts facts{.samples = calibration.self_test};
-  if (!task.spec.outputs.empty()) facts.labels = task.spec.outputs.front().names;
-  facts.front_end = front_end_of(task.spec.data);
+  if (!task.spec.outputs.empty()) facts.labels = listed_names(task, 0);
+  facts.front_end = listening_of(task);
   if (task.spec.input.pixels) facts.pixels = task.spec.input.normalization;
   return facts;
 }
@@ -74,9 +74,10 @@ std::vector<Path> write_model(Model model, const Path& output) {
   return write_files(in_format_of(output, std::move(model)), output, {});
 }
 
-ExportReport export_trained(const Task& task, const Graph& graph, const Path& output, Precision precision,
+ExportReport export_trained(Task task, const Graph& graph, const Path& output, Precision precision,
                             Calibration& calibration, const Progress& progress, const Outcome* outcome) {
   check_model_output(task.inputs, output);
+  if (outcome) adopt_cutoff(task, outcome->kept_score);
   const std::vector<NameFile> beside = name_files(task, output);
   std::list<PendingFile> pending;
   for (const NameFile& file : beside) pending.emplace_back(file.path, labels_text(file.names));

@@ -44,7 +44,7 @@ void check_export(Task task, const Path& output);
 /// Writes a trained graph of the task, in the format of `output`'s extension, with its name files beside it. Never
 /// writes over one of the task's inputs. What `calibration` lacks is measured on the task's data, and added to it.
 /// Pass the `outcome` that produced `graph` to reuse its validation scores, and for its out-of-fold one.
-ExportReport export_trained(const Task& task, const Graph& graph, const Path& output, Precision precision,
+ExportReport export_trained(Task task, const Graph& graph, const Path& output, Precision precision,
                             Calibration& calibration, const Progress& progress = {},
                             const Outcome* outcome = nullptr);
 

@@ -59,15 +59,19 @@ void warn_of_loss_in_export(const Task& task, const Graph& written, ExportReport
                 keys::precision.with("float16")));
 }
 
-void propose_cutoff(ExportReport& report) {
-  const Score& score = report.written;
-  report.remarks.note("Hone proposes a cutoff of {:.2f}. On the scored samples, {}.", score["cutoff"],
-                      describe_cutoff({score["cutoff"], score["recall"], score["false_accept_rate"],
-                                       score["false_accepts_per_hour"]}));
-  if (!report.test) return;
-  const std::vector<AtCutoff>& curve = report.test->evaluation.outputs.front().cutoffs;
-  const auto same = std::ranges::find(curve, score["cutoff"], &AtCutoff::cutoff);
-  if (same != curve.end()) report.remarks.note("On the test samples, {}.", describe_cutoff(*same));
+void report_cutoff(const Task& task, ExportReport& report) {
+  const auto figures = [](const Score& score) {
+    return describe_cutoff(
+        {score["cutoff"], score["recall"], score["false_accept_rate"], score["false_accepts_per_hour"]});
+  };
+  const bool decided = task.spec.outputs.front().cutoff > 0;
+  report.remarks.note("The cutoff is {:.2f}{}. On the scored samples, {}.", report.written["cutoff"],
+                      decided ? "" : " by these samples alone, so the file does not record it",
+                      figures(report.written));
+  if (report.test && decided)
+    report.remarks.note("On the test samples, {}.", figures(report.test->evaluation.score));
+  if (report.written["recall"] < 0.5)
+    report.remarks.warn("At that cutoff the model misses most of its class. Train it longer, or on more samples.");
 }
 
 void report_on_run(const Task& task, const Task& written, const Outcome& outcome, const Progress& progress,
@@ -185,7 +189,7 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
   if (const double threshold = report.written["threshold"]; !std::isnan(threshold))
     report.remarks.note("Of the scored samples' detections, those with a score of {:.2f} or more give the best F1.",
                         threshold);
-  if (!std::isnan(report.written["cutoff"])) propose_cutoff(report);
+  if (!std::isnan(report.written["cutoff"])) report_cutoff(task, report);
   if (const std::string note = describe_simulation(graph); !note.empty()) report.remarks.note("{}", note);
 }
 

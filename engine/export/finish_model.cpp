@@ -134,6 +134,21 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
   return model;
 }
 
+Settings listening_of(const Task& task) {
+  Settings settings = front_end_of(task.spec.data);
+  const Normalization& scaling = task.spec.input.normalization;
+  if (settings.has(keys::front_end) && !scaling.scale.empty()) {
+    const Description moments = range_to_describe(scaling, {});
+    settings.set(keys::input_mean, fmt::format("{}", fmt::join(moments.mean, ",")));
+    settings.set(keys::input_std, fmt::format("{}", fmt::join(moments.deviation, ",")));
+  }
+  if (task.problems.empty() || !task.problems.front()->fires()) return settings;
+  const OutputSpec& spec = task.spec.outputs.front();
+  if (!spec.names.empty()) settings.set(keys::positive, spec.names.back());
+  if (spec.cutoff > 0) settings.set(keys::cutoff, fmt::format("{:.2f}", spec.cutoff));
+  return settings;
+}
+
 void describe_model(Model& model, const Task& task) {
   const RunSpec& spec = task.spec;
   const Description before = read_description(task.original);
@@ -143,12 +158,12 @@ void describe_model(Model& model, const Task& task) {
       spec.input.pixels && spec.input.in_metadata && (rebuilt || !spec.trains() || !before.mean.empty());
   Description now = states_range ? range_to_describe(spec.input.normalization, before) : Description();
   if (spec.trains() || task.new_names) now.labels = labels_to_describe(task, before, rebuilt);
-  const Settings front_end = front_end_of(spec.data);
+  const Settings front_end = listening_of(task);
   now.sound = front_end.has(keys::front_end);
   if (front_end[keys::front_end] == FrontEndKind::Waveform)
     now.sample_rate = front_end[keys::sample_rate].value_or(0);
   write_description(model, now);
-  if (now.sound && spec.trains()) write_front_end_entry(model, front_end);
+  if (!front_end.given().empty() && (spec.trains() || task.new_front_end)) write_front_end_entry(model, front_end);
 }
 
 void choose_self_test(const Task& task, Calibration& calibration) {

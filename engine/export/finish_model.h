@@ -20,4 +20,8 @@ void choose_self_test(const Task& task, Calibration& calibration);
 /// Adds all that an export of this graph at any precision would take from the data.
 void complete_calibration(const Task& task, const Graph& graph, Calibration& calibration, const Progress& progress);
 
+/// What firmware must do around a model that listens: its front end, any scaling of its features, and a trigger's
+/// class and cutoff. Empty for any other.
+Settings listening_of(const Task& task);
+
 }  // namespace hone

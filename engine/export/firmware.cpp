@@ -147,14 +147,21 @@ double number_of(const Settings& settings, const Setting& setting) {
 }
 
 void add_front_end(const Model& model, const FirmwareFacts& facts, Source& source) {
-  const Settings settings = facts.front_end.has(keys::front_end) ? facts.front_end : read_front_end_entry(model);
-  if (!settings.has(keys::front_end)) return;
-  source.comment("The front end that must make the input from sound. Frequencies are in Hz.");
+  const Settings settings = !facts.front_end.given().empty() ? facts.front_end : read_front_end_entry(model);
+  if (settings.has(keys::front_end))
+    source.comment("The front end that must make the input from sound. Frequencies are in Hz.");
   for (const Setting* setting : settings.given()) {
     const std::string name = c_identifier(std::string(setting->name));
+    if (setting == &keys::positive)
+      source.comment(
+          "Detected when the real output is above any cutoff. For a stream, that is its mean over 0.15 s.");
     if (const auto range = setting == &keys::band_range ? settings[keys::band_range] : std::nullopt) {
       source.constant("float", "band_low", range->front());
       source.constant("float", "band_high", range->back());
+    } else if (setting->type == Setting::Type::Numbers) {
+      keys::Numbers numbers;
+      parse(*setting, settings.texts(*setting), numbers);
+      source.array("float", name, numbers.size(), c_floats(numbers));
     } else if (setting->type == Setting::Type::Integer || setting->type == Setting::Type::Real) {
       source.constant(setting->type == Setting::Type::Real ? "double" : "int", name, number_of(settings, *setting));
     } else {

@@ -10,6 +10,11 @@
 
 namespace hone {
 
+std::vector<std::string> listed_names(const Task& task, size_t output) {
+  const std::vector<std::string>& names = task.spec.outputs[output].names;
+  return !names.empty() && task.problems[output]->fires() ? std::vector{names.back()} : names;
+}
+
 std::vector<NameFile> name_files(const Task& task, const Path& output) {
   using Names = std::vector<std::string>;
   const RunSpec& spec = task.spec;
@@ -25,7 +30,9 @@ std::vector<NameFile> name_files(const Task& task, const Path& output) {
   };
   const auto named = std::ranges::find_if_not(spec.outputs, &Names::empty, &OutputSpec::names);
   add("classes", labels_beside,
-      named != spec.outputs.end() && (spec.trains() || task.new_names) ? named->names : Names());
+      named != spec.outputs.end() && (spec.trains() || task.new_names)
+          ? listed_names(task, named - spec.outputs.begin())
+          : Names());
   // A table without a header has numbers for names, which say nothing of another table.
   const bool has_columns =
       !std::ranges::all_of(spec.data.features, is_number) && (spec.trains() || !task.train.dataset);

@@ -17,4 +17,7 @@ std::vector<NameFile> name_files(const Task& task, const Path& output);
 /// Those that lie beside `output` though they are neither inputs nor among the files `written` with it.
 std::vector<Path> leftover_name_files(const Task& task, const Path& output, const std::vector<Path>& written);
 
+/// The names that a list beside the model gives one of its outputs. A trigger's has only its own class.
+std::vector<std::string> listed_names(const Task& task, size_t output);
+
 }  // namespace hone

@@ -28,7 +28,8 @@ Settings read_front_end_entry(const Model& model) {
 void write_front_end_entry(Model& model, const Settings& settings) {
   std::string text;
   for (const Setting* setting : settings.given())
-    text += fmt::format("{}={}\n", setting->name, settings.text(*setting));
+    text += fmt::format("{}={}\n", setting->name,
+                        QString::fromStdString(settings.text(*setting)).replace('\n', ' ').toStdString());
   auto entry = std::ranges::find(model.metadata, kFrontEndEntry, &NamedBytes::name);
   if (entry == model.metadata.end()) entry = model.metadata.insert(entry, {std::string(kFrontEndEntry)});
   entry->bytes = to_bytes(text);

@@ -1,4 +1,5 @@
-// The front end that a model was tuned for, as an entry of its metadata: a line "flag=value" for each setting.
+// The front end that a model was tuned for, and a trigger's class and cutoff, as an entry of its metadata: a line
+// "flag=value" for each setting.
 #pragma once
 
 #include "engine/model/model.h"

@@ -89,7 +89,8 @@ std::optional<Diagnosis> near_chance(const Task& task, const Curves& curves) {
   // A model that keeps its outputs should already know something of the task.
   const EpochPoint& original = curves.epochs.front();
   const double even = 1 / static_cast<double>(std::max(counts.size(), task.classes().size()));
-  if (task.spec.has_new_head() || original.epoch != 0 || !(accuracy(original) <= even + 0.1 * (1 - even)))
+  if (task.spec.has_new_head() || task.train.fires || original.epoch != 0 ||
+      !(accuracy(original) <= even + 0.1 * (1 - even)))
     return {};
   return Diagnosis{Kind::NearChance, "The original scores near chance",
                    fmt::format("Before training it got {:.0f}% right; guessing gets {:.0f}%.",

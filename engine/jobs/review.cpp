@@ -24,6 +24,7 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
   const OpenedRun& run = review.run;
   const Outcome outcome = best_outcome(run);
   review.weights = outcome.graph;
+  adopt_cutoff(review.run, outcome.kept_score);
   reload_old_data(review.run, {}, progress);
   Calibration calibration = calibration_of(run, outcome, progress);
   review.written = with_weights(run, review.weights);

@@ -54,7 +54,10 @@ Bytes prediction_table(const Task& task, const Progress& progress) {
     std::vector<Cell> cells = problem.answer_cells(problem.decode(outputs + stride - problem.size()));
     std::vector<Cell> raw(width);
     for (size_t column = 0; column < width; ++column) {
-      if (row == 0) raw[column].column = names.size() == width ? names[column] : fmt::format("output_{}", column);
+      if (row == 0)
+        raw[column].column = names.size() == width               ? names[column]
+                             : problem.fires() && !names.empty() ? names.back()
+                                                                 : fmt::format("output_{}", column);
       raw[column].value = outputs[column];
     }
     cells.insert(cells.begin() + (cells.empty() ? 0 : 1), raw.begin(), raw.end());
@@ -87,6 +90,9 @@ std::vector<NamedBytes> prediction_arrays(const Task& task, const std::vector<in
 
 Scored score_model(const Settings& settings, const Progress& progress) {
   Scored scored{set_up_scoring(settings, TargetUse::Needed, progress)};
+  if (!scored.setup.train.dataset->parts.empty() && !settings.has(keys::val_split))
+    scored.setup.remarks.warn(
+        "All parts of the split are scored, also the training photos. Give one part's folder alone.");
   scored.evaluation = evaluate(scored.setup, scored.setup.model.graph(), scored.setup.train, progress);
   return scored;
 }

@@ -4,11 +4,12 @@
 
 namespace hone {
 
-std::vector<float> Course::smoothed() const {
+std::vector<float> Course::smoothed(bool logit) const {
   const int64_t run = std::min<int64_t>(smoothing, rows());
   std::vector<float> means(rows() - run + 1);
   for (int64_t first = 0; first < std::ssize(means); ++first) {
-    for (int64_t row = first; row < first + run; ++row) means[first] += values[row * width];
+    for (int64_t row = first; row < first + run; ++row)
+      means[first] += logit ? 1 / (1 + std::exp(-values[row * width])) : values[row * width];
     means[first] /= static_cast<float>(run);
   }
   return means;
@@ -30,7 +31,8 @@ Pooling::Pooling(const Plan& plan, bool peak) : peak_(peak) {
 
 void Pooling::operator()(const Course& course, std::span<float> row) const {
   if (course.rows() == 1) return void(std::ranges::copy(course.values, row.begin()));
-  const std::vector<float> means = peak_ ? course.smoothed() : std::vector<float>(1);
+  const std::vector<float> means =
+      peak_ ? course.smoothed(parts_.front().kind == Kind::Sigmoid) : std::vector<float>(1);
   const Eigen::Map<const Eigen::ArrayXXf> all(course.values.data(), course.width, course.rows());
   const auto chosen =
       all.middleCols(std::ranges::max_element(means) - means.begin(), course.rows() - std::ssize(means) + 1);

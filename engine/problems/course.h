@@ -16,8 +16,9 @@ struct Course {
   int smoothing = 1;        ///< How many rows in turn the firmware averages.
 
   int64_t rows() const { return std::ssize(values) / width; }
-  /// The first output's first value, averaged over each run of `smoothing` rows.
-  std::vector<float> smoothed() const;
+  /// The first output's first value, averaged over each run of `smoothing` rows. A logit becomes a probability
+  /// first.
+  std::vector<float> smoothed(bool logit) const;
 };
 
 /// One row of the plan's outputs: the mean of all or, with `peak`, of the run in which the first is highest. Logits

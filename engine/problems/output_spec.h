@@ -42,12 +42,14 @@ struct OutputSpec {
   int silence = kNone;
   int unknown = kNone;
 
+  double cutoff = 0;  ///< For a trigger, in whole hundredths. 0: scoring proposes one.
+
   // For boxes.
   std::optional<Anchors> anchors;  ///< Where the graph holds none.
   int max_detections = 0;          ///< 0: the model's own limit.
   std::vector<int> unboxed;        ///< The model's classes that the data says nothing of, and that are to be kept.
   HONE_FIELDS(problem, index, new_head, names, class_outputs, one_channel, reconstructs, loss, class_axis,
-              label_smoothing, weight, class_weights, anchors, max_detections, unboxed, silence, unknown)
+              label_smoothing, weight, class_weights, anchors, max_detections, unboxed, silence, unknown, cutoff)
 };
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 
 #include "engine/data/labels.h"
 #include "engine/data/text.h"
+#include "engine/format/front_end_entry.h"
 #include "engine/model/error.h"
 #include "engine/problems/class_outputs.h"
 #include "engine/problems/classes.h"
@@ -16,12 +17,27 @@ constexpr int kCutoffSteps = 100;
 
 float cutoff_at(int step) { return static_cast<float>(step) / kCutoffSteps; }
 
+/// The step of the spec's cutoff, or 0 if it has none.
+int given_step(const OutputSpec& spec) {
+  return spec.cutoff > 0
+             ? static_cast<int>(std::clamp(std::round(spec.cutoff * kCutoffSteps), 1.0, kCutoffSteps - 1.0))
+             : 0;
+}
+
+OneClass judged(float score, int step) {
+  const bool fires = score > (step > 0 ? cutoff_at(step) : 0.5F);
+  return {fires, fires ? score : 1 - score, {1 - score, score}};
+}
+
 class TriggerScorer : public Scorer {
  public:
+  explicit TriggerScorer(int given) : given_(given) {}
+
   float add(const Prediction& truth, const Prediction& predicted) override {
     const int wanted = std::get<OneClass>(truth).index;
     const auto& answer = std::get<OneClass>(predicted);
-    result_.count(wanted, answer.index);
+    const int said = judged(share_of_second(answer), given_).index;
+    result_.count(wanted, said);
     peaks_.emplace_back(share_of_second(answer), wanted);
     constexpr float kLongSeconds = 10;
     Passes& passes = wanted == 1 ? positives_ : answer.seconds < kLongSeconds ? others_ : recordings_;
@@ -32,7 +48,7 @@ class TriggerScorer : public Scorer {
       passes.all[step] += 1 + static_cast<double>(std::ranges::count_if(
                                   answer.repeats, [&](float score) { return score > cutoff_at(step); }));
     }
-    return wanted == answer.index ? 1 : 0;
+    return wanted == said ? 1 : 0;
   }
 
   OutputResult finish() override {
@@ -43,7 +59,7 @@ class TriggerScorer : public Scorer {
            (others_.firsts[step] + recordings_.firsts[step]) / (others_.samples + recordings_.samples),
            result_.other_hours > 0 ? (others_.all[step] + recordings_.all[step]) / result_.other_hours : NAN});
     }
-    const AtCutoff& chosen = result_.cutoffs[best_step() - 1];
+    const AtCutoff& chosen = result_.cutoffs[(given_ > 0 ? given_ : best_step()) - 1];
     result_.score.metrics = {{"mean_recall", mean_over(result_.classes, &ClassResult::recall)},
                              {"average_precision", average_precision()},
                              {"cutoff", chosen.cutoff},
@@ -94,6 +110,7 @@ class TriggerScorer : public Scorer {
     return sum / hits;
   }
 
+  int given_;
   OutputResult result_{.classes = std::vector<ClassResult>(2)};
   std::vector<std::pair<float, int>> peaks_;
   Passes positives_;
@@ -109,16 +126,18 @@ class TriggerProblem : public ClassProblem {
 
   bool fires() const override { return true; }
 
+  Prediction decode(const float* values) const override {
+    return judged(unweighted_.probabilities(values, 0).front(), given_step(spec_));
+  }
+
   /// Firmware goes by the file's own output, and after a pass it ignores three quarters of a second.
   Prediction decode_course(const Course& course, const float* pooled) const override {
     constexpr size_t kMostRepeats = 10'000;
-    std::vector<float> scores = course.smoothed();
-    if (objective_.tensor == objective_.output) {
-      for (float& score : scores) score = 1 / (1 + std::exp(-score));
-    }
+    const std::vector<float> scores = course.smoothed(objective_.tensor == objective_.output);
     const float peak = std::ranges::max(scores);
     if (!std::isfinite(peak)) return decode(pooled);
-    OneClass answer{peak > 0.5F, std::max(peak, 1 - peak), {1 - peak, peak}, static_cast<float>(course.seconds)};
+    OneClass answer = judged(peak, given_step(spec_));
+    answer.seconds = static_cast<float>(course.seconds);
     const int64_t rest = course.seconds > 0 ? std::lround(0.75 / course.step_seconds) : 0;
     for (int step = kCutoffSteps - 1; step > 0; --step) {
       size_t passes = 0;
@@ -132,7 +151,7 @@ class TriggerProblem : public ClassProblem {
     return answer;
   }
 
-  std::unique_ptr<Scorer> scorer() const override { return std::make_unique<TriggerScorer>(); }
+  std::unique_ptr<Scorer> scorer() const override { return std::make_unique<TriggerScorer>(given_step(spec_)); }
   std::string headline() const override { return "average_precision"; }
 
  private:
@@ -147,7 +166,10 @@ bool recognise_trigger(const Fitting& fitting) {
   if (fitting.size() != 1 || fitting.given().position > 0) return false;
   if (fitting.given().earlier) return fitting.given().earlier->problem == "trigger";
   if (given.has(keys::positive)) return true;
-  if (!fitting.given().sounds || given.has(keys::class_map) || given.has(keys::classes)) return false;
+  if (given.has(keys::class_map) || given.has(keys::classes)) return false;
+  const bool named = !fitting.annotation() || !fitting.annotation()->class_names.empty();
+  if (named && read_front_end_entry(fitting.model()).has(keys::positive)) return true;
+  if (!fitting.given().sounds) return false;
   return fitting.annotation() ? !fitting.annotation()->class_names.empty()
                               : fitting.expected_loss() == Loss::BinaryCrossEntropy;
 }
@@ -155,7 +177,9 @@ bool recognise_trigger(const Fitting& fitting) {
 /// The class that the model is known for, or the only one whose name does not stand for everything else.
 std::string guess_positive(const Fitting& fitting, const std::vector<std::string>& names) {
   const OutputSpec* earlier = fitting.given().earlier;
-  const std::vector<std::string> known = earlier ? earlier->names : fitting.given().names.for_classes(1);
+  std::vector<std::string> known = earlier ? earlier->names : fitting.given().names.for_classes(1);
+  if (const auto word = known.empty() ? read_front_end_entry(fitting.model())[keys::positive] : std::nullopt)
+    known = {*word};
   if (!known.empty() && (!fitting.given().may_edit || earlier || find_label(names, known.back()) != kNone))
     return known.back();
   std::vector<std::string> words = names;
@@ -192,6 +216,11 @@ void fit_trigger(Fitting& fitting, OutputSpec& spec) {
   fitting.choose_loss(spec, Loss::BinaryCrossEntropy);
   require(spec.loss == Loss::BinaryCrossEntropy, "an output that detects one class needs {}",
           keys::loss.with("bce"));
+  const std::optional<double> own =
+      fitting.given().may_edit ? std::nullopt : read_front_end_entry(fitting.model())[keys::cutoff];
+  spec.cutoff = decisions.obey(keys::cutoff).value_or(own.value_or(0));
+  if (own && !decisions.given().has(keys::cutoff))
+    decisions.note("The cutoff is the file's own, {:.2f}. {} overrules it.", *own, keys::cutoff);
   if (names.empty()) return;
   decisions.record(keys::positive, positive);
   decisions.note("The output detects {}, against all other classes.", in_quotes(positive));

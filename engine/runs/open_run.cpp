@@ -46,6 +46,9 @@ Settings reconcile(const Run& run, const Settings& given) {
           keys::val);
   require(run.settings.has(keys::keep_data) || (!given.has(keys::keep_data) && !given.has(keys::keep_targets)),
           "the run in {} had no old data. Leave {} out, or start a new run", run.folder.string(), keys::keep_data);
+  require(run.settings.has(keys::background) || !given.has(keys::background),
+          "the run in {} had no background noise. Leave {} out, or start a new run", run.folder.string(),
+          keys::background);
   Settings settings = run.settings;
   settings.overrule(given.only(may_change));
   return settings;
@@ -210,7 +213,10 @@ Outcome best_outcome(const OpenedRun& run) {
   std::optional<TrainState> state = read_checkpoint(run.folder, run.model.graph(), run.spec_hash);
   require(state.has_value(), "the run in {} ended before its first checkpoint, so it has no weights",
           run.folder.string());
-  return {.graph = state->kept, .kept_epoch = state->kept_epoch, .out_of_fold = kept_answers(*state)};
+  return {.graph = state->kept,
+          .kept_epoch = state->kept_epoch,
+          .out_of_fold = kept_answers(*state),
+          .kept_score = kept_validation(*state)};
 }
 
 }  // namespace hone

@@ -270,6 +270,16 @@ inline constexpr Key<std::string> positive({
     .help = "The one class that a model with a single output detects, such as a wake word",
     .concerns = "models with a single output",
 });
+inline constexpr Key<double> cutoff({
+    .name = "cutoff",
+    .group = Model,
+    .taken_by = commands::with_data,
+    .title = "Cutoff",
+    .help = "The score above which that class counts as detected (default: the file's own, or a proposal)",
+    .concerns = "a single output that detects one class",
+    .low = 0.01,
+    .high = 0.99,
+});
 inline constexpr Key<int> max_detections({
     .name = "max-detections",
     .group = Model,
@@ -563,6 +573,7 @@ inline constexpr const Setting* kAll[]{&data,
                                        &classes,
                                        &class_map,
                                        &positive,
+                                       &cutoff,
                                        &preserve,
                                        &max_detections,
                                        &anchors,

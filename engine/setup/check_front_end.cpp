@@ -88,9 +88,10 @@ bool try_on_known_classes(Draft& draft, const Examples& known, const DataRequest
                        std::ranges::none_of(front_end_settings(), [&](const Setting* setting) {
                          return setting != &keys::clip_place && decisions.given().has(*setting);
                        });
-  const std::string tried =
-      fmt::format("The untouched model gets {:.0f}% of {} clips of its own classes right", 100 * own, known.size());
-  if (best > own && guessed) {
+  const std::string tried = fmt::format("On {} clips of its own classes, the model has a mean recall of {:.0f}%",
+                                        known.size(), 100 * own);
+  // A score must not be that of the front end which happens to suit the scored clips best.
+  if (best > own && guessed && draft.for_training) {
     for (Examples* examples : {&draft.train, &draft.validation}) {
       if (examples->dataset) examples->dataset = heard_anew(*examples->dataset, request, chosen);
     }
@@ -102,8 +103,12 @@ bool try_on_known_classes(Draft& draft, const Examples& known, const DataRequest
     return true;
   }
   if (best > own) {
+    std::vector<std::string> flags;
+    for (const Setting* setting : chosen.given()) {
+      if (setting != &keys::clip_place) flags.push_back(setting->with(chosen.text(*setting)));
+    }
     decisions.warn("{}, and {:.0f}% with {}. Check the front end against the firmware.", tried, 100 * best,
-                   describe_front_end(heard_anew(*known.dataset, request, chosen)->sounds->hearing().front_end));
+                   fmt::join(flags, " and "));
   } else if (own < kGood / 2) {
     decisions.warn("{}. Unless the clips are unlike those that it knows, the front end is not the firmware's.",
                    tried);
@@ -118,24 +123,25 @@ void describe_clips(const Sounds& sounds, Remarks& remarks) {
   size_t cut = 0;
   size_t several = 0;
   size_t dull = 0;
+  int lowest = INT_MAX;
   const double highest = hearing.front_end.high > 0 ? hearing.front_end.high : 0.45 * hearing.front_end.rate;
   for (int index = 0; index < std::ssize(sounds.clips()); ++index) {
     const Clip& clip = sounds.clips()[index];
     several += sounds.window_count(index) > 1;
     cut += sounds.window_count(index) == 1 && clip.length > hearing.window();
     dull += clip.recording->file_rate() < 1.8 * highest;
+    lowest = std::min(lowest, clip.recording->file_rate());
   }
   if (cut > 0 && !hearing.streams())
     remarks.note("The window cuts {} short, at {}.", count_of(cut, "clip"),
                  hearing.place == ClipPlace::Centre ? "both ends" : "the end");
   if (several > 0)
-    remarks.note("There are several windows in {}. All of them train, and a clip is scored as a whole.",
-                 count_of(several, "clip"));
+    remarks.note("There are several windows in {}. A clip is scored as a whole.", count_of(several, "clip"));
   if (dull > 0) {
     remarks.warn(
-        "The model listens up to {:g} Hz, but the rate of {} is too low to hold such sound. A microphone will hear "
-        "more.",
-        highest, count_of(dull, "clip"));
+        "The model listens up to {:g} Hz, which {} at rates down to {} Hz cannot hold. The device will hear more "
+        "than that.",
+        highest, count_of(dull, "clip"), lowest);
   }
 }
 
@@ -149,7 +155,17 @@ void check_front_end(Draft& draft, const KnownNames& names) {
   const std::string assumed = describe_hearing(request, draft.train.dataset->sounds->hearing());
   if (draft.earlier || !try_on_known_classes(draft, clips_of_known_classes(draft, names), request))
     draft.decisions.notes.insert(draft.decisions.notes.begin() + static_cast<ptrdiff_t>(place), assumed);
-  describe_clips(*draft.train.dataset->sounds, draft.decisions);
+  const Examples& train = draft.train;
+  describe_clips(*train.dataset->sounds, draft.decisions);
+  if (!draft.for_training || !train.fires) return;
+  const auto drawn_out = std::ranges::find_if(train.indices, [&](int clip) {
+    return train.classes()[clip] == 1 && train.dataset->sounds->window_count(clip) > 1;
+  });
+  if (drawn_out != train.indices.end()) {
+    draft.decisions.warn(
+        "{} is longer than a window, and all of it trains as {}. Cut such clips to the word, or label it in them.",
+        in_quotes(train.dataset->name(*drawn_out)), in_quotes(draft.classes().back()));
+  }
 }
 
 }  // namespace hone

@@ -74,7 +74,7 @@ void choose_class_weights(Draft& draft) {
   const Targets& targets = draft.train.targets[position];
   const ClassWeights wanted = draft.decisions.obey(keys::class_weights).value_or(ClassWeights());
   // Counting the pixels of masks means reading them all, so it is done only on demand.
-  const std::vector<int64_t> counts =
+  std::vector<int64_t> counts =
       wanted.balanced || !targets.classes.empty() || targets.place == Targets::Place::Boxes
           ? problem.count_classes(targets, draft.train.indices)
           : std::vector<int64_t>();
@@ -85,6 +85,11 @@ void choose_class_weights(Draft& draft) {
   const bool boxes = targets.place == Targets::Place::Boxes;
   if (!targets.classes.empty() || boxes)
     report_classes(boxes ? "boxes" : "samples", problem.classes(), counts, draft.decisions);
+  // Steps are taken on windows, of which a long clip has many.
+  if (draft.train.dataset->has_clips() && !counts.empty()) {
+    const Examples windows = draft.train.by_window();
+    counts = problem.count_classes(windows.targets[position], windows.indices);
+  }
   const bool balanced = wanted.balanced || (!problem.fires() && !draft.decisions.given().has(keys::class_weights) &&
                                             !targets.classes.empty() && balances_by_default(draft, counts));
   draft.spec.outputs[position].class_weights = balanced ? balancing_weights(counts) : wanted.numbers;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/edit/new_model.h"
+#include "engine/format/front_end_entry.h"
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
 #include "engine/setup/quantization.h"
@@ -116,6 +117,13 @@ void choose_input_range(Draft& draft, const KnownNames& names) {
   Decisions& decisions = draft.decisions;
   InputSpec& input = draft.spec.input;
   const InputForm& form = draft.train.dataset->form;
+  const bool told = decisions.given().has(keys::input_mean) || decisions.given().has(keys::input_std) ||
+                    decisions.given().has(keys::front_end);
+  const Settings recorded =
+      draft.train.dataset->sounds && !told && !draft.earlier ? read_front_end_entry(draft.file) : Settings();
+  for (const Setting* moment : {&keys::input_mean, &keys::input_std}) {
+    if (recorded.has(*moment)) decisions.assume(*moment, recorded.text(*moment));
+  }
   const std::optional<Normalization> given = given_normalization(decisions, form);
   input.pixels = form.pixels || (decisions.given().has(keys::input_range) && needs_the_range(draft));
   if (!input.pixels) {

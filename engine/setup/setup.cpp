@@ -188,6 +188,9 @@ Setup set_up_conversion(const Settings& settings, const Progress& progress) {
   load_test_data(setup, progress);
   setup.arithmetic = Arithmetic::Float;
   setup.new_names = settings.has(keys::labels);
+  setup.new_front_end = settings.has(keys::positive) || settings.has(keys::cutoff) ||
+                        std::ranges::any_of(front_end_of(setup.spec.data).given(),
+                                            [&](const Setting* one) { return settings.has(*one); });
   setup.spec.precision = settings[keys::precision].value_or(Precision::Same);
   return setup;
 }

@@ -80,6 +80,12 @@ Training Task::training() const {
   return training;
 }
 
+void adopt_cutoff(Task& task, const Score& score) {
+  if (std::isnan(score["cutoff"]) || task.spec.outputs.empty() || task.spec.outputs.front().cutoff > 0) return;
+  task.spec.outputs.front().cutoff = score["cutoff"];
+  assemble(task);
+}
+
 Examples unlabelled_examples(const Task& task, Dataset dataset) {
   Examples examples = all_samples(std::make_shared<const Dataset>(std::move(dataset)));
   examples.normalization = task.train.normalization;

@@ -17,6 +17,8 @@ struct Task {
   Model file;                ///< As read.
   bool new_names = false;  ///< For a model that is only converted: whether its export gets the spec's class names.
 
+  bool new_front_end = false;  ///< Likewise for the front end.
+
   // assemble() makes these from the spec and the file.
   Model original;  ///< The file in focus: see focus.h.
   /// What is trained, before any training: the original with untied biases and perhaps a new head. Its operators
@@ -50,6 +52,9 @@ struct Task {
 /// Makes the members that follow from the spec and the file, and gives the examples their problems and
 /// normalization. Throws if the spec does not fit the file.
 void assemble(Task& task);
+
+/// Gives a trigger without a cutoff the one that this score proposes.
+void adopt_cutoff(Task& task, const Score& score);
 
 /// All samples of other data, as the task's model takes them.
 Examples unlabelled_examples(const Task& task, Dataset dataset);

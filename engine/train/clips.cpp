@@ -67,7 +67,7 @@ Course course_of(const Hearing& hearing, const Clip& clip, std::span<const float
   };
   const int64_t end = clip.loud_until + hearing.samples_in(0.2);
   const int64_t first = fires ? std::min(hearing.samples_in(0.75) / hearing.step(), rows - 1)
-                              : call_at(hearing.takes_as_word(clip.length) ? end : std::min(end, hearing.window()));
+                              : call_at(hearing.takes_as_word(clip) ? end : std::min(end, hearing.window()));
   const int64_t last = fires ? rows - 1 : call_at(end);
   return {outputs.subspan(first * width, (last - first + 1) * width), width, hearing.seconds_in(hearing.step()),
           hearing.seconds_in(clip.length),
@@ -122,7 +122,12 @@ void each_call(const Graph& graph, const PlanRequest& request, const Examples& e
   std::vector<std::unique_ptr<Streams>> lanes;
   while (std::ssize(lanes) < request.threads) lanes.push_back(std::make_unique<Streams>(*examples.stream, plan));
   for (std::span rest(examples.indices); !rest.empty();) {
-    const std::span round = rest.first(std::min(rest.size(), lanes.size() * plain.batch));
+    std::span round = rest.first(std::min(rest.size(), lanes.size() * plain.batch));
+    // A thread reads on in one file, and would start again each time if it had two.
+    const auto is_long = [&](int clip) {
+      return sounds.clips()[clip].length > sounds.hearing().samples_in(kLongRecordingSeconds);
+    };
+    if (std::ranges::count_if(round, is_long) > 1) round = round.first(std::min(round.size(), lanes.size()));
     std::vector<std::vector<std::vector<float>>> outputs(lanes.size());
     const auto run_lane = [&](int lane) {
       std::vector<Calls> calls;

@@ -107,7 +107,8 @@ std::vector<InnerFold> inner_folds(std::span<const Features> views, const Whiten
     std::vector<int> held_out;
     std::set<int> taught;
     for (const int sample : samples)
-      (examples.turns[sample] % kFolds == fold ? held_out : fitted).push_back(sample);
+      (examples.turns[sample] >= 0 && examples.turns[sample] % kFolds == fold ? held_out : fitted)
+          .push_back(sample);
     for (const int sample : fitted) taught.insert(class_of(sample));
     std::erase_if(held_out, [&](int sample) { return !taught.contains(class_of(sample)); });
     if (held_out.empty()) continue;

@@ -6,10 +6,15 @@
 namespace hone {
 
 Training without_fold(const Training& training, int fold) {
-  const auto in_fold = [&](int sample) { return training.train.turns[sample] % training.recipe.folds == fold; };
+  const auto in_fold = [&](int sample) {
+    return training.train.turns[sample] >= 0 && training.train.turns[sample] % training.recipe.folds == fold;
+  };
   Training part = training;
   part.validation = training.train;
-  std::erase_if(part.train.indices, in_fold);
+  std::erase_if(part.train.indices, [&](int sample) {
+    const int turn = training.train.turns[sample];
+    return (turn < -1 ? -2 - turn : turn) % training.recipe.folds == fold;
+  });
   std::erase_if(part.validation.indices, std::not_fn(in_fold));
   part.recipe.folds = 0;
   // A fold that chose its epochs by its own samples would flatter them.

@@ -18,7 +18,8 @@ struct Examples {
   Normalization normalization;
   Augmentation augmentation;
   /// For each sample of the dataset, its group's turn in a deal. Among k folds, it lies in fold turn % k. Empty
-  /// unless something cross-validates.
+  /// unless something cross-validates. A made-up sample is never scored, and has -1. If it is made from those of
+  /// turn t, it has -2 - t, and their fold does not train on it.
   std::vector<int> turns;
 
   std::shared_ptr<const Streaming> stream;  ///< If the model streams.

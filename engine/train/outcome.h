@@ -19,6 +19,7 @@ struct Outcome {
   int kept_epoch = 0;
   Curves curves;
   std::vector<SampleResult> out_of_fold;  ///< The kept epoch's answers, if the run was cross-validated.
+  Score kept_score;                       ///< Its score, unless that is only on training samples.
 
   std::string describe_kept() const {
     return kept_epoch ? "the weights of epoch " + std::to_string(kept_epoch) : "the weights from before training";

@@ -36,4 +36,9 @@ inline std::vector<SampleResult> kept_answers(const TrainState& state) {
                                                           : std::vector<SampleResult>();
 }
 
+inline Score kept_validation(const TrainState& state) {
+  return state.kept_epoch < std::ssize(state.curves.epochs) ? state.curves.epochs[state.kept_epoch].validation
+                                                            : Score();
+}
+
 }  // namespace hone

@@ -48,6 +48,7 @@ class Trainer {
     outcome.kept_epoch = state_.kept_epoch;
     outcome.curves = state_.curves;
     outcome.out_of_fold = kept_answers(state_);
+    outcome.kept_score = kept_validation(state_);
     return outcome;
   }
 

@@ -111,6 +111,8 @@ class SoundsTest : public QObject {
             (std::vector<std::pair<int64_t, int64_t>>{{0, 22400}, {24000, 16000}, {41600, 54400}}));
     scratch_.write("bad/day.txt", "1\t2\tgo\n3\tsoon\tgo\n");
     HONE_REFUSES(open_data({file}, kWaveform), "day.txt: line 2 is not a start and an end");
+    scratch_.write("bad/day.txt", "n/a\t2\tgo\n3\t4\tgo\n");
+    HONE_REFUSES(open_data({file}, kWaveform), "day.txt: line 1 is not");
   }
 
   void a_list_gives_labels_and_speakers() {
@@ -121,6 +123,8 @@ class SoundsTest : public QObject {
     const Dataset dataset = open_data({list}, kWaveform);
     QCOMPARE(classes_of(dataset), (Names{"b", "a", "b"}));
     QCOMPARE(dataset.groups, (std::vector{0, 1, 0}));
+    scratch_.write("listed/all.csv", "path,start,end,label\nup/up_voice0_0.wav,0,1,a\nup/up_voice0_0.wav,1,2,b\n");
+    HONE_REFUSES(open_data({list}, kWaveform), "line 3 lists another stretch");
   }
 
   void speakers_are_found_in_the_usual_names() {
@@ -136,6 +140,7 @@ class SoundsTest : public QObject {
     QCOMPARE(speakers({"0_al_0", "0_al_1", "0_bo_0", "1_al_0", "1_bo_0", "1_bo_1"}), wanted);
     QCOMPARE(speakers({"al_no_0", "al_no_1", "bo_no_0", "al_yes_0", "bo_yes_0", "bo_yes_1"}), wanted);
     QCOMPARE(speakers({"1-7-A", "1-7-B", "1-8-A", "2-5-A", "2-6-A-3", "2-6-B-3"}), (std::vector{0, 0, 1, 2, 3, 3}));
+    QCOMPARE(speakers({"a_al_0", "al_nohash_0", "bo_nohash_0", "al_nohash_0", "b_bo_0", "bo_nohash_0"}), wanted);
     QVERIFY(speakers({"no_1", "no_2", "no_3", "yes_1", "yes_2", "yes_3"}).empty());
   }
 

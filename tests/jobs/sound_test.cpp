@@ -4,6 +4,7 @@
 #include "engine/format/file.h"
 #include "engine/format/front_end_entry.h"
 #include "engine/format/model_file.h"
+#include "engine/jobs/convert.h"
 #include "engine/jobs/listen.h"
 #include "engine/jobs/prepare.h"
 #include "engine/jobs/score.h"
@@ -45,6 +46,7 @@ class SoundTest : public QObject {
     const Workshop shop;
     Flags flags = kQuick;
     flags["band-range"] = "100,3500";
+    flags["input-mean"] = "-5";
     const Setup task = keyword_task(shop, flags);
     QCOMPARE(task.classes(), (Words{"down", "level", "up", "silence"}));
     QCOMPARE(read_front_end_entry(shop.tune(task)).text(keys::band_range), "100,3500");
@@ -52,6 +54,7 @@ class SoundTest : public QObject {
     const Scored scored = score_model(shop.settings(shop / "tuned.tflite", shop / "clips"));
     HONE_CONTAINS(joined(scored.setup.remarks.notes),
                   "from 100 to 3500 Hz, as ln(band + 1e-06). The model's metadata says so");
+    QVERIFY(scored.setup.train.normalization == task.train.normalization);
     HONE_NEAR(scored.evaluation.score["mean_recall"], 1, 0.05);
     QCOMPARE(std::get<OneClass>(predict_sound(scored.setup, whistle("up", 1, 0, 48000), 48000)).index, 2);
   }
@@ -70,8 +73,9 @@ class SoundTest : public QObject {
           train.turns[clip]);
     }
     QCOMPARE(turns.size(), 5);
-    for (const auto& [speaker, own] : turns) QCOMPARE(own.size(), 1);
-    QCOMPARE(*turns["made-up w"].begin(), -1);
+    QCOMPARE(turns["made-up s"], std::set{-1});
+    QCOMPARE(turns["made-up w"], (std::set{-4, -3, -2, -1}));
+    for (const char* speaker : {"voice0", "voice1", "voice2"}) QCOMPARE(turns[speaker].size(), 1);
   }
 
   void a_wrong_guess_of_the_front_end_is_mended_where_the_classes_are_known() {
@@ -80,11 +84,11 @@ class SoundTest : public QObject {
     flags["front-end"] = "micro";
     Model model = shop.tune(keyword_task(shop, flags));
     std::erase_if(model.metadata, [](const NamedBytes& entry) { return entry.name == "HONE_FRONT_END"; });
-    const Scored mended = score_model(shop.settings(save(shop, model), shop / "clips"));
-    QCOMPARE(mended.setup.chosen.text(keys::front_end), "micro");
-    HONE_NEAR(mended.evaluation.score.accuracy(), 1, 0.1);
-    const Scored told = score_model(shop.settings(shop / "model.tflite", shop / "clips", {{"front-end", "mfcc"}}));
-    HONE_CONTAINS(joined(told.setup.remarks.warnings), "Check the front end");
+    const Setup mended = prepare(shop.settings(save(shop, model), shop / "clips"));
+    QCOMPARE(mended.chosen.text(keys::front_end), "micro");
+    HONE_NEAR(evaluate(mended, mended.model.graph(), mended.train).score.accuracy(), 1, 0.1);
+    const Scored told = score_model(shop.settings(shop / "model.tflite", shop / "clips"));
+    HONE_CONTAINS(joined(told.setup.remarks.warnings), "% with --front-end micro");
     QVERIFY(told.evaluation.score.accuracy() < 0.7);
   }
 
@@ -157,6 +161,12 @@ class SoundTest : public QObject {
     QVERIFY(resumed.graph == whole.graph);
     for (const char* metric : {"cutoff", "false_accepts_per_hour"})
       QCOMPARE(resumed.curves.epochs.back().validation[metric], whole.curves.epochs.back().validation[metric]);
+    // The file alone knows its word and its cutoff.
+    export_run(read_run(stopped.folder, 0), {}, shop / "tuned.tflite");
+    QCOMPARE(read_file(shop / "tuned.labels.txt").text(), "up\n");
+    remove(shop / "tuned.labels.txt");
+    QCOMPARE(score_model(shop.settings(shop / "tuned.tflite", shop / "clips")).evaluation.score["cutoff"],
+             whole.kept_score["cutoff"]);
   }
 
   void what_a_streaming_model_cannot_do_is_named() {

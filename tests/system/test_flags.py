@@ -36,6 +36,7 @@ VALUES = {
     "clip-place": "start",
     "background": "{other}",
     "positive": "dark",
+    "cutoff": "0.7",
     "recipe": "thorough",
     "labels": "names.txt",
     "input-range": "-0.3,0.5",

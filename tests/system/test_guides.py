@@ -81,6 +81,7 @@ class Guides(SystemTest):
         self.assertIn('tuned_front_end = "mfcc"', printed)
         self.assertGreater(figure(r"On the test samples, it finds ([\d.]+)%", printed), 80)
         self.assertIn("tuned_wake_variable_count = 3", Path("tuned-wake.h").read_text())
+        self.assertIn("tuned_wake_cutoff = 0.", Path("tuned-wake.h").read_text())
         run("g++", "-c", "-Wall", "-Werror", "tuned.cc", "tuned-wake.cc")
 
     def test_sensors(self):

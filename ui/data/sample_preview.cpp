@@ -35,7 +35,8 @@ SamplePreview::SamplePreview()
       mask_(named(new QListWidget, tr("Classes in the mask"))),
       augmentation_(muted_label({}, Type::Heading)),
       play_(button(tr("Play"), [this] { play({}); })),
-      play_augmented_(button(tr("Play Augmented"), [this] { play(Random(index_).fork(plays_++ % kVariants)); })),
+      play_augmented_(named(button(tr("Play"), [this] { play(Random(index_).fork(plays_++ % kVariants)); }),
+                            tr("Play Augmented"))),
       sound_problem_(named(wrapped(muted_label()), tr("Sound problem"))) {
   for (QWidget* control : std::initializer_list<QWidget*>{play_, play_augmented_, sound_problem_}) control->hide();
   for (QLabel*& variant : variants_) variant = named(label(), tr("Augmented sample"));
@@ -49,10 +50,10 @@ SamplePreview::SamplePreview()
                     {picture_},
                     {facts_},
                     {play_},
-                    {play_augmented_},
                     {sound_problem_},
                     {mask_},
                     {augmentation_},
+                    {play_augmented_},
                     {row({{variants_[0]}, {variants_[1]}}, 0, 1)},
                     {row({{variants_[2]}, {variants_[3]}}, 0, 1)},
                     {}},

@@ -62,7 +62,7 @@ class CutoffView : public Overview {
                          return std::vector{line, here};
                        },
                        {{point(chosen).x(), QString::number(chosen.cutoff, 'f', 2)}});
-    facts_->setText(tr("Above %1, %2. Hone proposes %3.")
+    facts_->setText(tr("Above %1, %2. The run's own cutoff is %3.")
                         .arg(QString::number(chosen.cutoff, 'f', 2), qt(describe_cutoff(chosen)),
                              QString::number(proposed_, 'f', 2)));
   }

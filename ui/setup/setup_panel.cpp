@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "engine/data/readers/tables/table_reader.h"
+#include "engine/data/text.h"
 #include "ui/document/document.h"
 #include "ui/setup/setting_field.h"
 #include "ui/style/dialogs.h"
@@ -60,6 +61,13 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   add_field(columns, keys::targets);
   add_field(columns, keys::features);
   columns_ = panel(columns);
+  range_ = panel(data);
+  QFormLayout* sound = new_form();
+  add_field(sound, keys::front_end);
+  sound_ = panel(sound);
+  QFormLayout* trigger = new_form();
+  add_field(trigger, keys::positive);
+  trigger_ = panel(trigger);
   QFormLayout* training = new_form();
   add_field(training, keys::train, {"head", "last:2", "last:4", "last:8", "all"});
   for (const Setting* setting : std::span(kBasic).subspan(3)) add_field(training, *setting);
@@ -68,7 +76,7 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   QBoxLayout* content =
       column({{column({{label(tr("Data"), Type::Title)}, {data_}, {summary_}}, 0, 1)},
               {row({{choose_folder_, 1}, {button(tr("File…"), [this] { choose_data(false); }), 1}}, 0, 1)},
-              {column({{columns_}, {data}}, 0, 1)},
+              {column({{columns_}, {range_}, {sound_}, {trigger_}}, 0, 1)},
               {label(tr("Training"), Type::Title)},
               {training},
               {stages_},
@@ -118,7 +126,7 @@ QWidget* SetupPanel::advanced_form() {
 
 void SetupPanel::choose_data(bool folder) {
   const Path path = folder ? choose_folder(this, tr("Choose a Folder with a Folder for Each Class"))
-                           : choose_file(this, tr("Choose a Table or Arrays"));
+                           : choose_file(this, tr("Choose a Table, a List or Arrays"));
   if (!path.empty()) document_.set(keys::data, path);
 }
 
@@ -141,6 +149,10 @@ void SetupPanel::refresh() {
   data_->setText(data.empty() ? tr("None yet") : path_text(data.parent_path().filename() / data.filename()));
   data_->setToolTip(plain_tip(path_text(data)));
   columns_->setVisible(task ? !task->train.dataset->feature_names.empty() : is_table(data));
+  const bool sound = task && task->train.dataset->sounds;
+  sound_->setVisible(sound);
+  range_->setVisible(!sound);
+  trigger_->setVisible(task ? task->train.fires : document_.task_problem().contains(field_name(keys::positive)));
   QStringList summary;
   QStringList stages;
   if (task) {
@@ -151,10 +163,10 @@ void SetupPanel::refresh() {
     if (!task->classes().empty()) summary << tr("%1 classes").arg(whole_text(std::ssize(task->classes())));
     if (!task->remarks.warnings.empty()) summary << tr("See the warnings under Data");
     for (const Stage& stage : task->spec.recipe.stages) {
-      stages << (stage.method != Method::Steps
-                     ? qt(stage.name)
-                     : tr("%1 for %2 epochs at %3")
-                           .arg(qt(stage.name), QString::number(stage.epochs), number_text(stage.learning_rate)));
+      stages << (stage.method != Method::Steps ? qt(stage.name)
+                                               : tr("%1 for %2 at %3")
+                                                     .arg(qt(stage.name), qt(count_of(stage.epochs, "epoch")),
+                                                          number_text(stage.learning_rate)));
     }
   } else if (document_.task_problem().isEmpty() || document_.preparing()) {
     summary << (data.empty() ? tr("Choose or drop a folder of photos or sounds, a table or arrays.")

@@ -37,6 +37,9 @@ class SetupPanel : public QWidget {
   QLabel* data_;
   QLabel* summary_;
   QWidget* columns_ = nullptr;  ///< Fields that a table cannot do without. Advanced has them too.
+  QWidget* range_ = nullptr;
+  QWidget* sound_ = nullptr;  ///< In its place, for sound.
+  QWidget* trigger_ = nullptr;
   QLabel* stages_;
   QLabel* notes_;
   Notice* problem_;

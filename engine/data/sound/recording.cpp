@@ -94,11 +94,10 @@ Recording::Recording(Path path, int rate, Room room)
       block_length_(kBlockSeconds * rate),
       serial_(++recordings_opened),
       room_(std::move(room)) {
-  constexpr int64_t kShortSeconds = 60;
   std::vector<uint64_t> hashes;
   while (length_ == std::ssize(blocks_) * block_length_) {
     const Block block = decode(std::ssize(blocks_));
-    const bool is_short = open_sound.facts.frames / open_sound.facts.samplerate < kShortSeconds;
+    const bool is_short = open_sound.facts.frames / open_sound.facts.samplerate < kLongRecordingSeconds;
     blocks_.push_back(is_short && take_room(block) ? block : nullptr);
     hashes.push_back(hash_of(*block));
     length_ += std::ssize(*block);
@@ -107,8 +106,11 @@ Recording::Recording(Path path, int rate, Room room)
   const SF_INFO facts = std::exchange(open_sound, {}).facts;
   file_rate_ = facts.samplerate;
   hash_ = content_hash(Bytes(std::move(hashes)).span());
-  // An MP3 file may only estimate its length.
-  const double slack = (facts.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG ? 0.5 : 0.99;
+  // An MP3 file may only estimate its length, and a FLAC file that was written to a pipe states none.
+  const int format = facts.format & SF_FORMAT_TYPEMASK;
+  const double slack = format == SF_FORMAT_MPEG                                   ? 0.5
+                       : format == SF_FORMAT_FLAC && facts.frames == SF_COUNT_MAX ? 0
+                                                                                  : 0.99;
   require(static_cast<double>(length_) / rate >= slack * static_cast<double>(facts.frames) / file_rate_,
           "it is cut short");
   require(length_ > 0, "it holds no sound");

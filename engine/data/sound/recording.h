@@ -14,6 +14,9 @@ namespace hone {
 /// By its extension: WAV, FLAC, Ogg, Opus, MP3 or AIFF.
 bool is_sound(const Path& path);
 
+/// A file of this length or more is not kept in memory when it is opened.
+inline constexpr int kLongRecordingSeconds = 60;
+
 /// Sound in one channel and at one rate, with a full scale of 1. It may be read from several threads at once.
 class Recording {
  public:

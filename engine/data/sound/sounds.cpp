@@ -36,22 +36,25 @@ int64_t word_start(const Hearing& hearing, const Clip& clip) {
 }  // namespace
 
 Clip Clip::of(std::shared_ptr<const Recording> recording, int64_t start, int64_t length) {
-  constexpr int64_t kPart = 1 << 16;
+  constexpr int64_t kPart = 1 << 12;
   constexpr float kLoud = 0.05F;
   Clip clip{std::move(recording), start, length};
   std::vector<uint64_t> hashes;
   double squares = 0;
+  std::vector<float> peaks;
   float peak = 0;
   for (int64_t first = 0; first < length; first += kPart) {
     Eigen::ArrayXf part(std::min(kPart, length - first));
     clip.read(first, {part.data(), static_cast<size_t>(part.size())});
     hashes.push_back(hash_of({part.data(), static_cast<size_t>(part.size())}));
     squares += part.square().sum();
-    peak = std::max(peak, part.abs().maxCoeff());
+    peak = std::max(peak, peaks.emplace_back(part.abs().maxCoeff()));
     int64_t end = part.size();
     while (end > 0 && std::abs(part[end - 1]) < kLoud * peak) --end;
     if (end > 0) clip.loud_until = first + end;
   }
+  clip.loud_from =
+      kPart * (std::ranges::find_if(peaks, [&](float own) { return own >= kLoud * peak; }) - peaks.begin());
   clip.level = static_cast<float>(std::sqrt(squares / static_cast<double>(length)));
   clip.hash = content_hash(Bytes(std::move(hashes)).span());
   return clip;
@@ -89,7 +92,9 @@ int64_t Hearing::step() const {
   return std::max(unit, window() / 2 / unit * unit);
 }
 
-bool Hearing::takes_as_word(int64_t length) const {
+bool Hearing::takes_as_word(const Clip& clip) const {
+  // A stream is scored on all its calls, so the quiet around a word need not train under its name.
+  const int64_t length = streams() ? clip.loud_until - clip.loud_from : clip.length;
   return length <= (hears_words() ? window() * 3 / 2 : window());
 }
 
@@ -102,7 +107,7 @@ Sounds::Sounds(const Hearing& hearing, std::vector<Clip> clips, std::vector<Clip
   const int64_t step = hearing.streams() ? std::max(hearing.window() / 2, hearing.samples_in(0.5)) : hearing.step();
   for (int index = 0; index < std::ssize(clips_); ++index) {
     const Clip& clip = clips_[index];
-    const bool word = hearing.takes_as_word(clip.length);
+    const bool word = hearing.takes_as_word(clip);
     if (word) windows_.push_back({index, word_start(hearing, clip)});
     for (int64_t start = 0; !word && start + hearing.window() - step < clip.length; start += step)
       windows_.push_back({index, start});

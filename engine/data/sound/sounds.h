@@ -13,7 +13,8 @@ struct Clip {
   int64_t start = 0;
   int64_t length = 0;
   float level = 0;         ///< The root of its mean square.
-  int64_t loud_until = 0;  ///< Where its last loud moment ends.
+  int64_t loud_from = 0;   ///< About where its first loud moment starts,
+  int64_t loud_until = 0;  ///< and where its last one ends.
   uint64_t hash = 0;
 
   /// Reads the stretch once, to measure it.
@@ -46,7 +47,7 @@ struct Hearing {
     return front_end.kind == FrontEndKind::Mfcc || front_end.kind == FrontEndKind::Micro || streams();
   }
   /// Whether a clip is one word, with one window, though it may have to be cut for that.
-  bool takes_as_word(int64_t length) const;
+  bool takes_as_word(const Clip& clip) const;
 };
 
 struct Window {

@@ -28,7 +28,7 @@ bool can_be_split(const std::vector<int>& groups, std::span<const int> classes) 
   return 4 * whole <= groups.size();
 }
 
-/// A clip whose name does not match goes with the others of its file. Empty if most do not, or all differ.
+/// A clip whose name does not match goes with the others of its file. Empty if over a tenth do not, or all differ.
 std::vector<int> groups_by_name(const std::vector<Clip>& clips, const char* pattern) {
   const QRegularExpression expression(pattern);
   std::map<QString, int> numbers;
@@ -36,13 +36,17 @@ std::vector<int> groups_by_name(const std::vector<Clip>& clips, const char* patt
   size_t matched = 0;
   for (const Clip& clip : clips) {
     const Path& file = clip.recording->path();
-    const QRegularExpressionMatch match = expression.match(QString::fromStdString(file.stem().string()));
+    // The studio records clips under the first pattern, among those of any other.
+    static const QRegularExpression kFirst(kUsualNames[0]);
+    const QString name = QString::fromStdString(file.stem().string());
+    const bool recorded = kFirst.match(name).hasMatch();
+    const QRegularExpressionMatch match = (recorded ? kFirst : expression).match(name);
     matched += match.hasMatch();
     const QString key =
         match.lastCapturedIndex() > 0 ? match.captured(1).toLower() : QString::fromStdString(file.string());
     groups.push_back(numbers.try_emplace(key, numbers.size()).first->second);
   }
-  return 2 * matched > clips.size() && numbers.size() < clips.size() ? groups : std::vector<int>();
+  return 10 * matched > 9 * clips.size() && numbers.size() < clips.size() ? groups : std::vector<int>();
 }
 
 }  // namespace

@@ -68,8 +68,12 @@ class Distorted : public Samples {
   }
 
   void draw(Random& random, std::span<float> values) const {
-    // Shaken features are far from any word, so a keyword model would lose its own on them.
-    if (sounds_ && (sounds_->hearing().hears_words() || random.integer(0, 1) == 1)) return speak(random, values);
+    // Shaken features are far from any word, so a keyword model would lose its own on them. A shaken waveform is
+    // noise.
+    const Hearing* hearing = sounds_ ? &sounds_->hearing() : nullptr;
+    if (hearing &&
+        (hearing->hears_words() || hearing->front_end.kind == FrontEndKind::Waveform || random.integer(0, 1) == 1))
+      return speak(random, values);
     inputs_->read(samples_[random.next() % samples_.size()], values);
     form_.shows_picture() ? move_picture(random, values) : shake(random, values);
   }

@@ -26,9 +26,10 @@ class SoundTransform : public Transform {
     if (sample.lasting && sample.index < std::ssize(echoes_)) {
       Echo& echo = echoes_[sample.index];
       const std::lock_guard lock(echo.mutex);
-      if (std::exchange(echo.key, Random(stream).next()) != echo.key) {
+      if (const uint64_t key = Random(stream).next(); key != echo.key || echo.input.empty()) {
         echo.input.resize(size_);
         hear(sample, stream, echo.input);
+        echo.key = key;
       }
       std::ranges::copy(echo.input, sample.input.begin());
     } else {
@@ -114,7 +115,7 @@ void SoundChanges::render(const Sounds& sounds, const Window& window, bool anywh
   read_at_speed(clip, static_cast<double>(window.start) + pivot + moved - before * pace, pace, samples);
   if (noise && random.integer(0, 9) < 6)
     add_background(sounds, clip.level * from_decibels(-random.uniform(10, 45)), random, samples);
-  const float factor = gain ? from_decibels(random.uniform(-25, 6)) : 1;
+  const float factor = gain && !hearing.front_end.peak_normalized ? from_decibels(random.uniform(-25, 6)) : 1;
   Eigen::Map<Eigen::ArrayXf> all(samples.data(), std::ssize(samples));
   all = (all * factor).max(-1).min(1);
 }

@@ -76,12 +76,20 @@ void warn_of_limit(const Detector& detector, const BoxedPhotos& boxed, const Out
                most, keys::max_detections.with(std::to_string(std::max<size_t>(100, 2 * most))));
 }
 
-/// The model's own classes that the data has no box of. They are to stay as they are, unless the user says no.
+/// The model's own classes that no training photo has a box of. They are to stay as they are, unless the user says
+/// no.
 void choose_unboxed(Fitting& fitting, const Detector& detector, const BoxedPhotos& boxed, OutputSpec& spec) {
   const int known = spec.new_head ? spec.new_head->kept : detector.classes;
   std::vector<int> unboxed(known);
   std::iota(unboxed.begin(), unboxed.end(), 0);
-  for (const std::string& name : boxed.names) std::erase(unboxed, spec.class_outputs.at(name));
+  for (size_t sample = 0; sample < boxed.photos.size(); ++sample) {
+    const Dataset& dataset = *fitting.given().datasets.front();
+    const auto edit = fitting.edits.find(dataset.name(sample));
+    const bool trains = (dataset.parts.empty() || dataset.parts[sample] == DataPart::Training) &&
+                        (edit == fitting.edits.end() || !edit->second.empty());
+    for (const Box& box : trains ? boxed.photos[sample].value_or(Boxes()).list : std::vector<Box>())
+      std::erase(unboxed, spec.class_outputs.at(boxed.names[box.label]));
+  }
   if (unboxed.empty() || boxed.names.empty()) return;
   if (fitting.decisions.given()[keys::preserve] != 0) {
     spec.unboxed = unboxed;

@@ -15,6 +15,18 @@ QStringList path_parts(const std::string& name) {
   return QString::fromStdString(name).toLower().replace('\\', '/').split('/', Qt::SkipEmptyParts);
 }
 
+/// The part of a split that the folders in a path name, if they name one.
+std::optional<DataPart> part_named_in(const std::string& name) {
+  static const QRegularExpression kPart(
+      "^(?:obj_)?(?:(train(?:ing)?)|(val(?:id(?:ation)?)?)|(test(?:ing)?))\\d*(?:_data)?$");
+  std::optional<DataPart> part;
+  for (const QString& folder : path_parts(name)) {
+    const QRegularExpressionMatch match = kPart.match(folder);
+    if (match.hasMatch()) part = static_cast<DataPart>(match.lastCapturedIndex() - 1);
+  }
+  return part;
+}
+
 /// Tools state a photo's path as it was on their own machine, and may have converted the photo since.
 class PhotoIndex {
  public:
@@ -37,7 +49,11 @@ class PhotoIndex {
         return std::pair(std::ranges::count_if(parts, [&](const QString& part) { return hints.contains(part); }),
                          -parts.size());
       };
-      if (first != last) return std::ranges::max_element(first, last, {}, agreement)->second;
+      if (first == last) continue;
+      // Each part of a split may number its photos from 1.
+      const int best = std::ranges::max_element(first, last, {}, agreement)->second;
+      const std::optional<DataPart> own = part_named_in(drawn.source);
+      if (!own || part_named_in(photos_[best].name).value_or(*own) == *own) return best;
     }
     return kNone;
   }
@@ -100,15 +116,8 @@ std::map<std::string, const Drawn*> match_photos(const Drawings& drawings, const
 
 /// Where the folder holds a split, by the names of the folders in it.
 void find_parts(Dataset& dataset) {
-  static const QRegularExpression kPart(
-      "^(?:obj_)?(?:(train(?:ing)?)|(val(?:id(?:ation)?)?)|(test(?:ing)?))\\d*(?:_data)?$");
-  for (const std::string& name : dataset.names) {
-    DataPart& part = dataset.parts.emplace_back(DataPart::Training);
-    for (const QString& folder : path_parts(name)) {
-      const QRegularExpressionMatch match = kPart.match(folder);
-      if (match.hasMatch()) part = static_cast<DataPart>(match.lastCapturedIndex() - 1);
-    }
-  }
+  for (const std::string& name : dataset.names)
+    dataset.parts.push_back(part_named_in(name).value_or(DataPart::Training));
   const auto count = [&](DataPart part) { return std::ranges::count(dataset.parts, part); };
   if (count(DataPart::Training) == 0 || count(DataPart::Training) == std::ssize(dataset))
     return dataset.parts.clear();
@@ -137,7 +146,7 @@ Dataset read_boxed_photos(Reading& reading) {
     // Pascal VOC keeps its masks there, under the names of the photos.
     if (is_photo(file.path) && !file.label.starts_with("Segmentation")) photos.push_back({file.path, file.name});
   }
-  Dataset dataset{.notes = drawings.notes};
+  Dataset dataset{.skipped = drawings.skipped, .notes = drawings.notes};
   const std::map<std::string, const Drawn*> matched = match_photos(drawings, photos, dataset);
   if (by_file) std::erase_if(photos, [&](const Listed& photo) { return !matched.contains(photo.name); });
   require(!photos.empty(), "{} gives the boxes of no photo in {}", request.path.string(), folder.string());

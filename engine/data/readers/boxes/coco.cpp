@@ -56,14 +56,16 @@ void add_coco_file(const CocoJson& file, const std::string& source, Drawings& dr
   std::map<std::string, std::string> names;
   for (const CocoJson& category : coco_member(file, "categories")) {
     const CocoJson& id = coco_member(category, "id");
-    require(!id.is_null() && !coco_member(category, "name").is_null(), "a category has no id or no name");
+    require(!id.is_null() && !coco_member(category, "name").is_null(), "category {} has no id or no name",
+            names.size() + 1);
     const std::string& name = names[coco_key(id)] = trimmed(coco_key(category["name"]));
     if (id.is_number_integer()) drawings.class_ids[name] = id;
   }
   std::map<std::string, size_t> places;
   for (const CocoJson& image : file["images"]) {
     const CocoJson& id = coco_member(image, "id");
-    require(!id.is_null() && coco_member(image, "file_name").is_string(), "an image has no id or no file_name");
+    require(!id.is_null() && coco_member(image, "file_name").is_string(), "image {} has no id or no file_name",
+            places.size() + 1);
     require(places.try_emplace(coco_key(id), drawings.photos.size()).second, "two images have the id {}",
             coco_key(id));
     const auto side = [&](const char* name) {
@@ -75,10 +77,14 @@ void add_coco_file(const CocoJson& file, const std::string& source, Drawings& dr
                                .height = side("height"),
                                .id = id.is_number_integer() ? std::optional<int64_t>(id) : std::nullopt});
   }
-  for (const CocoJson& annotation : file["annotations"]) {
+  for (size_t number = 0; const CocoJson& annotation : file["annotations"]) {
+    ++number;
     const std::string image = coco_key(coco_member(annotation, "image_id"));
-    require(places.contains(image), "an annotation is for image {}, which the file does not list",
-            in_quotes(image));
+    if (!places.contains(image)) {
+      drawings.skipped.push_back({fmt::format("annotation {} of {}", number, source),
+                                  fmt::format("the file lists no image {}", in_quotes(image))});
+      continue;
+    }
     drawings.photos[places[image]].boxes.push_back(
         {names[coco_key(coco_member(annotation, "category_id"))], coco_box(annotation)});
   }

@@ -27,6 +27,7 @@ struct Drawings {
   std::vector<Drawn> photos;
   std::map<std::string, int64_t> class_ids;
   std::vector<std::string> notes;
+  std::vector<Skipped> skipped;
 };
 
 /// Each reads all of its format's files, and throws, with the file and the line, for one that is damaged.

@@ -112,7 +112,7 @@ class HearingChooser {
             "frames of {} values do not fill the model's input {}. Give its own {} and {}", spec_.width,
             to_string(port_.shape), keys::front_end, key);
     spec_.bands = cepstra ? setting(keys::bands, std::max(40, spec_.width)) : spec_.width;
-    require(spec_.width <= spec_.bands, "{} coefficients need as many {}", spec_.width, keys::bands);
+    require(spec_.width <= spec_.bands, "{} coefficients need at least as many {}", spec_.width, keys::bands);
   }
 
   void choose_bands(bool streams) {

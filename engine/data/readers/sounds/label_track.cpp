@@ -23,8 +23,9 @@ std::vector<TrackLabel> parse_label_track(const Bytes& file) {
     if (kBlank.match(line).hasMatch()) continue;
     QRegularExpressionMatch match = kSpaced.match(line);
     if (!match.hasMatch()) match = kCommas.match(line);
-    if (!match.hasMatch() && labels.empty() && !line.front().isDigit() && line.front() != '-') continue;
-    if (!match.hasMatch() && labels.empty() && !line.contains('\t')) return {};
+    // A title or a header has no number between two tabs, and nor has a transcript.
+    static const QRegularExpression kCells(R"((^|\t)-?\d+([.,]\d*)?\t)");
+    if (!match.hasMatch() && labels.empty() && !kCells.match(line).hasMatch()) continue;
     require(match.hasMatch(), "line {} is not a start and an end in seconds, and then a label", index + 1);
     const auto seconds = [&](int cell) { return match.captured(cell).replace(',', '.').toDouble(); };
     labels.push_back({index + 1, seconds(1), seconds(2),

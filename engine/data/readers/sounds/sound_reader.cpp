@@ -1,6 +1,5 @@
 // Reads clips: from a folder for each class, from a list, or from recordings with Audacity's labels beside them.
 #include <set>
-#include "engine/data/labels.h"
 #include "engine/data/limits.h"
 #include "engine/data/readers/photos/photo.h"
 #include "engine/data/readers/reading.h"
@@ -70,16 +69,19 @@ class SoundReading {
     if (!labels.empty()) dataset_.annotations = {annotate_classes(labels)};
     set_clips(dataset_, std::make_shared<const Sounds>(hearing_, std::move(clips), backgrounds()));
     dataset_.cached_bytes = request_.cache_bytes - std::max<int64_t>(0, *room_);
+    if (const size_t noises = dataset_.sounds->backgrounds().size())
+      dataset_.notes.push_back(fmt::format("The background noise to mix in is from {}.", count_of(noises, "file")));
     return std::move(dataset_);
   }
 
  private:
   /// Speech Commands keeps its noises in such a folder among the classes.
-  static bool is_noise(const Listed& file) { return find_label({"_background_noise_"}, file.label) != kNone; }
+  static bool is_noise(const Listed& file) { return folded(file.label) == "_background_noise_"; }
 
   void find_sources() {
     const Path& path = request_.path;
     if (const std::optional<Path> folder = request_.sound.backgrounds) {
+      require(exists(*folder), "there is no {}. Check the path", keys::background.with(folder->string()));
       for (const Listed& file :
            is_directory(*folder) ? list_folder(*folder) : std::vector<Listed>{{*folder, folder->string()}}) {
         if (is_sound(file.path)) noises_.push_back({file});

@@ -79,6 +79,9 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
   std::vector<Listed> files;
   std::vector<std::string> classes;
   std::map<std::string, int> uses;
+  const bool timed = std::ranges::any_of(table.names, [](const std::string& column) {
+    return folded(column).starts_with("start") || folded(column) == "onset" || folded(column) == "offset";
+  });
   for (const Sheet::Row& row : table.rows) {
     std::string name(table.cell(row, *paths));
     std::ranges::replace(name, '\\', '/');
@@ -88,6 +91,10 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
           {fmt::format("line {}", row.line), name.empty() ? "it has no path" : "it has no label"});
       continue;
     }
+    require(!speakers || !timed || uses[name] == 0,
+            "line {} lists another stretch of {}, but a list gives only whole files. Put Audacity's labels beside "
+            "the recording",
+            row.line, in_quotes(name));
     const Path path = request.path.parent_path() / name;
     files.push_back({path, uses[name]++ ? fmt::format("{} (line {})", name, row.line) : name});
     if (groups) files.back().group = table.cell(row, *groups).empty() ? name : folded(table.cell(row, *groups));

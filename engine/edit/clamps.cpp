@@ -15,7 +15,7 @@ std::vector<int> ranged_activations(const Graph& graph, const Graph& quantized) 
   std::vector<int> tensors;
   for (size_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
-    if (plan.steps[index].support == Support::None ||
+    if (plan.steps[index].support == Support::None || plan.steps[index].stateful ||
         std::ranges::any_of(operation.inputs, [&](int input) { return input != kNone && unknown[input]; })) {
       for (const int output : operation.outputs) unknown[output] = true;
     } else if (!plan.steps[index].folded && operation.outputs.size() == 1 &&

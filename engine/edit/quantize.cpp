@@ -205,7 +205,7 @@ void store_as_int8(Model& model, const Calibrate& calibrate) {
     Operation& operation = graph.operations[index];
     const bool computed_filter = plan.steps[index].bias != kNone && operation.input(1) != kNone &&
                                  !plan.values[operation.inputs[1]].constant;
-    require(plan.steps[index].support != Support::None && !computed_filter &&
+    require(plan.steps[index].support != Support::None && !plan.steps[index].stateful && !computed_filter &&
                 find_operator(operation.type)->scale != OutputScale::FloatOnly,
             "Hone cannot make {} int8. Use {}", describe_operation(graph, index), keys::precision.with("float16"));
     for (int slot = 0; slot < std::ssize(operation.inputs); ++slot) {

@@ -29,6 +29,7 @@ void widen_to_float(Model& model) {
     Operation& operation = graph.operations[index];
     const bool quantized = std::ranges::any_of(
         operation.inputs, [&](int tensor) { return tensor != kNone && graph.tensors[tensor].quantized(); });
+    require(!quantized || !plan.steps[index].stateful, "a streaming model keeps its precision");
     require(!quantized || plan.steps[index].support != Support::None, "Hone cannot turn {} into float32: {}",
             describe_operation(graph, index), plan.steps[index].reason);
     if (operation.outputs.size() == 1) make_range_explicit(operation, graph.tensors[operation.outputs[0]]);

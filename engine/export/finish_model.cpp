@@ -65,6 +65,22 @@ void store_at_precision(Model& model, const Task& task, const Graph& original, P
   if (precision == Int8) store_as_int8(model, calibrate);
 }
 
+/// The same for the window of a streaming model, which then streams again. Only the window can be calibrated.
+void store_as_stream(Model& model, const Task& task, const Graph& original, Precision precision,
+                     Calibration& calibration, const Progress& progress) {
+  Graph& graph = model.graph();
+  if (precision != Precision::Same && !(precision == Precision::Int8 && has_int8_activations(original))) {
+    graph = task.stream->restore(graph);
+    return store_at_precision(model, task, original, precision, calibration, progress);
+  }
+  const std::vector<int> outputs = graph.outputs;
+  // An output keeps its scale, as a variable's values must.
+  for (const Streaming::Variable& variable : task.stream->variables) graph.outputs.push_back(variable.written);
+  store_at_precision(model, task, original, precision, calibration, progress);
+  graph.outputs = outputs;
+  graph = task.stream->restore(graph);
+}
+
 /// Empty if the metadata has them already, or is to have none.
 Bytes labels_to_describe(const Task& task, const Description& before, bool rebuilt) {
   if (task.problems.empty() || !has_metadata_labels(task, task.original.graph().outputs[0])) return {};
@@ -110,18 +126,8 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
   if (!outputs.empty()) std::ranges::replace(outputs, task.original.graph().outputs[0], model.graph().outputs[0]);
   model.graph().outputs = outputs;
   retie_biases(model.graph(), original);
-  if (task.stream) {
-    require(precision == Precision::Same || (precision == Precision::Int8 && has_int8_activations(original)),
-            "a streaming model keeps its precision. Leave out {}", keys::precision);
-    // An output keeps its scale, as a variable's values must.
-    for (const Streaming::Variable& variable : task.stream->variables)
-      model.graph().outputs.push_back(variable.written);
-  }
-  store_at_precision(model, task, original, precision, calibration, progress);
-  if (task.stream) {
-    model.graph().outputs.resize(outputs.size());
-    model.graph() = task.stream->restore(model.graph());
-  }
+  task.stream ? store_as_stream(model, task, original, precision, calibration, progress)
+              : store_at_precision(model, task, original, precision, calibration, progress);
   remove_unused(model, original);
   if (!same_structure(model.graph(), original)) {
     // These list tensors or operators by index.

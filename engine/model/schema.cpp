@@ -116,6 +116,10 @@ Bytes encode_options(const Options& options) {
       scalars.push_back(field);
       continue;
     }
+    if (field->type()->base_type() == reflection::String) {
+      lists.emplace_back(field->offset(), builder.CreateString(options.text(field->name()->str())).Union());
+      continue;
+    }
     require(field->type()->element() == reflection::Int, "Hone cannot write {}", options.table);
     const std::vector<int64_t> list = options.list(field->name()->str());
     lists.emplace_back(field->offset(), builder.CreateVector(std::vector<int>(list.begin(), list.end())).Union());

@@ -49,7 +49,7 @@ void prepare_quantization(Task& task) {
               (!wide_head && !has_16_bits(original.tensors[original.outputs[0]])),
           "Hone cannot make a new head with 16-bit activations. Use {}, or {}", keys::classes.with("keep"),
           keys::precision.with("float32"));
-  require(!task.stream || spec.precision == Precision::Same || (stays_quantized && has_int8_activations(original)),
+  require(!task.stream || spec.precision == Precision::Same || stays_quantized == has_int8_activations(original),
           "a streaming model keeps its precision. Leave out {}", keys::precision);
   const bool converts = spec.precision == Precision::Int8 && !has_int8_activations(original);
   task.storage.clear();

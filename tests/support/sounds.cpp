@@ -100,8 +100,12 @@ Path write_whistles(const Path& folder, const std::vector<std::string>& words, i
 
 Model build_keyword_model(int frames, int features, int classes) {
   Net net({1, frames, features, 1});
-  net.then("MUL", {net.constant({}, {0.05F})}, make_options("MulOptions"));
-  net.reshape({1, frames, 1, features}).convolution(12, 5, "RELU").mean().dense(classes).softmax();
+  // The first of the MFCC is far larger than the others.
+  std::vector<float> scales(features, 0.3F);
+  scales.front() = 0.01F;
+  net.reshape({1, frames, 1, features}).then("MUL", {net.constant({features}, scales)}, make_options("MulOptions"));
+  net.convolution(16, 5, "RELU").then("REDUCE_MAX", {net.integers({1, 2})}, make_options("ReducerOptions"));
+  net.dense(classes).softmax();
   return net.model();
 }
 

@@ -119,6 +119,7 @@ void ResultsPage::refresh() {
   if (!result->retention) kept_->setChecked(false);
   const Dataset& dataset = *result->task.train.dataset;
   try_->setText(dataset.sounds ? tr("Try a Clip…") : tr("Try a Photo…"));
+  try_->setAccessibleName(try_->text());
   try_->setVisible(dataset.sounds || dataset.form.shows_picture());
   const Graph& graph = result->task.model.graph();
   output_->clear();

@@ -7,6 +7,7 @@
 namespace hone::ui {
 
 LiveButton::LiveButton() : QPushButton(tr("Listen Live")) {
+  setAccessibleName(text());
   setCheckable(true);
   setToolTip(tr("Try the tuned model on the microphone"));
   connect(this, &QPushButton::toggled, this, &LiveButton::listen);

@@ -65,7 +65,7 @@ void read_at_speed(const Clip& clip, double first, float speed, std::span<float>
 
 std::vector<float> made_up_silence(const Sounds& sounds, Random& random) {
   std::vector<float> samples(sounds.hearing().window());
-  if (random.integer(0, 7) > 0) add_background(sounds, std::pow(10.0F, random.uniform(-4, -1.7F)), random, samples);
+  if (random.integer(0, 2) > 0) add_background(sounds, std::pow(10.0F, random.uniform(-4, -1.7F)), random, samples);
   return samples;
 }
 

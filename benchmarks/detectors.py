@@ -85,8 +85,13 @@ def run_job(job: str, tuned: Path) -> list[str]:
     detect = load_yolo(tuned, labels) if job == "yolo" else reference.load_detector(tuned, labels, -1, 1, 100)
     cells = [job, precisions(detect), f"hone eval {own['ap50']:.3f} / {own['ap']:.3f}", f"{seconds:.0f} s"]
     for name in ("flowers", "waste") if job == "extend" else ():
-        files = [reference.load_detector(file, names, -1, 1, None) for file, names in ((model, labels[:90]), (tuned, labels))]
-        cells.append(f"{name} keeps {share_kept(files[0], files[1], sorted((SHARED / 'data' / name).glob('test/*/*.jpg')))}")
+        files = [
+            reference.load_detector(file, names, -1, 1, None)
+            for file, names in ((model, labels[:90]), (tuned, labels))
+        ]
+        cells.append(
+            f"{name} keeps {share_kept(files[0], files[1], sorted((SHARED / 'data' / name).glob('test/*/*.jpg')))}"
+        )
     return cells
 
 

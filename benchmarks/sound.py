@@ -24,7 +24,12 @@ reference = importlib.import_module("audio_features")
 
 WORDS = SHARED / "data/words"
 SEEDS = range(int(os.environ.get("HONE_SEEDS", "3")))
-MODEL_OF = {"kws": reference.KWS, "micro": reference.MICRO_SPEECH, "yamnet": reference.YAMNET, "wake": reference.WAKE_WORD}
+MODEL_OF = {
+    "kws": reference.KWS,
+    "micro": reference.MICRO_SPEECH,
+    "yamnet": reference.YAMNET,
+    "wake": reference.WAKE_WORD,
+}
 
 
 def train(model: Path, data: Path, tuned: Path, *flags: object) -> Any:
@@ -59,7 +64,10 @@ def tune(job: str, scratch: Path) -> list[str]:
             own = hone("eval", tuned, "--data", data / "test", "--json")["accuracy"]
             rows.append([np.mean(np.array(report["classes"])[outputs.argmax(1)] == truth), own, said["accuracy"]])
     titles = ("recall", "others accepted", "cutoff") if job == "wake" else ("accuracy", "hone eval", "said")
-    return [*(f"{title} {figures(column)}" for title, column in zip(titles, np.transpose(rows), strict=True)), f"{seconds:.0f} s"]
+    return [
+        *(f"{title} {figures(column)}" for title, column in zip(titles, np.transpose(rows), strict=True)),
+        f"{seconds:.0f} s",
+    ]
 
 
 def add_keyword(scratch: Path) -> list[str]:
@@ -98,5 +106,11 @@ if __name__ == "__main__":
     for chosen in sys.argv[1:] or jobs:
         with tempfile.TemporaryDirectory() as name:
             work = Path(name)
-            row = tune(chosen, work) if chosen in MODEL_OF else add_keyword(work) if chosen == "added" else speed(work)
+            row = (
+                tune(chosen, work)
+                if chosen in MODEL_OF
+                else add_keyword(work)
+                if chosen == "added"
+                else speed(work)
+            )
             print("| " + " | ".join([chosen, *row]) + " |", flush=True)

@@ -29,7 +29,8 @@ def real_outputs(model, sample):
     interpreter.set_tensor(given["index"], stored.astype(given["dtype"])[None])
     interpreter.invoke()
     return [
-        (interpreter.get_tensor(made["index"]).astype("f4") - made["quantization"][1]) * (made["quantization"][0] or 1)
+        (interpreter.get_tensor(made["index"]).astype("f4") - made["quantization"][1])
+        * (made["quantization"][0] or 1)
         for made in interpreter.get_output_details()
     ]
 
@@ -43,7 +44,9 @@ def coco_scores(truth, predictions):
         judge.accumulate()
         judge.summarize()
     each = judge.eval["precision"][:, :, :, 0, -1].mean((0, 1))
-    return *judge.stats[:2], {wanted.cats[one]["name"]: ap for one, ap in zip(judge.params.catIds, each, strict=True)}
+    return *judge.stats[:2], {
+        wanted.cats[one]["name"]: ap for one, ap in zip(judge.params.catIds, each, strict=True)
+    }
 
 
 def table(builder, *fields):
@@ -53,7 +56,11 @@ def table(builder, *fields):
         if isinstance(field, list):
             builder.PrependUOffsetTRelativeSlot(slot, field[0], 0)
         elif field is not None:
-            kinds = {bool: builder.PrependBoolSlot, int: builder.PrependInt32Slot, float: builder.PrependFloat32Slot}
+            kinds = {
+                bool: builder.PrependBoolSlot,
+                int: builder.PrependInt32Slot,
+                float: builder.PrependFloat32Slot,
+            }
             kinds[type(field)](slot, field, 0)
     return builder.EndObject()
 
@@ -73,7 +80,9 @@ def with_anchor_metadata(model, anchors):
     decoding = table(inner, 3, len(anchors), 4, None, None, None, 10.0, 10.0, 5.0, 5.0, True, True)
     inner.Finish(table(inner, None, [options], [decoding]), b"V001")
     outer = flatbuffers.Builder()
-    custom = table(outer, [outer.CreateString("DETECTOR_METADATA")], [outer.CreateByteVector(bytes(inner.Output()))])
+    custom = table(
+        outer, [outer.CreateString("DETECTOR_METADATA")], [outer.CreateByteVector(bytes(inner.Output()))]
+    )
     graph = table(outer, *[None] * 9, [vector(outer, [custom])])
     outer.Finish(table(outer, None, None, None, [vector(outer, [graph])]), b"M001")
     file = schema.ModelT.InitFromPackedBuf(model.read_bytes(), 0)
@@ -119,7 +128,9 @@ class Detectors(PeerTest):
                     hone("export", first, "--precision", precision, "--data", photos, *flags, "-o", model)
                     report = self.tune(model, photos, "--classes", "replace", "--epochs", 80, "--augment", "none")
                     self.assertGreater(report["written"]["metrics"]["f1"], 0.7)
-                    types = [{one["dtype"] for one in litert(file).get_tensor_details()} for file in (model, self.tuned)]
+                    types = [
+                        {one["dtype"] for one in litert(file).get_tensor_details()} for file in (model, self.tuned)
+                    ]
                     self.assertEqual(*types)
                     if precision != "int8":
                         self.assert_same_in_litert(self.tuned, photos / "1.png")
@@ -131,7 +142,9 @@ class Detectors(PeerTest):
         flags = [self.folder / "photos", "--input-range=0,1", "--epochs", 8]
         given = self.tune(self.folder / "raw.tflite", *flags, "--anchors", self.folder / "anchors.csv")
         self.assertEqual(self.tune(described, *flags)["written"], given["written"])
-        self.assertEqual(hone("eval", self.tuned, "--data", flags[0], "--json")["metrics"], given["written"]["metrics"])
+        self.assertEqual(
+            hone("eval", self.tuned, "--data", flags[0], "--json")["metrics"], given["written"]["metrics"]
+        )
 
     def test_scores_are_those_of_pycocotools(self):
         coco, found = self.folder / "coco", self.folder / "found.json"
@@ -183,7 +196,9 @@ class Detectors(PeerTest):
     @needs_shared
     def test_an_extended_ssd_keeps_its_metadata_and_its_outputs(self):
         self.tune(SSD, self.ten_photos(), "--epochs", 1, "--preserve", 0.05, "--max-detections", 25)
-        before, after = (zipfile.ZipFile(file).read("labelmap.txt").decode().splitlines() for file in (SSD, self.tuned))
+        before, after = (
+            zipfile.ZipFile(file).read("labelmap.txt").decode().splitlines() for file in (SSD, self.tuned)
+        )
         self.assertEqual(after, [*before, "WBC"])
         names = [[port["name"] for port in litert(file).get_output_details()] for file in (SSD, self.tuned)]
         self.assertEqual(*names)

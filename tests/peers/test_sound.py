@@ -58,13 +58,18 @@ class Sound(PeerTest):
         model = self.float_model("520")
         noise = [np.random.default_rng(0).uniform(-0.3, 0.3, 8000)]
         usual = self.features(model, noise)
-        flags = "front-end=log-mel sample-rate=8000 frame-ms=25 hop-ms=15 bands=30 band-range=300,3000 coefficients=10"
+        flags = (
+            "front-end=log-mel sample-rate=8000 frame-ms=25 hop-ms=15 bands=30 band-range=300,3000 coefficients=10"
+        )
         for flag in f"{flags} log-offset=1 spectrum=power peak-normalize=no clip-place=start".split():
             self.assertGreater(np.abs(self.features(model, noise, f"--{flag}") - usual).max(), 0.1, flag)
 
     @needs_shared
     def test_every_format_gets_the_answer_of_its_original(self):
-        for model, clips, count in (("kws_dscnn", "words/test/*/*_0.flac", 20), ("yamnet", "sounds/test/*/*.ogg", 4)):
+        for model, clips, count in (
+            ("kws_dscnn", "words/test/*/*_0.flac", 20),
+            ("yamnet", "sounds/test/*/*.ogg", 4),
+        ):
             files = sorted((SHARED / "data").glob(clips))
             answers = {}
             for kind in ("16k.wav", "PCM_24.wav", "FLOAT.wav", "PCM_16.flac", "VORBIS.ogg", "MPEG_LAYER_III.mp3"):
@@ -103,7 +108,9 @@ class Sound(PeerTest):
         tuned = self.folder / "tuned.tflite"
         flags = ["--data", WORDS / "train", "--positive", "seven", "--epochs", 10, "--val-split", 0]
         hone("train", WAKE_WORD, *flags, "-o", tuned)
-        ports = [litert(file).get_input_details() + litert(file).get_output_details() for file in (WAKE_WORD, tuned)]
+        ports = [
+            litert(file).get_input_details() + litert(file).get_output_details() for file in (WAKE_WORD, tuned)
+        ]
         for before, after in zip(*ports, strict=True):
             self.assertEqual((before["dtype"], before["quantization"]), (after["dtype"], after["quantization"]))
         words = [soundfile.read(file)[0].repeat(2) for file in sorted(WORDS.glob("train/*/*_lucas_0.flac"))]

@@ -89,7 +89,10 @@ class SoundTest : public QObject {
     QVERIFY(studio.shows("Prediction"));
     studio.click("Listen Live");
     studio.drop(write_sound(home / "new.wav", whistle("up")));
-    QVERIFY(eventually([&] { return studio.find<Notice>("Prediction").text().startsWith("new.wav: "); }));
+    const Notice& answer = studio.find<Notice>("Prediction");
+    const QString before = answer.text();
+    QVERIFY(eventually([&] { return answer.text() != before; }));
+    HONE_CONTAINS(answer.text().toStdString(), "new.wav: ");
   }
 };
 

@@ -24,6 +24,7 @@ Chart::Chart(const QString& title)
   x_axis_->hide();
   y_axis_->hide();
   setFrameShape(QFrame::NoFrame);
+  setAcceptDrops(false);  // Files that are dropped here are for the window.
   setRenderHint(QPainter::Antialiasing);
   setViewportUpdateMode(FullViewportUpdate);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -70,6 +70,7 @@ DataPage::DataPage(Document& document)
   classes_->horizontalHeader()->setStretchLastSection(false);
   classes_->setEditTriggers(QTableWidget::DoubleClicked | QTableWidget::EditKeyPressed);
   restore_->setToolTip(tr("Undo exclusion and relabelling of the selected samples"));
+  for (QPushButton* one : {record_, edit_boxes_, save_boxes_}) one->hide();
   save_boxes_->setMenu(new QMenu(this));
   for (const auto& [format, title] :
        {std::pair(BoxFormat::Voc, tr("As Pascal VOC…")), std::pair(BoxFormat::Coco, tr("As COCO JSON…")),

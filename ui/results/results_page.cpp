@@ -59,6 +59,7 @@ ResultsPage::ResultsPage(Review& review)
   QBoxLayout* body = row({{column({{row({{filter_}, {count_}, {}})}, {samples_, 1}}, 0, 1), 3}});
   for (Overview* overview : overviews_) {
     body->insertWidget(0, overview, 5);
+    overview->hide();
     connect(overview, &Overview::choice_changed, this,
             [this] { filter_->currentIndex() == Selected ? list_samples() : filter_->setCurrentIndex(Selected); });
   }

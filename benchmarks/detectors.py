@@ -2,8 +2,8 @@
 
 usage: ./dev bench detectors [JOB ...]
 
-The jobs are v1, fpn, yolo and extend; by default all. The written files are scored in LiteRT, by the reference program
-of the folder `shared` beside the repository.
+The jobs are v1, fpn, yolo and extend; by default all. The written files are scored in LiteRT, by the reference
+program of the folder `shared` beside the repository.
 """
 
 import importlib
@@ -65,7 +65,7 @@ def precisions(detect: Detect) -> str:
 
 
 def share_kept(original: Detect, tuned: Detect, photos: list[Path]) -> str:
-    """Of the original's detections with a score of 0.5 or more, those that the tuned file gives such a score too."""
+    """Of the original's detections with a score of 0.5 or more, those that have one in the tuned file too."""
     kept = []
     for photo in photos:
         image = Image.open(photo)

@@ -2,8 +2,8 @@
 
 usage: ./dev bench sound [JOB ...]
 
-The jobs are kws, micro, yamnet, wake, added and speed; by default all. The written files are scored in LiteRT, on the
-features of the real front ends, by the reference program of the folder `shared` beside the repository.
+The jobs are kws, micro, yamnet, wake, added and speed; by default all. The written files are scored in LiteRT,
+on the features of the real front ends, by the reference program of the folder `shared` beside the repository.
 """
 
 import csv

@@ -134,7 +134,7 @@ void complete(std::vector<std::unique_ptr<TensorMetadataT>>& entries, const Grap
       AudioPropertiesT audio;
       audio.sample_rate = sample_rate;
       audio.channels = 1;
-      entry.content->content_properties.Set(std::move(audio));
+      entry.content->content_properties.Set(AudioPropertiesT(audio));
     } else if (pictures && tensor.shape.size() == 4 && (tensor.shape.back() == 1 || tensor.shape.back() == 3)) {
       ImagePropertiesT image;
       image.color_space = tensor.shape.back() == 3 ? ColorSpaceType::RGB : ColorSpaceType::GRAYSCALE;

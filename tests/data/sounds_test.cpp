@@ -39,7 +39,7 @@ class SoundsTest : public QObject {
     Floats wanted(kSoundRate);
     std::fill_n(wanted.begin() + 7997, 5, 0.5F);
     QCOMPARE(open_data({file}, kWaveform).inputs->at(0), wanted);
-    std::ranges::rotate(wanted, wanted.begin() + 7997);
+    std::rotate(wanted.begin(), wanted.begin() + 7997, wanted.end());
     QCOMPARE(open_data({.path = file, .flags = {{"clip-place", "start"}}}, kWaveform).inputs->at(0), wanted);
   }
 

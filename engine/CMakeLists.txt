@@ -26,7 +26,7 @@ hone_schema(format circle_plus)
 hone_schema(format anchors --gen-mutable)
 
 hone_layer(data PUBLIC hone_format hone_kernels PRIVATE Eigen3::Eigen hwy::hwy Qt6::Gui TBB::tbb ZLIB::ZLIB ${CSV_LIBRARY}
-           nlohmann_json::nlohmann_json yaml-cpp PkgConfig::sndfile PkgConfig::soxr)
+           nlohmann_json::nlohmann_json yaml-cpp PkgConfig::heif PkgConfig::sndfile PkgConfig::soxr)
 
 hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
                  data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
@@ -46,7 +46,7 @@ target_compile_definitions(hone_kernels PRIVATE
 hone_layer(ops PUBLIC hone_model hone_kernels PRIVATE flatbuffers::flatbuffers_shared)
 hone_hot_target(hone_ops)
 hone_layer(plan PUBLIC hone_ops hone_settings)
-hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen)
+hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen Qt6::Core)
 
 hone_layer(backends PUBLIC hone_edit hone_format)
 hone_layer(problems PUBLIC hone_backends hone_data PRIVATE Eigen3::Eigen)

@@ -11,6 +11,7 @@
 #include "app/terminal/evaluation_json.h"
 #include "engine/data/text.h"
 #include "engine/format/printable.h"
+#include "engine/model/error.h"
 #include "engine/settings/message.h"
 
 namespace hone::terminal {
@@ -72,6 +73,8 @@ void print_error(std::string_view text) { write_line(stderr, fmt::format("hone: 
 
 void print_json(const Json& object) {
   write_line(stdout, naming_flags(object).dump(-1, ' ', true, Json::error_handler_t::replace));
+  require(std::ferror(stdout) == 0, "cannot write the JSON to the standard output: {}",
+          std::generic_category().message(errno));
 }
 
 void print_table(const Arguments& arguments, const std::vector<std::vector<std::string>>& rows) {

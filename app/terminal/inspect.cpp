@@ -21,16 +21,25 @@ Json tensors_json(const Plan& plan, const std::vector<int>& tensors) {
     const Value& value = plan.values[tensor];
     list.push_back({{"tensor", tensor},
                     {"name", plan.graph.tensors[tensor].name},
-                    {"type", to_string(plan.graph.tensors[tensor].type)},
+                    {"type", to_string(stored_type(plan.graph.tensors[tensor]))},
                     {"shape", value.dynamic ? Json() : Json(plan.shape(tensor))},
                     {"gradient_shape", value.gradient_shape ? Json(*value.gradient_shape) : Json()}});
   }
   return list;
 }
 
-Json operators_json(const Plan& plan) {
+/// The operators that are `within` that one, with one for all steps of a loop. kNone gives the graph's own.
+std::vector<int> operators_in(const Plan& plan, const std::vector<int>& shown, int whole) {
+  std::vector<int> found;
+  for (int index = 0; index < std::ssize(shown); ++index) {
+    if (shown[index] == index && plan.graph.operations[index].within == whole) found.push_back(index);
+  }
+  return found;
+}
+
+Json operators_json(const Plan& plan, const std::vector<int>& shown, int whole = kNone) {
   Json list = Json::array();
-  for (size_t index = 0; index < plan.steps.size(); ++index) {
+  for (const int index : operators_in(plan, shown, whole)) {
     const Operation& operation = plan.graph.operations[index];
     const Step& step = plan.steps[index];
     list.push_back({{"index", index},
@@ -42,25 +51,37 @@ Json operators_json(const Plan& plan) {
                     {"inputs", tensors_json(plan, operation.inputs)},
                     {"outputs", tensors_json(plan, operation.outputs)}});
     if (step.support == Support::None) list.back()["reason"] = step.reason;
+    if (operation.options.flag("steps")) list.back()["steps"] = operation.options.integer("steps");
+    if (!called_graphs(operation).empty()) list.back()["body"] = operators_json(plan, shown, index);
   }
   return list;
 }
 
+Json operators_json(const Plan& plan) { return operators_json(plan, representatives(plan.graph)); }
+
 /// With a star after each shape that also has a gradient.
 std::string shapes_text(const Plan& plan, const std::vector<int>& tensors) {
+  constexpr size_t kMost = 24;
   std::string text;
-  for (const int tensor : tensors) {
+  for (const int tensor : std::span(tensors).first(std::min(kMost, tensors.size()))) {
     if (tensor == kNone) continue;
     const Value& value = plan.values[tensor];
     text += (text.empty() ? "" : " ") + (value.dynamic ? "dynamic" : to_string(plan.shape(tensor))) +
             (value.gradient_shape ? "*" : "");
   }
-  return text;
+  return tensors.size() > kMost ? text + " ..." : text;
 }
 
 void print_operators(const Arguments& arguments, const Plan& plan) {
   std::vector<std::vector<std::string>> rows{{"#", "Operator", "Inputs", "Outputs", "State"}};
-  for (size_t index = 0; index < plan.steps.size(); ++index) {
+  const std::vector<int> shown = representatives(plan.graph);
+  std::vector<int> listed;
+  for (const int index : operators_in(plan, shown, kNone)) {
+    listed.push_back(index);
+    if (!called_graphs(plan.graph.operations[index]).empty())
+      std::ranges::copy(operators_in(plan, shown, index), std::back_inserter(listed));
+  }
+  for (const int index : listed) {
     const Operation& operation = plan.graph.operations[index];
     const Step& step = plan.steps[index];
     const std::string state = step.support == Support::None      ? "cannot run: " + step.reason
@@ -69,8 +90,11 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
                               : step.trainable                   ? "training"
                               : step.weights.empty()             ? ""
                                                                  : "frozen";
-    rows.push_back({std::to_string(index), operation.type, shapes_text(plan, operation.inputs),
-                    shapes_text(plan, operation.outputs), state});
+    const bool part = operation.within != kNone;
+    const std::string steps =
+        operation.options.flag("steps") ? fmt::format(" x{}", operation.options.integer("steps")) : "";
+    rows.push_back({part ? "" : std::to_string(index), (part ? "  " : "") + operation.type + steps,
+                    shapes_text(plan, operation.inputs), shapes_text(plan, operation.outputs), state});
   }
   print_table(arguments, rows);
 }
@@ -80,7 +104,8 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
 void inspect(const Arguments& arguments) {
   const Settings settings = settings_for(arguments, commands::inspect);
   const Model file = read_model(settings.model);
-  const Model model = choose_graph(file, {.signature = settings.text(keys::signature)});
+  Decisions decisions(settings);
+  const Model model = choose_graph(file, choose_focus(file, decisions));
   const Plan plan = plan_without_data(file, settings, 1);
   const int batch = plan.request.batch;
   const std::string obstacle = why_untrainable(plan.graph);

@@ -2,7 +2,7 @@
 
 #include "engine/backends/backend.h"
 #include "engine/backends/batch.h"
-#include "engine/edit/weight_storage.h"
+#include "engine/edit/precision/weight_storage.h"
 
 namespace hone {
 

@@ -102,6 +102,7 @@ enum class DataPart { Training, Validation, Test };
 struct Skipped {
   std::string name;
   std::string reason;
+  std::string label;  ///< Its class, where that is known.
 };
 
 class Sounds;
@@ -124,10 +125,12 @@ struct Dataset {
   std::vector<Photo> photos;               ///< For each sample, if they are photos.
   std::vector<DataPart> parts;             ///< For each sample, if the data comes with a split.
   std::vector<std::string> feature_names;  ///< A table's input columns.
+  std::vector<int> idle_features;          ///< Those among them that only number the rows, or give their times.
   std::vector<std::string> target_names;   ///< A table's target columns.
 
   std::vector<Skipped> skipped;
-  std::vector<std::string> notes;    ///< What was decided while reading, a sentence each.
+  std::vector<std::string> notes;  ///< What was decided while reading, a sentence each.
+  std::vector<std::string> warnings;
   std::vector<std::string> readers;  ///< The names of those that read it.
   Settings reading;                  ///< The settings that they obeyed, and the values that they chose for others.
   size_t cached_bytes = 0;           ///< The memory that decoded samples take.

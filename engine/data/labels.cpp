@@ -63,18 +63,33 @@ std::vector<std::string> without_numbers(std::vector<std::string> labels) {
   return labels;
 }
 
-int find_label(const std::vector<std::string>& labels, const std::string& name) {
+std::vector<int> find_labels(const std::vector<std::string>& labels, const std::vector<std::string>& names) {
   const auto plain = [](const std::string& text) {
-    static const QRegularExpression gaps("[\\s_-]+");
+    static const QRegularExpression gaps(R"((?<=[^\s_-])[\s_-]+(?=[^\s_-]))");
     return QString::fromStdString(text)
         .normalized(QString::NormalizationForm_C)
         .toCaseFolded()
-        .replace(gaps, " ")
-        .trimmed();
+        .trimmed()
+        .replace(gaps, " ");
   };
-  auto found = std::ranges::find(labels, name);
-  if (found == labels.end()) found = std::ranges::find(labels, plain(name), plain);
-  return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
+  std::map<std::string_view, int> exact;
+  for (int index = 0; index < std::ssize(labels); ++index) exact.emplace(labels[index], index);
+  std::vector<int> found;
+  for (const std::string& name : names) found.push_back(exact.contains(name) ? exact[name] : -1);
+  std::set<int> taken(found.begin(), found.end());
+  if (!taken.contains(-1)) return found;
+  std::map<QString, int> loose;
+  for (int index = 0; index < std::ssize(labels); ++index) loose.emplace(plain(labels[index]), index);
+  for (size_t index = 0; index < names.size(); ++index) {
+    const auto match = found[index] < 0 ? loose.find(plain(names[index])) : loose.end();
+    if (match != loose.end() && taken.insert(match->second).second) found[index] = match->second;
+  }
+  return found;
+}
+
+int find_label(const std::vector<std::string>& labels, const std::string& name) {
+  const auto found = std::ranges::find(labels, name);
+  return found != labels.end() ? static_cast<int>(found - labels.begin()) : find_labels(labels, {name}).front();
 }
 
 }  // namespace hone

@@ -16,7 +16,10 @@ Bytes labels_text(const std::vector<std::string>& names);
 /// or from 1 in any order, gives the names in the order of their numbers. Any other list is returned as it is.
 std::vector<std::string> without_numbers(std::vector<std::string> labels);
 
-/// The index of a name, or -1. Letter case does not count, nor do spaces against underscores and hyphens.
+/// The index of a name, or -1. Letter case does not count, nor do spaces against underscores and hyphens
+/// between words.
 int find_label(const std::vector<std::string>& labels, const std::string& name);
+/// The same for the classes of some data, two of which never get one label.
+std::vector<int> find_labels(const std::vector<std::string>& labels, const std::vector<std::string>& names);
 
 }  // namespace hone

@@ -81,7 +81,10 @@ void merge_sounds(const std::vector<Dataset>& parts, Dataset& all) {
 Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& paths) {
   if (parts.size() == 1) return std::move(parts.front());
   const Dataset& first = parts.front();
-  Dataset all{.form = first.form, .feature_names = first.feature_names, .target_names = first.target_names};
+  Dataset all{.form = first.form,
+              .feature_names = first.feature_names,
+              .idle_features = first.idle_features,
+              .target_names = first.target_names};
   const bool grouped = std::ranges::any_of(parts, [](const Dataset& part) { return !part.groups.empty(); });
   const bool windows = std::ranges::none_of(parts, [](const Dataset& part) { return part.rows.empty(); });
   std::vector<std::shared_ptr<const Samples>> inputs;
@@ -97,12 +100,14 @@ Dataset merge_datasets(std::vector<Dataset> parts, const std::vector<Path>& path
       if (grouped) all.groups.push_back(next_group + (part.groups.empty() ? sample : part.groups[sample]));
       if (windows) all.rows.emplace_back(next_row + part.rows[sample].first, next_row + part.rows[sample].second);
     }
-    for (const Skipped& skipped : part.skipped) all.skipped.push_back({prefix + skipped.name, skipped.reason});
+    for (const Skipped& skipped : part.skipped)
+      all.skipped.push_back({prefix + skipped.name, skipped.reason, skipped.label});
     inputs.push_back(part.inputs);
     extend(all.hashes, part.hashes);
     extend(all.photos, part.photos);
     all.parts.resize(all.hashes.size() - part.parts.size(), DataPart::Training);
     extend(all.parts, part.parts);
+    all.warnings.insert(all.warnings.end(), part.warnings.begin(), part.warnings.end());
     std::ranges::copy_if(part.notes, std::back_inserter(all.notes),
                          [&](const std::string& note) { return std::ranges::count(all.notes, note) == 0; });
     extend(all.readers, part.readers);

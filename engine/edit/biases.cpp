@@ -22,6 +22,8 @@ void untie_biases(Graph& graph) {
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
     const Step& step = plan.steps[index];
     const std::vector<int>& inputs = graph.operations[index].inputs;
+    // A subgraph's biases were untied before it was copied.
+    if (graph.operations[index].within != kNone) continue;
     for (int slot = 0; slot < std::ssize(inputs); ++slot) {
       const bool bias = slot == step.bias;
       if ((!bias && step.category != Category::Arithmetic && step.category != Category::Recurrent) ||
@@ -73,7 +75,9 @@ void add_missing_biases(Graph& graph) {
     Tensor bias = float_constant(graph.tensors[operation.outputs[0]].name + "_bias", {channels},
                                  std::vector<float>(channels));
     if (const Tensor& input = graph.tensors[operation.inputs[0]]; input.quantized()) {
-      bias.type = DataType::Int32;
+      const bool wide = input.type == DataType::Int16 && operation.options.text("quantized_bias_type") != "INT32";
+      bias.type = wide ? DataType::Int64 : DataType::Int32;
+      bias.data = Bytes(std::vector<uint8_t>(size_t{1} * channels * size_of(bias.type)));
       bias.quantization.scales = graph.tensors[operation.inputs[1]].quantization.scales;
       for (float& scale : bias.quantization.scales) scale *= input.quantization.scales[0];
       bias.quantization.zero_points.resize(bias.quantization.scales.size());

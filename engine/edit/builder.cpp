@@ -1,6 +1,6 @@
 #include "engine/edit/builder.h"
 
-#include "engine/edit/versions.h"
+#include "engine/edit/precision/versions.h"
 #include "engine/model/error.h"
 #include "engine/ops/registry.h"
 
@@ -40,7 +40,7 @@ int Builder::apply(const std::string& type, std::vector<int> inputs, Options opt
   const std::vector<Shape> shapes = rule->implementation.describe(node).traits().shapes;
   for (size_t slot = 0; slot < shapes.size(); ++slot)
     graph_.tensors[operation.outputs.at(slot)].shape = shapes[slot];
-  operation.version = operator_version(graph_, operation, DataType::Float32);
+  operation.version = operator_version(graph_, operation);
   graph_.operations.push_back(operation);
   return operation.outputs.front();
 }

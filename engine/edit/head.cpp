@@ -68,6 +68,7 @@ std::optional<Head> find_head(const Graph& graph) {
       return std::nullopt;
     }
     const Operation& operation = graph.operations[index];
+    if (operation.within != kNone) return std::nullopt;
     if (operation.type == "FULLY_CONNECTED" || operation.type == "CONV_2D") {
       const auto computed = [&](int input) { return input != kNone && !plan.values[input].constant; };
       if (computed(operation.input(1)) || computed(operation.input(2))) return std::nullopt;

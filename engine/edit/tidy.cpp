@@ -50,7 +50,11 @@ std::vector<bool> dead_operations(const Graph& graph) {
 }  // namespace
 
 void rename_tensor(Model& model, int from, int to) {
-  each_reference(model, [&](int& tensor) { tensor = tensor == from ? to : tensor; });
+  rename_tensors(model, [&](int tensor) { return tensor == from ? to : tensor; });
+}
+
+void rename_tensors(Model& model, const std::function<int(int)>& renamed) {
+  each_reference(model, [&](int& tensor) { tensor = renamed(tensor); });
 }
 
 void remove_unused(Model& model, const Graph& before) {

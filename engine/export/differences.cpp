@@ -78,7 +78,7 @@ void compare_weights(const Graph& before, const Graph& after, Lines& lines) {
   const auto storage = [](const Graph& graph) {
     std::map<DataType, int64_t> counts;
     for (const Tensor& tensor : graph.tensors)
-      counts[tensor.type] += tensor.constant() && tensor.real() ? elements(tensor.shape) : 0;
+      counts[stored_type(tensor)] += tensor.constant() && tensor.real() ? elements(tensor.shape) : 0;
     return counts.empty()
                ? DataType::Float32
                : std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
@@ -111,6 +111,16 @@ void compare_weights(const Graph& before, const Graph& after, Lines& lines) {
                                 100 * static_cast<double>(changed) / static_cast<double>(total)));
 }
 
+/// Their tensors and operators in one list each, without regard to indices.
+Graph all_graphs(const Model& model) {
+  Graph all;
+  for (const Graph& graph : model.graphs) {
+    all.tensors.insert(all.tensors.end(), graph.tensors.begin(), graph.tensors.end());
+    all.operations.insert(all.operations.end(), graph.operations.begin(), graph.operations.end());
+  }
+  return all;
+}
+
 }  // namespace
 
 std::vector<std::string> list_differences(const Model& before, const Model& after) {
@@ -120,10 +130,10 @@ std::vector<std::string> list_differences(const Model& before, const Model& afte
                                                        : "Format: was Circle, is TFLite.");
   compare_ports(before.graph(), after.graph(), &Graph::inputs, "Input", lines);
   compare_ports(before.graph(), after.graph(), &Graph::outputs, "Output", lines);
-  compare_operators(before.graph(), after.graph(), lines);
+  compare_operators(all_graphs(before), all_graphs(after), lines);
   compare_files(before.metadata, after.metadata, "Metadata", lines);
   compare_files(before.attachments, after.attachments, "Attached file", lines);
-  compare_weights(before.graph(), after.graph(), lines);
+  compare_weights(all_graphs(before), all_graphs(after), lines);
   if (before.source.size() != after.source.size())
     lines.push_back(fmt::format("Size: was {} bytes, is {}.", before.source.size(), after.source.size()));
   return lines;

@@ -48,15 +48,14 @@ Score score_of_model(const Task& task, const Progress& progress) {
 void warn_of_loss_in_export(const Task& task, const Graph& written, ExportReport& report) {
   const std::string metric = report.headline == "loss" ? "accuracy" : report.headline;
   if (!(report.written[metric] < report.tuned[metric] - 0.05)) return;
-  report.remarks.warn(
-      "The written file is much worse than the tuned model. {}",
-      !std::ranges::any_of(written.tensors, &Tensor::quantized)
-          ? fmt::format("Use {}.", keys::precision.with("same"))
-      : !describe_clipping(task).empty()
-          ? "Its input clips the data."
-          : fmt::format(
-                "8 bits do not suffice where inputs differ greatly in size, as a table's columns may. Use {}.",
-                keys::precision.with("float16")));
+  report.remarks.warn("The written file is much worse than the tuned model. {}",
+                      !std::ranges::any_of(written.tensors, &Tensor::quantized)
+                          ? fmt::format("Use {}.", keys::precision.with("same"))
+                      : !describe_clipping(task).empty()
+                          ? "Its input clips the data."
+                          : fmt::format("8 bits do not suffice for some of its values. Use {}, {} or {}.",
+                                        keys::float_layers.with("auto"), keys::precision.with("int16x8"),
+                                        keys::precision.with("float16")));
 }
 
 void report_cutoff(const Task& task, ExportReport& report) {

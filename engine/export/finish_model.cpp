@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/data/labels.h"
-#include "engine/edit/biases.h"
-#include "engine/edit/clamps.h"
 #include "engine/edit/new_model.h"
-#include "engine/edit/quantize.h"
+#include "engine/edit/precision/versions.h"
 #include "engine/edit/scaling.h"
-#include "engine/edit/tidy.h"
-#include "engine/edit/widen.h"
+#include "engine/export/float_layers.h"
+#include "engine/export/precision.h"
 #include "engine/format/front_end_entry.h"
 #include "engine/format/metadata.h"
 #include "engine/model/error.h"
@@ -24,61 +23,10 @@ bool same_structure(const Graph& one, const Graph& other) {
   return one.operations == other.operations && std::ranges::equal(one.tensors, other.tensors, {}, layout, layout);
 }
 
-/// The ranges of tensors of `graph`, which takes raw values: from `known`, or else from the task's data.
-std::vector<Bounds> ranges_of(const std::vector<int>& tensors, const Graph& graph, const Task& task,
-                              std::map<int, Bounds>& known, const Progress& progress) {
-  constexpr size_t kMostSamples = 300;
-  if (!std::ranges::all_of(tensors, [&](int tensor) { return known.contains(tensor); })) {
-    require(task.train.dataset != nullptr, "8-bit activations need samples to calibrate on. Give some with {}",
-            keys::data);
-    const std::vector<Bounds> measured =
-        measure_ranges(graph, tensors, for_written_file(task, task.train.by_window().some(kMostSamples)),
-                       task.machine.threads, progress);
-    for (size_t index = 0; index < tensors.size(); ++index) known[tensors[index]] = measured[index];
-  }
-  std::vector<Bounds> ranges;
-  for (const int tensor : tensors) ranges.push_back(known.at(tensor));
-  return ranges;
-}
-
-void store_at_precision(Model& model, const Task& task, const Graph& original, Precision precision,
-                        Calibration& calibration, const Progress& progress) {
-  using enum Precision;
-  if (precision == Int8 && has_int8_activations(original)) precision = Same;
-  std::map<int, Bounds>& known = calibration.ranges[precision == Float16 ? Float32 : precision];
-  const Calibrate calibrate = [&](const std::vector<int>& tensors) {
-    std::vector<Bounds> ranges = ranges_of(tensors, model.graph(), task, known, progress);
-    // The data does not show how high the classes that it lacks go.
-    for (size_t index = 0; precision == Same && task.spec.keeps_classes() && index < tensors.size(); ++index) {
-      const int origin = model.graph().tensors[tensors[index]].origin;
-      if (const auto old = origin == kNone ? std::nullopt : real_range(original.tensors[origin]))
-        ranges[index] = {std::min(ranges[index].low, old->first), std::max(ranges[index].high, old->second)};
-    }
-    return ranges;
-  };
-  if (precision == Same) return store_like(model, original, calibrate);
-  const Graph trained = model.graph();
-  widen_to_float(model);
-  if (precision != Int8 && (task.train.dataset || !known.empty()))
-    clamp_to_ranges(model.graph(), trained, calibrate);
-  if (precision == Float16) store_as_float16(model.graph());
-  if (precision == Int8) store_as_int8(model, calibrate);
-}
-
-/// The same for the window of a streaming model, which then streams again. Only the window can be calibrated.
-void store_as_stream(Model& model, const Task& task, const Graph& original, Precision precision,
-                     Calibration& calibration, const Progress& progress) {
-  Graph& graph = model.graph();
-  if (precision != Precision::Same && !(precision == Precision::Int8 && has_int8_activations(original))) {
-    graph = task.stream->restore(graph);
-    return store_at_precision(model, task, original, precision, calibration, progress);
-  }
-  const std::vector<int> outputs = graph.outputs;
-  // An output keeps its scale, as a variable's values must.
-  for (const Streaming::Variable& variable : task.stream->variables) graph.outputs.push_back(variable.written);
-  store_at_precision(model, task, original, precision, calibration, progress);
-  graph.outputs = outputs;
-  graph = task.stream->restore(graph);
+std::set<std::pair<std::string, int>> operator_kinds(const Graph& graph) {
+  std::set<std::pair<std::string, int>> kinds;
+  for (const Operation& operation : graph.operations) kinds.emplace(operation.type, operation.version);
+  return kinds;
 }
 
 /// Empty if the metadata has them already, or is to have none.
@@ -114,7 +62,9 @@ Description range_to_describe(const Normalization& normalization, const Descript
 
 Model finish_model(const Task& task, const Graph& graph, Precision precision, Calibration& calibration,
                    const Progress& progress) {
-  const Graph original = choose_graph(task.file, task.spec.focus).graph();
+  const Model file = choose_graph(task.file, task.spec.focus);
+  const Graph& original = file.graph();
+  const std::vector<int> float_layers = float_layers_of(task, graph, precision, calibration, progress);
   Model model = task.model;
   model.graph() = graph;
   if (const std::optional<Standardization>& standardization = task.spec.input.standardization) {
@@ -125,16 +75,15 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
   std::vector<int> outputs = original.outputs;
   if (!outputs.empty()) std::ranges::replace(outputs, task.original.graph().outputs[0], model.graph().outputs[0]);
   model.graph().outputs = outputs;
-  retie_biases(model.graph(), original);
-  task.stream ? store_as_stream(model, task, original, precision, calibration, progress)
-              : store_at_precision(model, task, original, precision, calibration, progress);
-  remove_unused(model, original);
-  if (!same_structure(model.graph(), original)) {
+  store_at_precision(model, file, {task, precision, float_layers, calibration, progress});
+  if (!std::ranges::equal(model.graphs, file.graphs, same_structure)) {
     // These list tensors or operators by index.
     std::erase_if(model.metadata, [](const NamedBytes& item) {
       return item.name == "OfflineMemoryAllocation" || item.name == "ONE_op_table";
     });
   }
+  if (!std::ranges::equal(model.graphs, file.graphs, {}, operator_kinds, operator_kinds))
+    update_runtime_version(model);
   if (untrained(model) && (graph != task.model.graph() || task.spec.has_new_head())) mark_trained(model);
   restore_graph(model, task.file, task.spec.focus);
   return model;
@@ -155,11 +104,15 @@ Settings listening_of(const Task& task) {
   return settings;
 }
 
-void describe_model(Model& model, const Task& task) {
+void describe_model(Model& model, const Task& task, bool for_firmware) {
   const RunSpec& spec = task.spec;
   const Description before = read_description(task.original);
-  const bool rebuilt =
-      spec.trains() && (spec.has_new_head() || untrained(task.original)) && task.file.format == FileFormat::TfLite;
+  // MediaPipe takes a classifier of photos only with metadata.
+  const bool sorts_photos = !for_firmware && spec.input.pixels && !task.classes().empty() &&
+                            task.headline() == "accuracy" && std::ranges::count(spec.data.readers, "arrays") == 0;
+  const bool rebuilt = spec.trains() && (spec.has_new_head() || untrained(task.original) || sorts_photos) &&
+                       task.file.format == FileFormat::TfLite;
+  if (spec.trains()) drop_score_calibration(model);
   const bool states_range =
       spec.input.pixels && spec.input.in_metadata && (rebuilt || !spec.trains() || !before.mean.empty());
   Description now = states_range ? range_to_describe(spec.input.normalization, before) : Description();
@@ -169,6 +122,7 @@ void describe_model(Model& model, const Task& task) {
   if (front_end[keys::front_end] == FrontEndKind::Waveform)
     now.sample_rate = front_end[keys::sample_rate].value_or(0);
   write_description(model, now);
+  if (spec.delivery.ports) describe_stored_input(model);
   if (!front_end.given().empty() && (spec.trains() || task.new_front_end)) write_front_end_entry(model, front_end);
 }
 
@@ -185,7 +139,7 @@ void choose_self_test(const Task& task, Calibration& calibration) {
 void complete_calibration(const Task& task, const Graph& graph, Calibration& calibration,
                           const Progress& progress) {
   choose_self_test(task, calibration);
-  for (const Precision precision : {Precision::Same, Precision::Float32, Precision::Int8}) {
+  for (const Precision precision : {Precision::Same, Precision::Float32, Precision::Int8, Precision::Int16x8}) {
     try {
       finish_model(task, graph, precision, calibration, progress);
     } catch (const Error&) {

@@ -11,8 +11,9 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
                    const Progress& progress);
 
 /// Brings the metadata of a finished model up to date with the task's classes and input range. A model that says
-/// nothing of itself is left so, unless it is rebuilt anyway or the user asked for it.
-void describe_model(Model& model, const Task& task);
+/// nothing of itself is left so, unless it is rebuilt anyway, the user asked for it, or it is a tuned classifier of
+/// photos that is not for firmware.
+void describe_model(Model& model, const Task& task, bool for_firmware = false);
 
 /// Gives `calibration` its self-test samples, if it has none and the task has data.
 void choose_self_test(const Task& task, Calibration& calibration);

@@ -3,22 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
 #include <map>
 #include <set>
 
 #include "engine/backends/executor.h"
 #include "engine/data/labels.h"
-#include "engine/edit/weight_storage.h"
+#include "engine/edit/flow/streaming.h"
+#include "engine/edit/flow/unroll.h"
+#include "engine/edit/precision/weight_storage.h"
+#include "engine/export/micro_arena.h"
+#include "engine/export/runtimes.h"
 #include "engine/format/c_array.h"
 #include "engine/format/front_end_entry.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
 #include "engine/format/pending_file.h"
-#include "engine/kernels/buffer.h"
 #include "engine/model/error.h"
 #include "engine/model/random.h"
-#include "engine/plan/arena.h"
+#include "engine/ops/control.h"
 #include "engine/settings/keys.h"
 
 namespace hone {
@@ -50,56 +52,20 @@ std::string c_floats(std::span<const float> values) {
   return text + "\n";
 }
 
-/// The method of TFLite Micro's MicroMutableOpResolver that registers a builtin operator.
-std::string resolver_method(const std::string& type) {
-  static const std::map<std::string, std::string> irregular{
-      {"PADV2", "AddPadV2"},
-      {"BATCH_MATMUL", "AddBatchMatMul"},
-      {"UNIDIRECTIONAL_SEQUENCE_LSTM", "AddUnidirectionalSequenceLSTM"},
-      {"TFLite_Detection_PostProcess", "AddDetectionPostprocess"},
-      {"CUMSUM", "AddCumSum"}};
-  if (irregular.contains(type)) return irregular.at(type);
-  std::string method = "Add";
-  for (size_t i = 0; i < type.size(); ++i) {
-    if (type[i] != '_')
-      method += i == 0 || !std::isalpha(type[i - 1]) ? type[i] : static_cast<char>(std::tolower(type[i]));
-  }
-  return method;
-}
-
 void add_resolver(const Model& model, Source& source) {
   std::set<std::string> calls;
   for (const Graph& graph : model.graphs) {
     for (const Operation& operation : graph.operations) {
-      const bool unknown = operation.custom ? operation.type != "TFLite_Detection_PostProcess"
-                                            : operation.type.starts_with("UNKNOWN_");
-      calls.insert(unknown ? fmt::format("  // Register the operator {} yourself.\n", c_string(operation.type))
-                           : fmt::format("  resolver.{}();\n", resolver_method(operation.type)));
+      const std::string method = resolver_method(operation);
+      calls.insert(method.empty()
+                       ? fmt::format("  // Register the operator {} yourself.\n", c_string(operation.type))
+                       : fmt::format("  resolver.{}();\n", method));
     }
   }
   source.comment("Registers the operators in use with a tflite::MicroMutableOpResolver of this size.");
   source.constant("int", "operator_count", calls.size());
   source.header += fmt::format("template <class Resolver>\nvoid {}_add_operators(Resolver& resolver) {{\n{}}}\n",
                                source.prefix, fmt::join(calls, ""));
-}
-
-/// Activations by lifetime, and allowances for the interpreter's records and each channel's multiplier.
-int64_t estimate_arena(const Plan& plan) {
-  const Graph& graph = plan.graph;
-  const std::vector<int> producer = producers(graph);
-  const std::vector<std::vector<int>> users = consumers(graph);
-  std::vector<Lifetime> buffers;
-  int64_t records = 2048 + 160 * std::ssize(graph.operations) + 16 * std::ssize(graph.tensors);
-  for (int index = 0; index < std::ssize(graph.tensors); ++index) {
-    const Tensor& tensor = graph.tensors[index];
-    if (tensor.constant() && tensor.quantized() && tensor.type == DataType::Int32)
-      records += 8 * elements(tensor.shape);
-    const bool lasts = users[index].empty() || tensor.variable || std::ranges::count(graph.outputs, index);
-    if (tensor.constant()) continue;
-    buffers.push_back({round_up(elements(plan.values[index].shape) * size_of(tensor.type), 16), producer[index],
-                       lasts ? INT_MAX : users[index].back()});
-  }
-  return round_up(place_in_arena(buffers) * 11 / 10 + records, 1024);
 }
 
 void add_ports(const Plan& plan, Source& source) {
@@ -117,16 +83,23 @@ void add_ports(const Plan& plan, Source& source) {
   }
 }
 
+void add_names(const std::string& kind, const std::vector<std::string>& names, std::string_view comment,
+               Source& source) {
+  if (names.empty()) return;
+  std::string literals;
+  for (const std::string& name : names) literals += "\n  " + c_string(name) + ",";
+  source.comment(comment);
+  source.constant("int", kind + "_count", names.size());
+  source.array("char* const", kind + "s", names.size(), literals + "\n");
+}
+
 void add_description(const Model& model, const FirmwareFacts& facts, Source& source) {
   const Description description = read_description(model);
   const std::vector<std::string> labels = facts.labels.empty() ? parse_labels(description.labels) : facts.labels;
-  if (!labels.empty()) {
-    std::string literals;
-    for (const std::string& label : labels) literals += "\n  " + c_string(label) + ",";
-    source.comment("Class names in output order, as UTF-8.");
-    source.constant("int", "label_count", labels.size());
-    source.array("char* const", "labels", labels.size(), literals + "\n");
-  }
+  add_names("label", labels, "Class names in output order, as UTF-8.", source);
+  add_names("feature", facts.features,
+            "The table's columns in input order. \"column=text\" is 1 where the column has that text, and else 0.",
+            source);
   Normalization pixels;
   for (size_t i = 0; i < std::min(description.mean.size(), description.deviation.size()); ++i) {
     pixels.scale.push_back(1 / description.deviation[i]);
@@ -170,15 +143,69 @@ void add_front_end(const Model& model, const FirmwareFacts& facts, Source& sourc
   }
 }
 
+/// The model's graph as it computes when an interpreter is new, with each variable at its first value.
+Graph first_call(Model model) {
+  model.graph() = unrolled_graph(model);
+  const std::shared_ptr<const Streaming> stream = find_streaming(model);
+  Graph& graph = model.graph();
+  if (!stream) return graph;
+  for (const Streaming::Variable& variable : stream->variables) {
+    const Tensor like = graph.tensors[variable.read];
+    Tensor first = float_constant(like.name, like.shape, variable.first);
+    if (like.quantized()) store_quantized(first, like.type, like.quantization);
+    graph.operations[producers(graph)[variable.read]] = {.type = std::string(control::kFirstState),
+                                                         .inputs = {graph.add(first)},
+                                                         .outputs = {variable.read},
+                                                         .options = {std::string(control::kOptions)}};
+  }
+  return graph;
+}
+
+void add_self_test_function(const Graph& graph, bool streams, size_t input_bytes, Source& source) {
+  const Tensor& output = graph.tensors[graph.outputs[0]];
+  static const std::map<DataType, std::string> kTypes{
+      {DataType::Float32, "float"}, {DataType::Int8, "signed char"}, {DataType::UInt8, "unsigned char"},
+      {DataType::Int16, "short"},   {DataType::Int32, "int"},        {DataType::Int64, "long long"}};
+  if (!kTypes.contains(output.type)) return;
+  source.comment(
+      streams ? "Runs the self-test, and returns the largest difference, or -1 if the model fails. It must be the "
+                "first use\n"
+                "// of a new tflite::MicroInterpreter: Reset() does not give the variables their first values."
+              : "Runs the self-test on a tflite::MicroInterpreter, and returns the largest difference, or -1 if "
+                "the model fails.");
+  const bool resets = !streams && std::ranges::any_of(graph.tensors, &Tensor::variable);
+  source.header += fmt::format(
+      R"(template <class Interpreter>
+float {0}_self_test(Interpreter& interpreter) {{
+  float worst = 0;
+  for (int test = 0; test < {0}_test_count; ++test) {{
+{1}    unsigned char* input = static_cast<unsigned char*>(interpreter.input(0)->data.data);
+    for (long i = 0; i < {2}; ++i) input[i] = {0}_test_inputs[test * {2}L + i];
+    if (interpreter.Invoke() != 0) return -1;
+    const {3}* output = static_cast<const {3}*>(interpreter.output(0)->data.data);
+    for (int i = 0; i < {0}_output_size; ++i) {{
+      const float value = {0}_output_scale * static_cast<float>(output[i] - {0}_output_zero_point);
+      const float difference = value - {0}_test_outputs[test * {0}_output_size + i];
+      if (!(difference <= worst && -difference <= worst)) worst = difference < 0 ? -difference : difference;
+    }}
+  }}
+  return worst;
+}}
+)",
+      source.prefix,
+      resets ? "    interpreter.Reset();  // The model keeps state, and each test starts without any.\n" : "",
+      input_bytes, kTypes.at(output.type));
+}
+
 /// Training samples where there are any, and else noise.
-void add_self_test(const Plan& plan, const FirmwareFacts& facts, Source& source) {
+void add_self_test(const Plan& plan, const FirmwareFacts& facts, bool streams, Source& source) {
   if (!plan.obstacle.empty() || plan.graph.inputs.size() != 1) return;
   Executor executor(plan);
   Batch batch(plan, true);
   const Tensor& port = plan.graph.tensors[plan.graph.inputs[0]];
   if (port.quantized() ? port.quantization.scales.size() > 1 : port.type != DataType::Float32) return;
   if (batch.input_floats == 0 || batch.output_floats == 0) return;
-  batch.size = batch.input_floats * size_of(port.type) > 16384 ? 1 : plan.request.batch;
+  batch.size = batch.input_floats * size_of(port.type) > 16384 || streams ? 1 : plan.request.batch;
   if (!facts.samples.empty()) batch.size = std::min(batch.size, static_cast<int>(facts.samples.size()));
   Random random(0);
   for (int sample = 0; sample < batch.size; ++sample) {
@@ -199,6 +226,7 @@ void add_self_test(const Plan& plan, const FirmwareFacts& facts, Source& source)
   source.array("unsigned char", "test_inputs", inputs.data.size(), c_bytes(inputs.data));
   source.array("float", "test_outputs", batch.size * batch.output_floats,
                c_floats(batch.outputs.span().first(batch.size * batch.output_floats)));
+  add_self_test_function(plan.graph, streams, inputs.data.size() / batch.size, source);
 }
 
 }  // namespace
@@ -216,7 +244,7 @@ std::vector<Path> write_firmware(const Model& model, const Path& output, const F
   const Path header = Path(output).replace_extension(".h");
   const std::string name = header.filename().string();
   const Bytes bytes = serialize_model(model);
-  const Graph& graph = model.graph();
+  const Graph graph = first_call(model);
   const Plan plan =
       compile(graph, {.batch = 3,
                       .outputs = {graph.outputs.begin(), graph.outputs.begin() + !graph.outputs.empty()},
@@ -227,16 +255,17 @@ std::vector<Path> write_firmware(const Model& model, const Path& output, const F
   source.array("unsigned char", "data", bytes.size(), c_bytes(bytes));
   source.constant("unsigned int", "data_size", bytes.size());
   source.comment("An estimate. Check it against the interpreter's arena_used_bytes() on the device.");
-  source.constant("int", "arena_size_estimate", estimate_arena(plan));
+  source.constant("int", "arena_size_estimate", estimate_arena(model));
   add_resolver(model, source);
   add_ports(plan, source);
   add_description(model, facts, source);
   add_front_end(model, facts, source);
-  if (const auto variables = std::ranges::count(graph.operations, "VAR_HANDLE", &Operation::type)) {
+  const auto variables = std::ranges::count(model.graph().operations, "VAR_HANDLE", &Operation::type);
+  if (variables > 0) {
     source.comment("The model streams. Give the interpreter tflite::MicroResourceVariables for so many.");
     source.constant("int", "variable_count", variables);
   }
-  add_self_test(plan, facts, source);
+  add_self_test(plan, facts, variables > 0, source);
   PendingFile declarations(header, to_bytes(source.header));
   write_file(output, to_bytes(source.body));
   declarations.commit();

@@ -10,6 +10,7 @@ namespace hone {
 /// What a header says beyond the model. Where one is empty, the model's metadata or noise stands in.
 struct FirmwareFacts {
   std::vector<std::string> labels;
+  std::vector<std::string> features;  ///< A table's columns.
   Normalization pixels;
   Settings front_end;
   std::vector<std::vector<float>> samples;  ///< For the self-test, as the model takes them.

@@ -15,13 +15,15 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
   std::map<std::string, int> named;
   for (const int index : other.forward)
     named[written.tensors[written.operations[index].outputs[0]].name] = written.operations[index].outputs[0];
+  std::map<std::string, int> uses;
+  for (const Tensor& tensor : written.tensors) ++uses[tensor.name];
   std::vector<LayerError> layers;
   std::vector<int> wanted;
   std::vector<int> found;
   for (const int index : plan.forward) {
     const int output = trained.operations[index].outputs[0];
     const auto match = named.find(trained.tensors[output].name);
-    if (std::ranges::count(written.tensors, trained.tensors[output].name, &Tensor::name) != 1) continue;
+    if (uses[trained.tensors[output].name] != 1) continue;
     if (plan.steps[index].view || trained.operations[index].custom || match == named.end() ||
         other.values[match->second].shape != plan.values[output].shape)
       continue;

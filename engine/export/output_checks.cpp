@@ -24,8 +24,9 @@ void check_output(std::span<const Path> inputs, const Path& output) {
 
 void check_model_output(std::span<const Path> inputs, const Path& output) {
   const std::string extension = extension_of(output);
-  require(extension == ".tflite" || extension == ".circle" || extension == ".cc",
-          "the name {} must end in .tflite, .circle or .cc, which picks its format", output.string());
+  require(extension == ".tflite" || extension == ".circle" || extension == ".cc" || extension == ".task",
+          "the name {} must end in .tflite, .circle or .cc, or .task for a bundle, which picks its format",
+          output.string());
   check_output(inputs, output);
   if (extension != ".cc") return;
   const Path header = Path(output).replace_extension(".h");

@@ -1,5 +1,7 @@
 #include "engine/format/file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <QFile>
@@ -11,12 +13,13 @@ namespace hone {
 namespace {
 
 std::shared_ptr<QFile> open_file(const Path& path) {
-  auto file = std::make_shared<QFile>(path);
+  auto file = std::make_shared<QFile>();
   std::error_code ignored;
   require(!is_directory(path, ignored), "{} is a folder, where a file is needed", path.string());
-  if (!file->open(QFile::ReadOnly)) {
-    fail("cannot read {}: {}. Check the path", path.string(), file->errorString().toStdString());
-  }
+  // By its bytes, since Qt's own names are text, and a file's name need not be.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0 || !file->open(descriptor, QFile::ReadOnly, QFile::AutoCloseHandle))
+    fail("cannot read {}: {}. Check the path", path.string(), std::generic_category().message(errno));
   return file;
 }
 
@@ -44,6 +47,15 @@ Bytes map_file(const Path& path) {
 }
 
 void write_file(const Path& path, const Bytes& bytes) { PendingFile(path, bytes).commit(); }
+
+void write_file_from(const Path& path, uint64_t offset, const Bytes& bytes) {
+  QFile file(path);
+  const auto start = static_cast<qint64>(offset);
+  if (!file.open(QFile::ReadWrite | QFile::Unbuffered) || !file.resize(start) || !file.seek(start) ||
+      file.write(bytes.text().data(), std::ssize(bytes)) != std::ssize(bytes) || fsync(file.handle()) != 0)
+    fail("cannot write {}: {}. Choose a folder that exists, may be written and has room", path.string(),
+         std::generic_category().message(errno));
+}
 
 bool same_file(const Path& one, const Path& other) {
   std::error_code ignored;

@@ -17,6 +17,9 @@ Bytes map_file(const Path& path);
 /// Replaces the file in one step, once all of it is on the disk. A failure throws and leaves the old one.
 void write_file(const Path& path, const Bytes& bytes);
 
+/// Replaces all from `offset` on. A failure throws, and leaves what lies before that.
+void write_file_from(const Path& path, uint64_t offset, const Bytes& bytes);
+
 /// Whether both paths lead to one file that exists.
 bool same_file(const Path& one, const Path& other);
 

@@ -164,6 +164,30 @@ void set_normalisation(TensorMetadataT& input, DataType type, const Description&
   }
 }
 
+/// Adds the names of its files to `outdated`.
+void drop_calibration(TensorMetadataT& tensor, std::vector<std::string>& outdated) {
+  std::erase_if(tensor.associated_files, [&](const auto& file) {
+    const bool calibrates = file->type == AssociatedFileType::TENSOR_AXIS_SCORE_CALIBRATION;
+    if (calibrates) outdated.push_back(file->name);
+    return calibrates;
+  });
+  std::erase_if(tensor.process_units, [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+}
+
+/// Another tensor may share an attachment, which then stays as it is.
+void drop_attachments(Model& model, const ModelMetadataT& metadata, const std::vector<std::string>& outdated) {
+  std::erase_if(model.attachments, [&](const NamedBytes& attachment) {
+    return std::ranges::count(outdated, attachment.name) > 0 && !mentions(metadata, attachment.name);
+  });
+}
+
+void store_metadata(Model& model, const ModelMetadataT& metadata) {
+  flatbuffers::FlatBufferBuilder builder;
+  FinishModelMetadataBuffer(builder, ModelMetadata::Pack(builder, &metadata));
+  const uint8_t* bytes = builder.GetBufferPointer();
+  set_named(model.metadata, kEntry, Bytes(std::vector(bytes, bytes + builder.GetSize())));
+}
+
 void set_labels(Model& model, const ModelMetadataT& metadata, TensorMetadataT& output, const Bytes& labels) {
   Files& files = output.associated_files;
   const auto old = std::ranges::find_if(files, is_labels);
@@ -172,26 +196,22 @@ void set_labels(Model& model, const ModelMetadataT& metadata, TensorMetadataT& o
   file->name = old != files.end() && is_plain_name((*old)->name) ? (*old)->name : "labels.txt";
   file->description = "The class of each output, one a line.";
 
+  if (old != files.end()) file->locale = (*old)->locale;
+
   std::vector<std::string> outdated;
   const SubGraphMetadataT& graph = *metadata.subgraph_metadata.front();
+  std::erase_if(files, [&](const auto& other) {
+    if (is_labels(other)) outdated.push_back(other->name);
+    return is_labels(other);
+  });
   for (const auto& tensor : graph.output_tensor_metadata) {
     // A detector's scores are another output than its classes.
-    if (tensor.get() != &output && file->type != AssociatedFileType::TENSOR_VALUE_LABELS) continue;
-    std::erase_if(tensor->associated_files, [&](const auto& other) {
-      const bool named_classes = tensor.get() == &output && is_labels(other);
-      if (!named_classes && other->type != AssociatedFileType::TENSOR_AXIS_SCORE_CALIBRATION) return false;
-      outdated.push_back(other->name);
-      return true;
-    });
-    std::erase_if(tensor->process_units,
-                  [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+    if (tensor.get() == &output || file->type == AssociatedFileType::TENSOR_VALUE_LABELS)
+      drop_calibration(*tensor, outdated);
   }
   for (const auto& custom : graph.custom_metadata)
     set_anchor_metadata_classes(custom->data, static_cast<int>(std::ranges::count(labels.text(), '\n')));
-  // Another tensor may share an attachment, which then stays as it is.
-  std::erase_if(model.attachments, [&](const NamedBytes& attachment) {
-    return std::ranges::count(outdated, attachment.name) > 0 && !mentions(metadata, attachment.name);
-  });
+  drop_attachments(model, metadata, outdated);
   while (mentions(metadata, file->name)) file->name = "new_" + file->name;
   set_named(model.attachments, file->name, labels);
   files.insert(files.begin(), std::move(file));
@@ -254,11 +274,35 @@ void write_description(Model& model, const Description& description) {
   if (new_normalisation)
     set_normalisation(*first.input_tensor_metadata[0], graph.tensors[graph.inputs[0]].type, description);
   if (new_labels) set_labels(model, *metadata, labelled_output(first), description.labels);
+  store_metadata(model, *metadata);
+}
 
-  flatbuffers::FlatBufferBuilder builder;
-  FinishModelMetadataBuffer(builder, ModelMetadata::Pack(builder, metadata.get()));
-  const uint8_t* bytes = builder.GetBufferPointer();
-  set_named(model.metadata, kEntry, Bytes(std::vector(bytes, bytes + builder.GetSize())));
+bool has_score_calibration(const Model& model) {
+  const auto metadata = unpack(model);
+  if (!metadata || metadata->subgraph_metadata.empty()) return false;
+  return std::ranges::any_of(metadata->subgraph_metadata.front()->output_tensor_metadata, [](const auto& output) {
+    return std::ranges::any_of(output->process_units,
+                               [](const auto& unit) { return unit->options.AsScoreCalibrationOptions(); });
+  });
+}
+
+void drop_score_calibration(Model& model) {
+  if (!has_score_calibration(model)) return;
+  const auto metadata = unpack(model);
+  std::vector<std::string> outdated;
+  for (const auto& output : metadata->subgraph_metadata.front()->output_tensor_metadata)
+    drop_calibration(*output, outdated);
+  drop_attachments(model, *metadata, outdated);
+  store_metadata(model, *metadata);
+}
+
+void describe_stored_input(Model& model) {
+  const Description description = read_description(model);
+  if (description.mean.empty()) return;
+  const auto metadata = unpack(model);
+  set_normalisation(*metadata->subgraph_metadata.front()->input_tensor_metadata[0],
+                    model.graph().tensors[model.graph().inputs[0]].type, description);
+  store_metadata(model, *metadata);
 }
 
 }  // namespace hone

@@ -28,4 +28,11 @@ std::optional<Anchors> read_anchor_metadata(const Model& model);
 /// sound. Labels that differ from the old ones also remove their translations and the score calibration.
 void write_description(Model& model, const Description& description);
 
+/// A score calibration maps the outputs of particular weights to probabilities, so training outdates it.
+bool has_score_calibration(const Model& model);
+void drop_score_calibration(Model& model);
+
+/// Brings the bounds of the first input's stored values up to date with its type.
+void describe_stored_input(Model& model);
+
 }  // namespace hone

@@ -7,7 +7,8 @@ namespace hone {
 
 /// Verifies a .tflite or .circle file, with every index and every constant's size, and returns what it says.
 Model parse_model(const Bytes& bytes);
-/// The same from the disk, with the file's name in every error. Also opens a C array and an nnpackage folder.
+/// The same from the disk, with the file's name in every error. Also opens a C array, an nnpackage folder
+/// and a MediaPipe bundle.
 Model read_model(const Path& path);
 
 /// The model as a file of its format. An unchanged model gives its source, and where only constants' values

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/format/bundle.h"
 #include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
+#include "engine/format/packing.h"
 #include "engine/format/sparse.h"
 #include "engine/format/text_file.h"
 #include "engine/format/zip.h"
@@ -139,6 +141,7 @@ class Reader {
       if (!tensor.encoded) tensor.quantization = read_quantization(*quantization, tensor);
     }
     if (elements(tensor.shape) == 0) tensor.data = {};
+    tensor.encoded |= entry.sparsity() && tensor.type == DataType::Int4;
     if (!tensor.constant() || tensor.encoded || size == 0) return tensor;
     tensor.sparse = entry.sparsity() != nullptr;
     if (tensor.sparse) {
@@ -181,11 +184,23 @@ class Reader {
             .origin = index};
   }
 
+  /// Null unless it has symmetric blocks along its rows. Circle gives that tag another meaning.
+  const schema::BlockwiseQuantization* blocks_of(const schema::Tensor& tensor) const {
+    if (format_ == FileFormat::Circle || !tensor.quantization() || tensor.external_buffer() != 0) return nullptr;
+    const auto* blocks = tensor.quantization()->details_as_BlockwiseQuantization();
+    return blocks && blocks->zero_points() < 0 && count(blocks->block_shape()) == 0 ? blocks : nullptr;
+  }
+
   Graph read_graph(const schema::SubGraph& entry) {
     Graph graph{
         .name = GetString(entry.name()), .inputs = copied(entry.inputs()), .outputs = copied(entry.outputs())};
+    std::vector<Blocks> blocks;
     for (size_t i = 0; i < count(entry.tensors()); ++i) {
       const schema::Tensor& tensor = *entry.tensors()->Get(i);
+      if (const auto* own = blocks_of(tensor)) {
+        blocks.push_back({static_cast<int>(i), own->scales(), own->block_size()});
+        grow(buffer(tensor.buffer()).size());
+      }
       const auto named = [&](const Error& error) {
         return fmt::format("tensor {} \"{}\": {}", i, GetString(tensor.name()), error.what());
       };
@@ -206,6 +221,10 @@ class Reader {
     }
     check_indices(graph.inputs, graph, 0, "the list of inputs");
     check_indices(graph.outputs, graph, 0, "the list of outputs");
+    for (const Tensor& tensor : graph.tensors) {
+      if (tensor.type == DataType::Int4 && tensor.constant()) grow(tensor.data.size());
+    }
+    unpack_constants(graph, format_, blocks);
     return graph;
   }
 
@@ -243,8 +262,16 @@ Model parse_model(const Bytes& bytes) {
 }
 
 Model read_model(const Path& path) {
-  const Bytes bytes = read_file(model_file_of(path), kMaxFileBytes);
+  const Path file = model_file_of(path);
+  const Bytes bytes = read_file(file, kMaxFileBytes);
   try {
+    if (is_bundle(file)) {
+      Bundle bundle{bytes,
+                    choose_member(bytes, file == path ? "" : path.lexically_relative(file).generic_string())};
+      Model model = parse_model(read_member(bundle));
+      model.bundle = std::move(bundle);
+      return model;
+    }
     return parse_model(names_c_source(path) ? read_c_array(decode_text(bytes)) : bytes);
   } catch (const PastLimit& error) {
     fail("cannot open {}: {}. Convert a smaller model, or a part of this one", path.string(), error.what());

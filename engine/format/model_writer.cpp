@@ -20,7 +20,9 @@ Bytes patch(const Model& model, const Model& before) {
     const std::vector<Tensor>& now = model.graphs[graph].tensors;
     const std::vector<Tensor>& then = before.graphs[graph].tensors;
     for (size_t i = 0; i < std::min(now.size(), then.size()); ++i) {
-      if (then[i].sparse || now[i].data.size() != then[i].data.size() || now[i].data == then[i].data) continue;
+      const bool in_source =
+          !then[i].sparse && then[i].packing != Packing::Nibbles && then[i].packing != Packing::Shuffled;
+      if (!in_source || now[i].data.size() != then[i].data.size() || now[i].data == then[i].data) continue;
       std::ranges::copy(now[i].data.span(), bytes.begin() + (then[i].data.data() - before.source.data()));
     }
   }

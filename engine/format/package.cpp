@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/format/bundle.h"
 #include "engine/format/text_file.h"
 #include "engine/model/error.h"
 
@@ -13,6 +14,11 @@ bool is_package(const Path& path) {
 }
 
 Path model_file_of(const Path& path) {
+  Path outer;
+  for (const Path& part : path) {
+    std::error_code ignored;
+    if (is_bundle(outer /= part) && is_regular_file(outer, ignored)) return outer;
+  }
   if (!is_package(path)) return path;
   const Path manifest = path / "metadata/MANIFEST";
   std::string name;

@@ -3,7 +3,9 @@
 #include <tflite_generated.h>
 
 #include <algorithm>
+#include <map>
 
+#include "engine/format/packing.h"
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
 #include "engine/model/schema.h"
@@ -53,16 +55,41 @@ void write_quantization(const Quantization& quantization, schema::TensorT& entry
 
 void write_tensor(const Tensor& tensor, const Tensor& before, schema::TensorT& entry, schema::ModelT& file) {
   entry.name = tensor.name;
-  entry.type = static_cast<schema::TensorType>(tensor.type);
+  entry.type = static_cast<schema::TensorType>(stored_type(tensor));
   entry.shape_signature = tensor.signature;
   entry.is_variable = tensor.variable;
   if (tensor.shape != before.shape) entry.shape = tensor.shape;
-  if (tensor.quantization != before.quantization) write_quantization(tensor.quantization, entry);
+  const bool blocks = tensor.quantization.block > 0;
+  if (tensor.quantization != before.quantization)
+    write_quantization(blocks ? Quantization() : tensor.quantization, entry);
   // Some files give a bias the axis of its filter, which LiteRT refuses.
-  if (tensor.quantization.scales.size() > 1) entry.quantization->quantized_dimension = tensor.quantization.axis;
-  if (tensor.data == before.data && tensor.sparse == before.sparse) return;
-  entry.buffer = add_buffer(file, tensor.data);
+  if (tensor.quantization.scales.size() > 1 && !blocks)
+    entry.quantization->quantized_dimension = tensor.quantization.axis;
+  if (tensor.data == before.data && tensor.sparse == before.sparse && tensor.packing == before.packing &&
+      before.packing != Packing::Shuffled)
+    return;
+  entry.buffer = add_buffer(file, packed_data(tensor));
   entry.sparsity.reset();
+}
+
+/// Puts the scales of each tensor with blocks into the tensor that held them, or into a new one.
+void write_block_scales(const Graph& graph, schema::SubGraphT& entry, schema::ModelT& file) {
+  std::map<int, int> holders;
+  for (int index = 0; index < std::ssize(graph.tensors); ++index) holders[graph.tensors[index].origin] = index;
+  holders.erase(kNone);
+  for (size_t index = 0; index < graph.tensors.size(); ++index) {
+    const Tensor& tensor = graph.tensors[index];
+    if (tensor.quantization.block == 0) continue;
+    Tensor scales = scales_of_blocks(tensor);
+    schema::BlockwiseQuantizationT blocks;
+    const auto holder = holders.extract(tensor.quantization.holder);
+    blocks.scales = holder ? holder.mapped() : static_cast<int>(entry.tensors.size());
+    blocks.zero_points = kNone;
+    blocks.block_size = tensor.quantization.block;
+    if (holder) scales.name = graph.tensors[blocks.scales].name;
+    write_tensor(scales, Tensor(), holder ? *entry.tensors[blocks.scales] : append(entry.tensors), file);
+    entry.tensors[index]->quantization->details.Set(std::move(blocks));
+  }
 }
 
 uint32_t operator_code(const Operation& operation, schema::ModelT& file) {
@@ -102,6 +129,7 @@ void write_graph(const Graph& graph, const Graph& before, schema::SubGraphT& ent
     if (tensor.origin != kNone) written = *stored_tensors[tensor.origin];
     write_tensor(tensor, tensor.origin != kNone ? before.tensors[tensor.origin] : Tensor(), written, file);
   }
+  write_block_scales(graph, entry, file);
   const auto stored = std::exchange(entry.operators, {});
   for (int index = 0; index < std::ssize(graph.operations); ++index) {
     const Operation& operation = graph.operations[index];
@@ -120,7 +148,10 @@ void write_graph(const Graph& graph, const Graph& before, schema::SubGraphT& ent
     written.intermediates = operation.intermediates;
     written.custom_options = byte_list(operation.custom_options);
     written.large_custom_options_offset = written.large_custom_options_size = 0;
-    if (!kept || operation.options != before.operations[operation.origin].options)
+    const auto* dense = written.builtin_options.AsFullyConnectedOptions();
+    const bool shuffled =
+        dense && dense->weights_format == schema::FullyConnectedOptionsWeightsFormat::SHUFFLED16x1FLOAT32;
+    if (!kept || shuffled || operation.options != before.operations[operation.origin].options)
       write_options(operation.options, written);
   }
 }
@@ -163,14 +194,22 @@ void compact_buffers(schema::ModelT& file, const Bytes& source) {
 }
 
 void convert_format(const Model& model, schema::ModelT& file) {
+  constexpr auto kLastInCircle = static_cast<int64_t>(schema::BuiltinOperator::REDUCE_WINDOW);
   const std::string_view target = model.format == FileFormat::Circle ? "Circle" : "TFLite";
   for (const Graph& graph : model.graphs) {
     for (int index = 0; index < std::ssize(graph.operations); ++index) {
-      require(model.format == FileFormat::Circle || graph.operations[index].custom ||
-                  enum_value("BuiltinOperator", graph.operations[index].type) >= 0,
-              "{} has no operator like {}", target, describe_operation(graph, index));
+      const Operation& operation = graph.operations[index];
+      const int64_t code = operation.custom ? 0 : enum_value("BuiltinOperator", operation.type).value();
+      require(model.format == FileFormat::Circle ? code <= kLastInCircle : code >= 0, "{} has no operator like {}",
+              target, describe_operation(graph, index));
+      require(operation.options.list("quant_spec").empty() &&
+                  operation.options.text("weights_format") != "SHUFFLED16x1FLOAT32",
+              "{} cannot hold the format of the weights of {}", target, describe_operation(graph, index));
     }
     for (const Tensor& tensor : graph.tensors) {
+      require(tensor.quantization.block == 0,
+              "Hone cannot write the quantization in blocks of tensor \"{}\" as {}. Choose another precision",
+              tensor.name, target);
       require(!tensor.encoded && static_cast<int>(tensor.type) >= 0 && static_cast<int>(tensor.type) <= 17,
               "{} cannot hold tensor \"{}\" as it is stored", target, tensor.name);
     }

@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include <QtEndian>
 #include <algorithm>
 #include <cstring>
 
@@ -18,8 +19,23 @@ Archive open_archive(zip_source_t* source, int flags) {
   return archive;
 }
 
+/// Where the offsets of an archive count from: it may have been appended to other bytes as it was. The record at
+/// its end has the size and the offset of the directory that lies just before it.
+size_t archive_start(const Bytes& bytes) {
+  constexpr size_t kRecord = 22;
+  const size_t tail = bytes.size() - std::min(bytes.size(), kRecord + UINT16_MAX);
+  const size_t found = bytes.text().substr(tail).rfind("PK\5\6");
+  if (found == std::string_view::npos || tail + found + kRecord > bytes.size()) return 0;
+  const uint8_t* record = bytes.data() + tail + found;
+  const size_t length = size_t{qFromLittleEndian<uint32_t>(record + 12)} + qFromLittleEndian<uint32_t>(record + 16);
+  return length <= tail + found && bytes.text().substr(tail + found - length).starts_with("PK\3\4")
+             ? tail + found - length
+             : 0;
+}
+
 Archive open_archive(const Bytes& bytes) {
-  return open_archive(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), ZIP_RDONLY);
+  const size_t start = archive_start(bytes);
+  return open_archive(zip_source_buffer_create(bytes.data() + start, bytes.size() - start, 0, nullptr), ZIP_RDONLY);
 }
 
 /// Where libzip writes an archive. It takes its offsets from the position here, so they count the prefix too.

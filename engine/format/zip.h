@@ -6,7 +6,7 @@
 
 namespace hone {
 
-/// The files of a ZIP archive, which may follow other bytes if its offsets count from their start.
+/// The files of a ZIP archive, which may follow other bytes.
 /// Throws if there is no sound archive, or if it unpacks to more than `limit` bytes.
 std::vector<NamedBytes> read_zip(const Bytes& archive, uint64_t limit);
 

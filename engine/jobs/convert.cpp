@@ -10,6 +10,7 @@
 #include "engine/jobs/conclude.h"
 #include "engine/jobs/review.h"
 #include "engine/model/error.h"
+#include "engine/setup/delivery.h"
 #include "engine/setup/further_data.h"
 
 namespace hone {
@@ -69,7 +70,8 @@ BestRun choose_best_run(Project project, const Progress& progress) {
 ExportReport export_run(const Run& stored, const Settings& given, const Path& output, const Progress& progress,
                         const Setup* lender) {
   const auto for_opening = [](const Setting& setting) {
-    return &setting != &keys::precision && &setting != &keys::labels && &setting != &keys::max_detections;
+    return std::ranges::count(kWritingSettings, &setting) == 0 && &setting != &keys::labels &&
+           &setting != &keys::max_detections;
   };
   OpenedRun run = open_run(stored, given.only(for_opening), progress, lender);
   check_model_output(run.inputs, output);
@@ -81,8 +83,10 @@ ExportReport export_run(const Run& stored, const Settings& given, const Path& ou
   reload_test_data(run, given, progress);
   if (const std::optional<Path> labels = given[keys::labels]) rename_classes(run, *labels);
   if (const std::optional<int> most = given[keys::max_detections]) limit_detections(run, outcome, *most);
-  ExportReport report = export_trained(run, weights, output, given[keys::precision].value_or(run.spec.precision),
-                                       calibration, progress, &outcome);
+  const Precision precision = given[keys::precision].value_or(run.spec.precision);
+  Decisions decisions(given);
+  choose_delivery(run, precision, decisions);
+  ExportReport report = export_trained(run, weights, output, precision, calibration, progress, &outcome);
   report.remarks.append(run.remarks);
   if (run.data != FoundData::Same) report.remarks.warn("{}", describe_found_data(run));
   return report;

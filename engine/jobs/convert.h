@@ -13,8 +13,8 @@ ExportReport convert_model(const Settings& settings, const Path& output, const P
 /// find_best_run(), after giving each run that has only the score from training that of its file.
 BestRun choose_best_run(Project project, const Progress& progress = {});
 
-/// Writes a run's best weights. `given` may set the precision and name the classes anew. Its other settings are as
-/// open_run() takes them.
+/// Writes a run's best weights. `given` may have any of kWritingSettings, and name the classes anew. Its other
+/// settings are as open_run() takes them.
 ExportReport export_run(const Run& run, const Settings& given, const Path& output, const Progress& progress = {},
                         const Setup* lender = nullptr);
 

@@ -1,10 +1,13 @@
 #include "engine/jobs/score.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "engine/backends/executor.h"
 #include "engine/data/csv_writer.h"
 #include "engine/data/readers/arrays/npy.h"
+#include "engine/data/text.h"
 #include "engine/export/output_checks.h"
 #include "engine/format/zip.h"
 #include "engine/jobs/detections.h"
@@ -37,7 +40,32 @@ class SampleTable {
   std::string text_;
 };
 
-Bytes prediction_table(const Task& task, const Progress& progress) {
+/// The samples with a NaN or an infinity. A rectifier may hide those, so the answers do not show them.
+std::set<int> unreadable_samples(const Examples& examples) {
+  std::set<int> found;
+  const Dataset& dataset = *examples.dataset;
+  for (const int sample : dataset.form.pixels || dataset.sounds ? std::vector<int>() : examples.indices) {
+    if (!std::ranges::all_of(dataset.inputs->at(sample), [](float value) { return std::isfinite(value); }))
+      found.insert(sample);
+  }
+  return found;
+}
+
+/// A file in a folder of data is one of the inputs, unless the reader of that folder takes none of its kind.
+void check_outside_data(const Setup& setup, const Path& output) {
+  const std::string extension = extension_of(output);
+  const auto read_by = [&](const char* reader) { return std::ranges::count(setup.spec.data.readers, reader) > 0; };
+  if (!(extension == ".csv" && read_by("tables")) && !(extension == ".json" && read_by("boxes"))) return;
+  for (const Path& input : setup.inputs) {
+    std::error_code ignored;
+    require(!exists(output, ignored) || !is_directory(input, ignored) ||
+                *proximate(output, input, ignored).begin() == "..",
+            "{} is one of the inputs, which Hone never overwrites. Choose a name outside {}", output.string(),
+            input.string());
+  }
+}
+
+Bytes prediction_table(const Task& task, const std::set<int>& unreadable, const Progress& progress) {
   const Problem& problem = *task.problems.front();
   const Objective& objective = problem.objective();
   const auto width = static_cast<size_t>(stored_floats(compile(task.model.graph(), {}), objective.output));
@@ -52,13 +80,16 @@ Bytes prediction_table(const Task& task, const Progress& progress) {
   for (size_t row = 0; row < task.train.size(); ++row) {
     const float* outputs = values.data() + row * stride;
     std::vector<Cell> cells = problem.answer_cells(problem.decode(outputs + stride - problem.size()));
+    if (unreadable.contains(task.train.indices[row])) {
+      for (Cell& cell : cells) cell.value = "";
+    }
     std::vector<Cell> raw(width);
     for (size_t column = 0; column < width; ++column) {
       if (row == 0)
         raw[column].column = names.size() == width               ? names[column]
                              : problem.fires() && !names.empty() ? names.back()
                                                                  : fmt::format("output_{}", column);
-      raw[column].value = outputs[column];
+      raw[column].value = unreadable.contains(task.train.indices[row]) ? NAN : outputs[column];
     }
     cells.insert(cells.begin() + (cells.empty() ? 0 : 1), raw.begin(), raw.end());
     table.add_row(task.train.dataset->name(task.train.indices[row]), cells);
@@ -98,6 +129,7 @@ Scored score_model(const Settings& settings, const Progress& progress) {
 }
 
 void write_sample_results(const Scored& scored, const Path& output) {
+  check_outside_data(scored.setup, output);
   SampleTable table;
   for (const SampleResult& result : scored.evaluation.outputs.front().samples) {
     std::vector<Cell> cells = scored.setup.problems.front()->result_cells(result);
@@ -120,6 +152,11 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
   };
   Scored result{set_up_scoring(settings.only(for_answers), TargetUse::Ignored, progress)};
   Setup& setup = result.setup;
+  check_outside_data(setup, output);
+  const std::set<int> unreadable = unreadable_samples(setup.train);
+  if (!unreadable.empty())
+    setup.remarks.warn("There is no answer for {} with NaN or infinite values, such as {}.",
+                       count_of(unreadable.size(), "sample"), setup.train.dataset->name(*unreadable.begin()));
   // Only targets tell logits that are labels from logits that are classes.
   const bool needs_targets =
       extension == ".csv" && !setup.layers() && !setup.classes().empty() && setup.train.dataset->annotation(0);
@@ -148,7 +185,7 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
           keys::anchors);
   const std::vector<int> outputs =
       setup.layers() ? choose_graph(setup.file, setup.spec.focus).graph().outputs : setup.model.graph().outputs;
-  write_file(output, extension == ".csv"   ? prediction_table(setup, progress)
+  write_file(output, extension == ".csv"   ? prediction_table(setup, unreadable, progress)
                      : extension == ".npz" ? write_zip(prediction_arrays(setup, outputs, progress))
                                            : prediction_arrays(setup, {outputs.front()}, progress).front().bytes);
   if (outputs.size() > 1 && extension != ".npz")

@@ -1,6 +1,7 @@
 #include "engine/model/graph.h"
 #include <algorithm>
 #include <climits>
+#include <map>
 #include <numeric>
 
 namespace hone {
@@ -15,10 +16,23 @@ std::vector<int> running_order(const Graph& graph) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) {
     // Among those that follow one operator, the one that was appended last is the nearest to it.
-    const int after = graph.operations[index].after;
-    return after == kNone ? std::pair(index, INT_MIN) : std::pair(after, -index);
+    const Operation& operation = graph.operations[index];
+    if (operation.within != kNone) return std::pair(operation.within, INT_MIN);
+    return operation.after == kNone ? std::pair(index, INT_MIN + 1) : std::pair(operation.after, -index);
   });
   return order;
+}
+
+std::vector<int> representatives(const Graph& graph) {
+  std::vector<int> shown(graph.operations.size());
+  std::map<std::pair<int, std::pair<int, int>>, int> last;
+  for (int index = static_cast<int>(shown.size()) - 1; index >= 0; --index) {
+    const Operation& operation = graph.operations[index];
+    shown[index] = operation.within == kNone
+                       ? index
+                       : last.try_emplace({operation.within, operation.copy_of}, index).first->second;
+  }
+  return shown;
 }
 
 std::vector<int> producers(const Graph& graph) {
@@ -40,7 +54,10 @@ std::vector<std::vector<int>> consumers(const Graph& graph) {
 }
 
 std::string describe_operation(const Graph& graph, int index) {
-  return graph.operations[index].type + " #" + std::to_string(index);
+  const Operation& operation = graph.operations[index];
+  if (operation.within == kNone) return operation.type + " #" + std::to_string(index);
+  return operation.type + " in " + graph.operations[operation.within].type + " #" +
+         std::to_string(operation.within);
 }
 
 }  // namespace hone

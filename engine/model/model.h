@@ -32,6 +32,12 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
+/// A MediaPipe .task archive that a model came out of.
+struct Bundle {
+  Bytes archive;       ///< Empty for a model in a file of its own.
+  std::string member;  ///< The model's path in it, which may lead through further archives.
+};
+
 /// What a model file says. Until export, edits keep the indices of tensors and operators, and append new ones.
 struct Model {
   FileFormat format = FileFormat::TfLite;
@@ -41,6 +47,7 @@ struct Model {
   std::vector<NamedBytes> metadata;
   std::vector<NamedBytes> attachments;  ///< The files of the ZIP archive appended to the model.
   Bytes source;                         ///< The file as read; the writer keeps all of it that was not changed.
+  Bundle bundle;
 
   Graph& graph() { return graphs.front(); }
   const Graph& graph() const { return graphs.front(); }

@@ -120,8 +120,13 @@ Bytes encode_options(const Options& options) {
       lists.emplace_back(field->offset(), builder.CreateString(options.text(field->name()->str())).Union());
       continue;
     }
-    require(field->type()->element() == reflection::Int, "Hone cannot write {}", options.table);
     const std::vector<int64_t> list = options.list(field->name()->str());
+    if (field->type()->element() == reflection::UByte) {
+      const std::vector<uint8_t> bytes(list.begin(), list.end());
+      if (!bytes.empty()) lists.emplace_back(field->offset(), builder.CreateVector(bytes).Union());
+      continue;
+    }
+    require(field->type()->element() == reflection::Int, "Hone cannot write {}", options.table);
     lists.emplace_back(field->offset(), builder.CreateVector(std::vector<int>(list.begin(), list.end())).Union());
   }
   const auto start = builder.StartTable();

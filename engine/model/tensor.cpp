@@ -16,7 +16,7 @@ std::vector<float> widen(const Tensor& tensor) {
   const Quantization& quantization = tensor.quantization;
   const size_t channels = tensor.quantized() ? quantization.scales.size() : 0;
   std::vector<float> values(elements(tensor.shape));
-  const size_t run = channels > 1 ? strides(tensor.shape)[quantization.axis] : values.size();
+  const size_t run = channels > 1 ? scale_run(quantization, tensor.shape) : values.size();
   for (size_t start = 0; start < values.size(); start += run) {
     const double scale = channels ? quantization.scales[start / run % channels] : 1;
     const double zero = channels ? static_cast<double>(quantization.zero_points[start / run % channels]) : 0;
@@ -64,8 +64,20 @@ bool is_float(DataType type) {
   return type == DataType::Float32 || type == DataType::Float16 || type == DataType::Float64;
 }
 
+DataType stored_type(const Tensor& tensor) {
+  return tensor.packing == Packing::Nibbles    ? DataType::Int4
+         : tensor.packing == Packing::Unsigned ? DataType::UInt8
+                                               : tensor.type;
+}
+
+int64_t scale_run(const Quantization& quantization, const Shape& shape) {
+  if (quantization.block > 0) return quantization.block;
+  return quantization.scales.size() > 1 ? strides(shape)[quantization.axis] : elements(shape);
+}
+
 std::vector<float> real_values(const Tensor& tensor) {
-  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
+  require(!tensor.encoded,
+          "tensor \"{}\" is compressed, stored outside the file, or quantized in a way that Hone does not know",
           tensor.name);
   if (!tensor.constant()) return std::vector<float>(elements(tensor.shape));
   switch (tensor.type) {
@@ -85,7 +97,16 @@ std::vector<float> real_values(const Tensor& tensor) {
 void set_real_values(Tensor& tensor, std::vector<float> values) {
   tensor.type = DataType::Float32;
   tensor.quantization = {};
+  tensor.packing = Packing::Plain;
   tensor.data = Bytes(std::move(values));
+}
+
+void store_halves(Tensor& tensor) {
+  std::vector<Eigen::half> halves;
+  for (const float value : real_values(tensor)) halves.emplace_back(std::clamp(value, -65504.0F, 65504.0F));
+  set_real_values(tensor, {});
+  tensor.type = DataType::Float16;
+  tensor.data = Bytes(std::move(halves));
 }
 
 std::optional<std::pair<float, float>> real_range(const Tensor& tensor) {

@@ -119,8 +119,8 @@ class MfccKernel : public KernelOf<Mfcc> {
 
 Operators audio_operators() {
   return {{"AudioSpectrogram", implement<Spectrogram, SpectrogramKernel>(), Category::Other, OutputScale::FloatOnly,
-           1, Support::Forward},
-          {"Mfcc", implement<Mfcc, MfccKernel>(), Category::Other, OutputScale::FloatOnly, 1, Support::Forward}};
+           Support::Forward},
+          {"Mfcc", implement<Mfcc, MfccKernel>(), Category::Other, OutputScale::FloatOnly, Support::Forward}};
 }
 
 }  // namespace hone

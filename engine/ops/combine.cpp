@@ -101,7 +101,7 @@ class AddAllKernel : public KernelOf<AddAll> {
 Operators combine_operators() {
   return {{"ADD_N", implement<AddAll, AddAllKernel>(), Category::Arithmetic},
           {"SELECT", implement<Select, SelectKernel>(), Category::Shape, OutputScale::SameAsInput},
-          {"SELECT_V2", implement<Select, SelectKernel>(), Category::Shape, OutputScale::SameAsInput, 1}};
+          {"SELECT_V2", implement<Select, SelectKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

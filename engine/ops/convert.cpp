@@ -13,7 +13,7 @@ View widen(const Node& node) { return {node, node.shape(0), true}; }
 Operators convert_operators() {
   return {{"DENSIFY", implement<widen>()},
           {"DEQUANTIZE", implement<widen>()},
-          {"QUANTIZE", implement<Clamp, ClampKernel>(), Category::Other, OutputScale::Calibrated, 1}};
+          {"QUANTIZE", implement<Clamp, ClampKernel>(), Category::Other, OutputScale::Calibrated}};
 }
 
 }  // namespace hone

@@ -82,9 +82,9 @@ class ConvolutionKernel : public FilteredKernel {
 }  // namespace
 
 Operators convolution_operators() {
-  return {{"CONV_2D", implement<Conv2D, ConvolutionKernel>(), Category::Convolution, OutputScale::Calibrated, 3},
+  return {{"CONV_2D", implement<Conv2D, ConvolutionKernel>(), Category::Convolution, OutputScale::Calibrated},
           {"FULLY_CONNECTED", implement<FullyConnected, ConvolutionKernel>(), Category::Dense,
-           OutputScale::Calibrated, 4}};
+           OutputScale::Calibrated}};
 }
 
 }  // namespace hone

@@ -82,7 +82,7 @@ class DepthwiseKernel : public FilteredKernel {
 
 Operators depthwise_operators() {
   return {{"DEPTHWISE_CONV_2D", implement<DepthwiseConv2D, DepthwiseKernel>(), Category::Convolution,
-           OutputScale::Calibrated, 3}};
+           OutputScale::Calibrated}};
 }
 
 }  // namespace hone

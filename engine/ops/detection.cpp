@@ -133,7 +133,7 @@ std::vector<Anchor> read_detection_anchors(std::span<const float> values) {
 }
 
 Operators detection_operators() {
-  return {{kDetectionOperator, implement<Detection, DetectionKernel>(), Category::Other, OutputScale::FloatOnly, 1,
+  return {{kDetectionOperator, implement<Detection, DetectionKernel>(), Category::Other, OutputScale::FloatOnly,
            Support::Forward}};
 }
 

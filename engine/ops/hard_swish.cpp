@@ -68,8 +68,7 @@ class HardSwishKernel : public KernelOf<HardSwish> {
 }  // namespace
 
 Operators hard_swish_operators() {
-  return {
-      {"HARD_SWISH", implement<HardSwish, HardSwishKernel>(), Category::Activation, OutputScale::Calibrated, 1}};
+  return {{"HARD_SWISH", implement<HardSwish, HardSwishKernel>(), Category::Activation, OutputScale::Calibrated}};
 }
 
 }  // namespace hone

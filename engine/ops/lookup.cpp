@@ -150,7 +150,7 @@ struct HashtableKernel : LookupKernel {
 Operators lookup_operators() {
   return {{"EMBEDDING_LOOKUP", implement<Gather<1>, GatherKernel>(), Category::Dense},
           {"GATHER", implement<Gather<0>, GatherKernel>(), Category::Shape, OutputScale::SameAsInput},
-          {"GATHER_ND", implement<GatherNd, GatherNdKernel>(), Category::Shape, OutputScale::SameAsInput, 1},
+          {"GATHER_ND", implement<GatherNd, GatherNdKernel>(), Category::Shape, OutputScale::SameAsInput},
           {"HASHTABLE_LOOKUP", implement<HashtableLookup, HashtableKernel>(), Category::Dense}};
 }
 

@@ -34,6 +34,7 @@ class Meaning {
     bool view = false;        ///< The output is input 0 under another shape, so there is nothing to compute.
     bool widens = false;      ///< The output is input 0 in another storage: a constant stays trainable through it.
     bool shape_only = false;  ///< It reads no input's values, so its result is always known while planning.
+    bool varies = false;      ///< Its result counts as no constant, even where all its inputs are.
     bool broadcasts = false;
     bool complex = false;  ///< It may have complex operands. So may a view.
     bool integer = false;  ///< It computes in integers. See compute_in_integers().

@@ -92,9 +92,9 @@ class TopKKernel : public KernelOf<TopK> {
 
 Operators rank_operators() {
   return {{"ARG_MAX", implement<ArgExtreme, ArgExtremeKernel<std::greater<>>>(), Category::Other,
-           OutputScale::SameAsInput, 2, Support::Forward},
+           OutputScale::SameAsInput, Support::Forward},
           {"ARG_MIN", implement<ArgExtreme, ArgExtremeKernel<std::less<>>>(), Category::Other,
-           OutputScale::SameAsInput, 2, Support::Forward},
+           OutputScale::SameAsInput, Support::Forward},
           {"TOPK_V2", implement<TopK, TopKKernel>(), Category::Other, OutputScale::SameAsInput}};
 }
 

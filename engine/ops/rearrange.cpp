@@ -100,6 +100,19 @@ struct SpaceAndBatch : Mover {
   }
 };
 
+struct Reverse : Mover {
+  explicit Reverse(const Node& node) : Mover(node) {
+    const Shape& shape = node.shape(0);
+    Place from{.strides = strides(shape)};
+    for (const int given : node.integers(1)) {
+      const int axis = resolve_axis(given, shape.size());
+      from.start += (shape[axis] - 1) * from.strides[axis];
+      from.strides[axis] *= -1;
+    }
+    gather(shape, from, shape);
+  }
+};
+
 struct Tile : Mover {
   explicit Tile(const Node& node) : Mover(node) {
     Shape shape = node.shape(0);
@@ -137,6 +150,7 @@ Operators rearrange_operators() {
           moving("BROADCAST_TO", implement<Repeat<0>, MoveKernel>()),
           moving("DEPTH_TO_SPACE", implement<DepthToSpace, MoveKernel>()),
           moving("FILL", implement<Repeat<1>, MoveKernel>()),
+          moving("REVERSE_V2", implement<Reverse, MoveKernel>()),
           moving("SPACE_TO_BATCH_ND", implement<SpaceAndBatch<true>, MoveKernel>()),
           moving("SPACE_TO_DEPTH", implement<SpaceToDepth, MoveKernel>()),
           moving("TILE", implement<Tile, MoveKernel>()),

@@ -177,7 +177,11 @@ class ProductKernel : public ReductionKernel<ProductOf> {
 }  // namespace
 
 Operators reduce_operators() {
-  return {{"MEAN", implement<Sum, SumKernel>(), Category::Pooling, OutputScale::Calibrated},
+  return {{"REDUCE_ALL", implement<Extreme, ExtremeKernel<false>>(), Category::Pooling, OutputScale::FloatOnly,
+           Support::Forward},
+          {"REDUCE_ANY", implement<Extreme, ExtremeKernel<true>>(), Category::Pooling, OutputScale::FloatOnly,
+           Support::Forward},
+          {"MEAN", implement<Sum, SumKernel>(), Category::Pooling, OutputScale::Calibrated},
           {"REDUCE_MAX", implement<Extreme, ExtremeKernel<true>>(), Category::Pooling, OutputScale::SameAsInput},
           {"REDUCE_MIN", implement<Extreme, ExtremeKernel<false>>(), Category::Pooling, OutputScale::SameAsInput},
           {"REDUCE_PROD", implement<ProductOf, ProductKernel>(), Category::Pooling},

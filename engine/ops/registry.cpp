@@ -18,8 +18,10 @@ static Operators gather_operators() {
   HONE_FAMILY(batch_norm);
   HONE_FAMILY(binary);
   HONE_FAMILY(combine);
+  HONE_FAMILY(control);
   HONE_FAMILY(convert);
   HONE_FAMILY(convolution);
+  HONE_FAMILY(convolution_3d);
   HONE_FAMILY(depthwise);
   HONE_FAMILY(detection);
   HONE_FAMILY(hard_swish);
@@ -38,6 +40,7 @@ static Operators gather_operators() {
   HONE_FAMILY(relu);
   HONE_FAMILY(reshape);
   HONE_FAMILY(resize);
+  HONE_FAMILY(sequence);
   HONE_FAMILY(slice);
   HONE_FAMILY(softmax);
   HONE_FAMILY(spectrum);
@@ -53,8 +56,8 @@ const Operators& all_operators() {
 }
 
 const Operator* find_operator(std::string_view type) {
-  const auto found = std::ranges::find(all_operators(), type, &Operator::type);
-  return found == all_operators().end() ? nullptr : &*found;
+  const auto found = std::ranges::lower_bound(all_operators(), type, {}, &Operator::type);
+  return found == all_operators().end() || found->type != type ? nullptr : &*found;
 }
 
 }  // namespace hone

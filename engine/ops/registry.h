@@ -12,7 +12,7 @@ enum class OutputScale {
   Probability,  ///< Fixed at 1/256, from 0.
   Signed,       ///< Fixed at 1/128, from -1.
   Logarithm,    ///< Fixed at 1/16, up to 0.
-  FloatOnly,    ///< Hone does not quantize it.
+  FloatOnly,    ///< It has no integer form, or none that Hone writes.
 };
 
 /// The two halves of an operator. Each throws a clause for the user if the node does not fit.
@@ -26,7 +26,6 @@ struct Operator {
   Implementation implementation;
   Category category = Category::Other;
   OutputScale scale = OutputScale::FloatOnly;
-  int int8_version = 2;  ///< The operator's version in a file where it takes int8.
   Support support = Support::Train;
 };
 

@@ -29,6 +29,53 @@ void ClampKernel::backward(const Call& call) const {
 
 namespace {
 
+/// The input above 0, and a multiple of it below: LEAKY_RELU, and ABS.
+class Leaky : public SameShape {
+ public:
+  explicit Leaky(const Node& node)
+      : SameShape(node), slope_(node.operation.type == "ABS" ? -1 : node.options().real("alpha")) {
+    grid_ = compute_in_integers(node, 1);
+    if (!grid_) return;
+    input_.scale = node.scale(0);
+    above_ = Multiplier(input_.scale / grid_->scale);
+    below_ = Multiplier(input_.scale * std::abs(slope_) / grid_->scale);
+  }
+
+ protected:
+  float slope_;
+  std::optional<Grid> grid_;
+  Grid input_;
+  Multiplier above_, below_;
+};
+
+class LeakyKernel : public KernelOf<Leaky> {
+ public:
+  using KernelOf::KernelOf;
+
+ private:
+  void forward(const Call& call) const override {
+    const std::span values(call.inputs[0].values, call.samples * call.inputs[0].size);
+    if (!grid_) {
+      std::ranges::transform(values, call.outputs[0].values,
+                             [slope = slope_](float x) { return x > 0 ? x : slope * x; });
+      return;
+    }
+    std::ranges::transform(values, call.outputs[0].values, [&](float x) {
+      const int64_t steps = input_.steps(x);
+      return grid_->value(steps >= 0 ? above_(steps) : below_(slope_ < 0 ? -steps : steps));
+    });
+  }
+
+  void backward(const Call& call) const override {
+    const Port input = call.inputs[0];
+    const float at_zero = slope_ < 0 ? 0 : slope_;
+    for (int64_t i = 0, count = call.samples * input.size; i < count; ++i)
+      input.gradient[i] += call.outputs[0].gradient[i] * (input.values[i] > 0   ? 1
+                                                          : input.values[i] < 0 ? slope_
+                                                                                : at_zero);
+  }
+};
+
 template <int kLow, int kHigh = 0>
 Clamp relu(const Node& node) {
   return Clamp(node, Bounds{kLow, kHigh ? kHigh : Bounds::kInfinity});
@@ -37,11 +84,12 @@ Clamp relu(const Node& node) {
 }  // namespace
 
 Operators relu_operators() {
-  return {
-      {"RELU", implement<relu<0>, ClampKernel>(), Category::Activation, OutputScale::Calibrated},
-      {"RELU6", implement<relu<0, 6>, ClampKernel>(), Category::Activation, OutputScale::Calibrated},
-      {"RELU_0_TO_1", implement<relu<0, 1>, ClampKernel>(), Category::Activation, OutputScale::Calibrated, 1},
-      {"RELU_N1_TO_1", implement<relu<-1, 1>, ClampKernel>(), Category::Activation, OutputScale::Calibrated, 1}};
+  return {{"ABS", implement<Leaky, LeakyKernel>(), Category::Arithmetic, OutputScale::Calibrated},
+          {"LEAKY_RELU", implement<Leaky, LeakyKernel>(), Category::Activation, OutputScale::Calibrated},
+          {"RELU", implement<relu<0>, ClampKernel>(), Category::Activation, OutputScale::Calibrated},
+          {"RELU6", implement<relu<0, 6>, ClampKernel>(), Category::Activation, OutputScale::Calibrated},
+          {"RELU_0_TO_1", implement<relu<0, 1>, ClampKernel>(), Category::Activation, OutputScale::Calibrated},
+          {"RELU_N1_TO_1", implement<relu<-1, 1>, ClampKernel>(), Category::Activation, OutputScale::Calibrated}};
 }
 
 }  // namespace hone

@@ -59,11 +59,10 @@ class ShapeKernel : public KernelOf<ShapeOf> {
 }  // namespace
 
 Operators reshape_operators() {
-  return {
-      {"EXPAND_DIMS", implement<expand_dims>(), Category::Shape, OutputScale::SameAsInput, 1},
-      {"RESHAPE", implement<reshape>(), Category::Shape, OutputScale::SameAsInput, 1},
-      {"SHAPE", implement<ShapeOf, ShapeKernel>(), Category::Shape, OutputScale::SameAsInput, 1, Support::Forward},
-      {"SQUEEZE", implement<squeeze>(), Category::Shape, OutputScale::SameAsInput, 1}};
+  return {{"EXPAND_DIMS", implement<expand_dims>(), Category::Shape, OutputScale::SameAsInput},
+          {"RESHAPE", implement<reshape>(), Category::Shape, OutputScale::SameAsInput},
+          {"SHAPE", implement<ShapeOf, ShapeKernel>(), Category::Shape, OutputScale::SameAsInput, Support::Forward},
+          {"SQUEEZE", implement<squeeze>(), Category::Shape, OutputScale::SameAsInput}};
 }
 
 }  // namespace hone

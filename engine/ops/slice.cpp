@@ -86,10 +86,35 @@ struct Slice : Mover {
   }
 };
 
+/// Input 1 in place of a box of input 0. The rest of that is cut into a slab on each side of each axis.
+struct UpdateSlice : Mover {
+  explicit UpdateSlice(const Node& node) : Mover(node) {
+    Shape rest = node.shape(0);
+    const Shape& update = node.shape(1, rest.size());
+    const std::vector<int> starts = node.integers(2, rest.size());
+    traits_.shapes = {rest};
+    Place place{.strides = strides(rest)};
+    for (size_t axis = 0; axis < rest.size(); ++axis) {
+      const int spare = rest[axis] - update[axis];
+      require(spare >= 0, "{} does not fit into {}", to_string(update), to_string(node.shape(0)));
+      const int start = std::clamp(starts[axis], 0, spare);
+      rest[axis] = start;
+      move(rest, place, place);
+      place.start += start * place.strides[axis];
+      const Place beyond{0, place.strides, place.start + update[axis] * place.strides[axis]};
+      rest[axis] = spare - start;
+      move(rest, beyond, beyond);
+      rest[axis] = update[axis];
+    }
+    move(update, {1, strides(update)}, place);
+  }
+};
+
 }  // namespace
 
 Operators slice_operators() {
-  return {{"SLICE", implement<Slice, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
+  return {{"DYNAMIC_UPDATE_SLICE", implement<UpdateSlice, MoveKernel>(), Category::Shape},
+          {"SLICE", implement<Slice, MoveKernel>(), Category::Shape, OutputScale::SameAsInput},
           {"STRIDED_SLICE", implement<StridedSlice, MoveKernel>(), Category::Shape, OutputScale::SameAsInput}};
 }
 

@@ -122,9 +122,9 @@ class MagnitudeKernel : public KernelOf<Magnitude> {
 }  // namespace
 
 Operators spectrum_operators() {
-  return {{"COMPLEX_ABS", implement<Magnitude, MagnitudeKernel>(), Category::Other, OutputScale::FloatOnly, 1,
+  return {{"COMPLEX_ABS", implement<Magnitude, MagnitudeKernel>(), Category::Other, OutputScale::FloatOnly,
            Support::Forward},
-          {"RFFT2D", implement<RealFourier2D, RealFourierKernel>(), Category::Other, OutputScale::FloatOnly, 1,
+          {"RFFT2D", implement<RealFourier2D, RealFourierKernel>(), Category::Other, OutputScale::FloatOnly,
            Support::Forward}};
 }
 

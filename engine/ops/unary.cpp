@@ -56,12 +56,6 @@ Made hyperbolic_tangent(const Node& node) {
       node, [](float x) { return std::tanh(x); }, [](float, float y) { return 1 - y * y; });
 }
 
-Made leaky_relu(const Node& node) {
-  const float alpha = node.options().real("alpha");
-  return unary(
-      node, [=](float x) { return x > 0 ? x : alpha * x; }, [=](float x, float) { return x > 0 ? 1 : alpha; });
-}
-
 Made elu(const Node& node) {
   return unary(
       node, [](float x) { return x < 0 ? std::expm1(x) : x; }, [](float x, float y) { return x < 0 ? y + 1 : 1; });
@@ -115,12 +109,6 @@ Made negative(const Node& node) {
       node, [](float x) { return -x; }, [](float, float) { return -1.0F; });
 }
 
-Made absolute(const Node& node) {
-  return unary(
-      node, [](float x) { return std::abs(x); },
-      [](float x, float) { return static_cast<float>((x > 0) - (x < 0)); });
-}
-
 Made sine(const Node& node) {
   return unary(
       node, [](float x) { return std::sin(x); }, [](float x, float) { return std::cos(x); });
@@ -133,6 +121,18 @@ Made cosine(const Node& node) {
 
 Made round_down(const Node& node) {
   return stepwise(node, [](float x) { return std::floor(x); });
+}
+
+Made ceiling(const Node& node) {
+  return stepwise(node, [](float x) { return std::ceil(x); });
+}
+
+Made round_to_even(const Node& node) {
+  return stepwise(node, [](float x) { return std::nearbyint(x); });
+}
+
+Made sign_of(const Node& node) {
+  return stepwise(node, [](float x) { return static_cast<float>((x > 0) - (x < 0)); });
 }
 
 Made logical_not(const Node& node) {
@@ -157,19 +157,20 @@ Implementation by_value(Made (*make_kernel)(const Node&)) {
 Operators unary_operators() {
   using enum Category;
   using enum OutputScale;
-  return {{"ABS", by_value(absolute), Arithmetic, Calibrated},
-          {"CAST", by_value(cast)},
+  return {{"CAST", by_value(cast)},
+          {"CEIL", by_value(ceiling), Arithmetic, FloatOnly, Support::Forward},
           {"COS", by_value(cosine), Arithmetic},
           {"ELU", by_value(elu), Activation},
           {"EXP", by_value(exponential), Arithmetic, Calibrated},
-          {"FLOOR", by_value(round_down), Arithmetic, FloatOnly, 1, Support::Forward},
+          {"FLOOR", by_value(round_down), Arithmetic, FloatOnly, Support::Forward},
           {"GELU", by_value(gelu), Activation, Calibrated},
-          {"LEAKY_RELU", by_value(leaky_relu), Activation, Calibrated},
           {"LOG", by_value(logarithm), Arithmetic, Calibrated},
-          {"LOGICAL_NOT", by_value(logical_not), Arithmetic, FloatOnly, 1, Support::Forward},
+          {"LOGICAL_NOT", by_value(logical_not), Arithmetic, FloatOnly, Support::Forward},
           {"LOGISTIC", by_value(logistic), Activation, Probability},
           {"NEG", by_value(negative), Arithmetic},
+          {"ROUND", by_value(round_to_even), Arithmetic, FloatOnly, Support::Forward},
           {"RSQRT", by_value(reciprocal_root), Arithmetic, Calibrated},
+          {"SIGN", by_value(sign_of), Arithmetic, FloatOnly, Support::Forward},
           {"SIN", by_value(sine), Arithmetic},
           {"SQRT", by_value(root), Arithmetic},
           {"SQUARE", by_value(square), Arithmetic},

@@ -15,7 +15,8 @@ constexpr int64_t kMaxMacs = int64_t{1} << 40;
 void check_storage(const Tensor& tensor) {
   require(size_of(tensor.type) > 0 || (tensor.type == DataType::Complex64 && !tensor.constant()),
           "tensor \"{}\" holds {} values", tensor.name, to_string(tensor.type));
-  require(!tensor.encoded, "tensor \"{}\" is compressed, quantized in blocks or stored outside the file",
+  require(!tensor.encoded,
+          "tensor \"{}\" is compressed, stored outside the file, or quantized in a way that Hone does not know",
           tensor.name);
   // The integer kernels count in steps from 0.
   const auto range = real_range(tensor);
@@ -45,10 +46,7 @@ void check_sizes(const Node& node, const Meaning::Traits& traits) {
 }
 
 std::string_view why_unknown(const Operation& operation) {
-  const std::string& type = operation.type;
-  if (operation.custom) return "it is a custom operator";
-  if (type == "IF" || type == "WHILE") return "it is control flow";
-  return "it is not among Hone's operators";
+  return operation.custom ? "it is a custom operator" : "it is not among Hone's operators";
 }
 
 Meaning describe_checked(const Node& node) {

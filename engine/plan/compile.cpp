@@ -20,12 +20,12 @@ void count_costs(Plan& plan) {
 
 /// A given tensor has memory of its own, even if the graph makes it as a view of another.
 void detach_inputs(Plan& plan) {
-  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+  const std::set<int> given(plan.request.inputs.begin(), plan.request.inputs.end());
+  for (const int index : running_order(plan.graph)) {
     if (!plan.steps[index].view) continue;
     const Operation& operation = plan.graph.operations[index];
     const int output = operation.outputs[0];
-    plan.values[output].root =
-        std::ranges::count(plan.request.inputs, output) ? output : plan.values[operation.inputs[0]].root;
+    plan.values[output].root = given.contains(output) ? output : plan.values[operation.inputs[0]].root;
   }
 }
 

@@ -44,6 +44,7 @@ std::vector<float> constant_values(const Plan& plan, int tensor) {
 bool fold_constant(Plan& plan, int index, const Meaning& meaning) {
   const Operation& operation = plan.graph.operations[index];
   const auto known = [&](int tensor) { return tensor == kNone || plan.values[tensor].constant; };
+  if (meaning.traits().varies) return false;
   if (!meaning.traits().shape_only && !std::ranges::all_of(operation.inputs, known)) return false;
 
   if (meaning.traits().widens && plan.values[operation.inputs[0]].source != kNone) {

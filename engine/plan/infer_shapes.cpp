@@ -60,7 +60,7 @@ void mark_input_scaling(Plan& plan) {
   };
   std::vector<int> scaling;
   bool other_weights = false;
-  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+  for (const int index : running_order(plan.graph)) {
     const Operation& operation = plan.graph.operations[index];
     const Step& step = plan.steps[index];
     const bool keeps_raw =
@@ -72,6 +72,18 @@ void mark_input_scaling(Plan& plan) {
     other_weights |= !keeps_raw && !step.weights.empty();
   }
   for (const int index : scaling) plan.steps[index].scales_input = other_weights;
+}
+
+/// A WHILE, IF or composite is trained or frozen whole, so it counts as having the weights of its parts.
+void gather_weights_of_parts(Plan& plan) {
+  std::set<std::pair<int, int>> listed;
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    const int whole = plan.graph.operations[index].within;
+    if (whole == kNone) continue;
+    for (const int tensor : plan.steps[index].weights) {
+      if (listed.emplace(whole, plan.values[tensor].source).second) plan.steps[whole].weights.push_back(tensor);
+    }
+  }
 }
 
 }  // namespace
@@ -138,6 +150,7 @@ Meanings infer_shapes(Plan& plan) {
     std::erase_if(step.scalars, fixed);
   }
   mark_input_scaling(plan);
+  gather_weights_of_parts(plan);
   plan.memory_bytes = admission.table_bytes();
   return meanings;
 }

@@ -88,6 +88,7 @@ void list_parameters(Plan& plan, const std::vector<bool>& reached) {
     if (plan.steps[index].weights.empty()) plan.steps[index].weights = plan.steps[index].scalars;
   }
   for (const int index : plan.forward) {
+    if (const int whole = plan.graph.operations[index].within; whole != kNone) chosen[index] = chosen[whole];
     for (const int tensor : plan.steps[index].weights) {
       const int source = plan.values[tensor].source;
       if (!chosen[index] || !reached[tensor] || plan.values[source].parameter != kNone) continue;

@@ -125,8 +125,16 @@ int64_t constant_floats(const Plan& plan) {
 void place_buffers(Plan& plan, const Meanings& meanings) {
   int64_t packed = 0;
   int64_t weights = 0;
+  std::map<std::tuple<std::pair<int, int>, int, Shape>, int> packers;
   for (const int index : plan.forward) {
     if (!meanings[index]) continue;
+    const Operation& operation = plan.graph.operations[index];
+    if (operation.within != kNone && meanings[index]->traits().packed > 0 && plan.steps[index].bias != kNone) {
+      const auto [first, fresh] = packers.try_emplace(
+          {operation.copy_of, operation.input(1), plan.values[operation.outputs[0]].shape}, index);
+      if (!fresh) plan.steps[index].packed_by = first->second;
+    }
+    if (plan.steps[index].packed_by != kNone) continue;
     packed += meanings[index]->traits().packed;
     for (const int tensor : plan.steps[index].weights) weights += elements(plan.values[tensor].shape);
   }

@@ -102,6 +102,7 @@ struct Step {
   std::vector<std::vector<int>> reduced_axes;
   int64_t macs = 0;  ///< Multiply-adds, forward, for one sample.
   int64_t backward_macs = 0;
+  int packed_by = kNone;  ///< The earlier step of a loop whose rearranged filter it shares, if there is one.
   int64_t scratch_place = kNone;
   int64_t backward_scratch_place = kNone;
 };

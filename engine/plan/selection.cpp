@@ -19,41 +19,35 @@ std::optional<int> parse_number(std::string_view text) {
 }
 
 std::vector<int> select_indices(const Plan& plan, std::string_view list) {
-  std::set<int> chosen;
-  for (size_t start = 0; start <= list.size();) {
-    const std::string_view item = list.substr(start, list.find(',', start) - start);
-    start += item.size() + 1;
-    const size_t dash = item.find('-');
-    const auto first = parse_number(item.substr(0, dash));
-    const auto last = dash == std::string_view::npos ? first : parse_number(item.substr(dash + 1));
-    require(first && last && *first <= *last,
-            "{} takes all, head, none, last:N or operator indices such as 3,10-14, not \"{}\"", keys::train, list);
-    require(*last < std::ssize(plan.steps), "{} names operator {}, but the model has only {}, from 0", keys::train,
-            *last, plan.steps.size());
-    for (int index = *first; index <= *last; ++index) {
-      if (!plan.steps[index].weights.empty() || (*first == *last && !plan.steps[index].scalars.empty()))
-        chosen.insert(index);
-    }
-  }
+  std::vector<int> chosen = listed_operators(plan, list, keys::train);
+  // A scalar is trained only where its operator is named by itself.
+  const std::string items = fmt::format(",{},", list);
+  std::erase_if(chosen, [&](int index) {
+    const bool named = !plan.steps[index].scalars.empty() && items.find(fmt::format(",{},", index)) != items.npos;
+    return plan.steps[index].weights.empty() && !named;
+  });
   require(!chosen.empty(), "{} names no operator with weights", keys::train.with(list));
-  return {chosen.begin(), chosen.end()};
+  return chosen;
 }
 
 /// The last layer on each path to an output, and the operators with weights after those.
 std::vector<int> head_operators(const Plan& plan) {
   std::vector<bool> feeds_layer(plan.values.size());
   std::vector<int> head;
-  for (int index = static_cast<int>(plan.steps.size()) - 1; index >= 0; --index) {
+  std::vector<int> order = running_order(plan.graph);
+  std::ranges::reverse(order);
+  for (const int index : order) {
     const Operation& operation = plan.graph.operations[index];
     const Step& step = plan.steps[index];
     const bool inner = std::ranges::any_of(operation.outputs, [&](int tensor) { return feeds_layer[tensor]; });
     const bool layer =
         !step.weights.empty() && step.category != Category::Arithmetic && step.category != Category::Activation;
-    if (!inner && !step.weights.empty()) head.insert(head.begin(), index);
+    if (!inner && !step.weights.empty() && operation.within == kNone) head.push_back(index);
     for (const int tensor : operation.inputs) {
       if (tensor != kNone && (inner || layer) && !step.folded) feeds_layer[tensor] = true;
     }
   }
+  std::ranges::sort(head);
   return head;
 }
 
@@ -63,18 +57,38 @@ int origin_of(const Plan& plan, int tensor) {
   int index = producer[tensor];
   while (index != kNone && plan.steps[index].support != Support::None &&
          (plan.steps[index].view || plan.graph.operations[index].type == "QUANTIZE")) {
-    const int earlier = producer[plan.graph.operations[index].inputs[0]];
-    index = earlier < index ? earlier : kNone;
+    index = producer[plan.graph.operations[index].inputs[0]];
   }
   return index != kNone && plan.steps[index].support != Support::None && !plan.steps[index].folded ? index : kNone;
 }
 
 }  // namespace
 
+std::vector<int> listed_operators(const Plan& plan, std::string_view list, const Setting& setting) {
+  const auto count = std::ranges::count(plan.graph.operations, kNone, &Operation::within);
+  std::set<int> chosen;
+  for (size_t start = 0; start <= list.size();) {
+    const std::string_view item = list.substr(start, list.find(',', start) - start);
+    start += item.size() + 1;
+    const size_t dash = item.find('-');
+    const auto first = parse_number(item.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parse_number(item.substr(dash + 1));
+    require(first && last && *first <= *last,
+            "{} takes all, head, none, last:N or operator indices such as 3,10-14, not \"{}\"", setting, list);
+    require(*last < count, "{} names operator {}, but the model has only {}, from 0", setting, *last, count);
+    for (int index = *first; index <= *last; ++index) {
+      if (plan.graph.operations[index].within == kNone) chosen.insert(index);
+    }
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
 std::vector<int> weighted_operators(const Plan& plan) {
   std::vector<int> result;
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
-    if (!plan.steps[index].weights.empty() && plan.graph.operations[index].after == kNone) result.push_back(index);
+    const Operation& operation = plan.graph.operations[index];
+    if (!plan.steps[index].weights.empty() && operation.after == kNone && operation.within == kNone)
+      result.push_back(index);
   }
   return result;
 }
@@ -124,7 +138,8 @@ std::vector<int> loss_tensors(const Plan& plan) {
   const Graph& graph = plan.graph;
   std::vector<bool> learns(graph.tensors.size());
   const auto learning = [&](int tensor) { return tensor != kNone && learns[tensor]; };
-  for (size_t index = 0; index < plan.steps.size(); ++index) {
+  std::vector<int> order = running_order(graph);
+  for (const int index : order) {
     const Step& step = plan.steps[index];
     const bool passes = step.support == Support::Train &&
                         (!step.weights.empty() || std::ranges::any_of(graph.operations[index].inputs, learning));
@@ -136,10 +151,12 @@ std::vector<int> loss_tensors(const Plan& plan) {
   if (!found.empty()) return found;
   std::vector<bool> in_tail(graph.tensors.size());
   for (const int tensor : graph.outputs) in_tail[tensor] = true;
-  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend(); ++operation) {
-    if (std::ranges::none_of(operation->outputs, [&](int tensor) { return in_tail[tensor] && !learns[tensor]; }))
+  std::ranges::reverse(order);
+  for (const int index : order) {
+    const Operation& operation = graph.operations[index];
+    if (std::ranges::none_of(operation.outputs, [&](int tensor) { return in_tail[tensor] && !learns[tensor]; }))
       continue;
-    for (const int tensor : operation->inputs) {
+    for (const int tensor : operation.inputs) {
       if (learning(tensor) && !in_tail[tensor]) found.push_back(tensor);
       if (tensor != kNone) in_tail[tensor] = true;
     }

@@ -5,6 +5,11 @@
 
 namespace hone {
 
+struct Setting;
+
+/// All operators in a list such as "3,10-14", ascending. Errors name the setting.
+std::vector<int> listed_operators(const Plan& plan, std::string_view list, const Setting& setting);
+
 /// The operators with weights, in order. A restored batch norm goes with its convolution, and is not listed.
 std::vector<int> weighted_operators(const Plan& plan);
 

@@ -147,7 +147,10 @@ class ClassFitter {
   }
 
   void match() {
-    for (const std::string& name : names_) outputs_.push_back(find_label(labels_, name));
+    require(std::ssize(names_) <= kMostClasses,
+            "the data has {} classes, past the limit of {}. Check that its targets are classes", names_.size(),
+            kMostClasses);
+    outputs_ = find_labels(labels_, names_);
     // Where only the class that a single output detects has a name, one other class is its opposite.
     if (labels_.size() == 2 && labels_[0].empty() && missing() == 1 && as_class_number(names_[0]) == kNone)
       std::ranges::replace(outputs_, kNone, 0);
@@ -247,9 +250,12 @@ class ClassFitter {
   void warn_of_dropped_classes(const Names& added) {
     if (decisions_.given().has(keys::classes) || !describes_model()) return;
     Names dropped;
-    std::ranges::copy_if(labels_, std::back_inserter(dropped), [&](const std::string& label) {
-      return !label.empty() && find_label(names_, label) == kNone && find_label(added, label) == kNone;
-    });
+    Names present = names_;
+    present.insert(present.end(), added.begin(), added.end());
+    const std::vector<int> found = find_labels(present, labels_);
+    for (size_t index = 0; index < labels_.size(); ++index) {
+      if (!labels_[index].empty() && found[index] == kNone) dropped.push_back(labels_[index]);
+    }
     if (dropped.empty()) return;
     decisions_.warn("The tuned model no longer knows {} of its {} classes: {}. {} keeps their outputs.",
                     dropped.size(), labels_.size(), list_of(dropped), keys::classes.with("extend"));

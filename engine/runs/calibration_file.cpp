@@ -39,16 +39,28 @@ NamedBytes name_weights(const Graph& weights) {
   return {"weights.npy", encode_npy({static_cast<int>(text.size())}, text.span())};
 }
 
+bool is_index(float value) { return value >= 0 && value < 1e9F; }
+
 Calibration decode_calibration(const std::vector<NamedBytes>& files) {
   Calibration calibration{.self_test = decode_rows(files, "self_test")};
   const std::vector<std::string> precisions = split_names(names_of(Precision()));
   for (size_t precision = 0; precision < precisions.size(); ++precision) {
     for (const std::vector<float>& row : decode_rows(files, precisions[precision])) {
-      require(row.size() == 3 && row[0] >= 0 && row[0] < 1e9F && row[1] <= 0 && row[2] >= 0 &&
-                  std::isfinite(row[2] - row[1]),
+      require(row.size() >= 3 && is_index(row[0]) && (row.size() == 3 || is_index(row[3])) && row[1] <= 0 &&
+                  row[2] >= 0 && std::isfinite(row[2] - row[1]),
               "it holds an impossible range");
-      calibration.ranges[static_cast<Precision>(precision)][static_cast<int>(row[0])] = {row[1], row[2]};
+      const int subgraph = row.size() > 3 ? static_cast<int>(row[3]) : 0;
+      calibration.ranges[static_cast<Precision>(precision)][{subgraph, static_cast<int>(row[0])}] = {row[1],
+                                                                                                     row[2]};
     }
+    for (const std::vector<float>& row : decode_rows(files, precisions[precision] + "_float_layers")) {
+      require(!row.empty() && std::ranges::all_of(row, is_index), "it names an impossible layer");
+      calibration.float_layers[static_cast<Precision>(precision)].assign(row.begin() + 1, row.end());
+    }
+  }
+  for (const std::vector<float>& row : decode_rows(files, "columns")) {
+    require(row.size() == 2 && row[0] <= row[1] && std::isfinite(row[1] - row[0]), "it holds an impossible range");
+    calibration.columns.push_back({row[0], row[1]});
   }
   return calibration;
 }
@@ -60,9 +72,18 @@ void write_calibration(const Path& run, const Calibration& calibration, const Gr
   if (!calibration.self_test.empty()) files.push_back(encode_rows("self_test", calibration.self_test));
   for (const auto& [precision, ranges] : calibration.ranges) {
     Rows rows;
-    for (const auto& [tensor, range] : ranges) rows.push_back({static_cast<float>(tensor), range.low, range.high});
+    for (const auto& [place, range] : ranges)
+      rows.push_back({static_cast<float>(place.second), range.low, range.high, static_cast<float>(place.first)});
     if (!rows.empty()) files.push_back(encode_rows(name_of(precision), rows));
   }
+  for (const auto& [precision, layers] : calibration.float_layers) {
+    std::vector<float> row(layers.begin(), layers.end());
+    row.insert(row.begin(), static_cast<float>(layers.size()));
+    files.push_back(encode_rows(name_of(precision) + "_float_layers", {row}));
+  }
+  Rows columns;
+  for (const Bounds& column : calibration.columns) columns.push_back({column.low, column.high});
+  if (!columns.empty()) files.push_back(encode_rows("columns", columns));
   write_file(run / kCalibrationFile, write_zip(files));
 }
 

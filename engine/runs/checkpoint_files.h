@@ -16,11 +16,13 @@ struct BadCheckpoint : Error {
 /// Oldest first.
 std::vector<Path> checkpoint_files(const Path& run);
 
-void write_checkpoint(const Path& run, const TrainState& state, const Graph& untrained,
-                      const RunIdentity& identity);
+void write_checkpoint(const Path& run, const TrainState& state, const Graph& untrained, const RunIdentity& identity,
+                      const History& left_out = {});
 
 /// The newest checkpoint, or none if there is none yet. `spec_hash` is StoredSpec::hash. Throws BadCheckpoint.
-std::optional<TrainState> read_checkpoint(const Path& run, const Graph& untrained, uint64_t spec_hash);
+/// Any `history` is set to how much of it came from the history file.
+std::optional<TrainState> read_checkpoint(const Path& run, const Graph& untrained, uint64_t spec_hash,
+                                          History* history = nullptr);
 
 /// Sets the newest checkpoint aside, under another name, so that the one before it is used.
 void discard_checkpoint(const Path& run);

@@ -40,37 +40,52 @@ struct Cells {
 template <class Read>
 void each_line(const Path& file, Read read) {
   if (!exists(file)) return;
-  const Sheet sheet = parse_sheet(read_file(file), DecimalMark::Point);
+  // A run may be writing the last line just now.
+  const Bytes text = read_file(file);
+  const Sheet sheet = parse_sheet(text.slice(0, text.text().rfind('\n') + 1), DecimalMark::Point);
   for (const Sheet::Row& row : std::span(sheet.rows).subspan(1)) read(Cells{sheet, row});
 }
 
 }  // namespace
 
-void write_curves(const Path& run, const Curves& curves) {
-  std::string steps = "step,epoch,seconds,loss,accuracy,learning_rate\n";
-  for (const StepPoint& point : curves.steps)
-    steps += line(point.step, point.epoch, point.seconds, point.loss, point.accuracy, point.learning_rate);
-  write_file(run / "steps.csv", to_bytes(steps));
+void CurveFiles::update(const Path& path, File& file, const std::string& header, size_t rows,
+                        const std::function<std::string(size_t)>& row) {
+  std::error_code ignored;
+  if (header != file.header || rows < file.rows || file_size(path, ignored) != file.bytes) file = {header};
+  std::string text = file.bytes == 0 ? header + '\n' : "";
+  for (size_t index = file.rows; index < rows; ++index) text += row(index);
+  if (text.empty()) return;
+  file.bytes == 0 ? write_file(path, to_bytes(text)) : write_file_from(path, file.bytes, to_bytes(text));
+  file = {header, rows, file.bytes + text.size()};
+}
+
+void CurveFiles::write(const Path& run, const Curves& curves) {
+  update(run / "steps.csv", steps_, "step,epoch,seconds,loss,accuracy,learning_rate", curves.steps.size(),
+         [&](size_t index) {
+           const StepPoint& point = curves.steps[index];
+           return line(point.step, point.epoch, point.seconds, point.loss, point.accuracy, point.learning_rate);
+         });
   std::vector<std::string> metrics;
   for (const Metric& metric :
        curves.epochs.empty() ? std::vector<Metric>() : curves.epochs.back().validation.metrics) {
     if (metric.name != "accuracy") metrics.push_back(metric.name);
   }
-  std::string epochs = "epoch,step,stage,seconds,loss,accuracy,val_loss,val_accuracy";
-  for (const std::string& name : metrics) epochs += ",val_" + name;
-  epochs += '\n';
-  for (const EpochPoint& point : curves.epochs) {
-    epochs += line(point.epoch, point.step, point.stage, point.seconds, point.train.loss, point.train.accuracy(),
-                   point.validation.loss, point.validation.accuracy());
+  std::string header = "epoch,step,stage,seconds,loss,accuracy,val_loss,val_accuracy";
+  for (const std::string& name : metrics) header += ",val_" + name;
+  update(run / "epochs.csv", epochs_, header, curves.epochs.size(), [&](size_t index) {
+    const EpochPoint& point = curves.epochs[index];
+    std::string text = line(point.epoch, point.step, point.stage, point.seconds, point.train.loss,
+                            point.train.accuracy(), point.validation.loss, point.validation.accuracy());
     for (const std::string& name : metrics) {
-      epochs.back() = ',';
-      epochs += line(point.validation[name]);
+      text.back() = ',';
+      text += line(point.validation[name]);
     }
-  }
-  write_file(run / "epochs.csv", to_bytes(epochs));
-  std::string marks = "step,text\n";
-  for (const Mark& mark : curves.marks) marks += fmt::format("{},{}\n", mark.step, csv_cell(mark.text));
-  if (!curves.marks.empty()) write_file(run / "marks.csv", to_bytes(marks));
+    return text;
+  });
+  if (curves.marks.empty()) return;
+  update(run / "marks.csv", marks_, "step,text", curves.marks.size(), [&](size_t index) {
+    return fmt::format("{},{}\n", curves.marks[index].step, csv_cell(curves.marks[index].text));
+  });
 }
 
 Curves read_curves(const Path& run) {

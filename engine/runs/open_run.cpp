@@ -172,6 +172,10 @@ OpenedRun begin_opening(const Run& run, const Settings& given) {
     StoredSpec stored = read_spec(run.folder);
     opened.spec = std::move(stored.spec);
     opened.spec_hash = stored.hash;
+    if (const std::string& member = opened.spec.delivery.member; !member.empty()) {
+      opened.file.bundle = {read_file(bundle_copy(run.folder)), member};
+      opened.inputs.push_back(bundle_copy(run.folder));
+    }
     assemble(opened);
   }
   return opened;

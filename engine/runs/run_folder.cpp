@@ -4,6 +4,7 @@
 
 #include "engine/runs/checkpoint_files.h"
 #include "engine/runs/curve_files.h"
+#include "engine/runs/history_file.h"
 #include "engine/runs/spec_file.h"
 #include "engine/runs/stored_json.h"
 #include "engine/runs/version_1.h"
@@ -38,9 +39,12 @@ Path model_copy(const Path& run) {
   return exists(circle, ignored) ? circle : run / "original.tflite";
 }
 
+Path bundle_copy(const Path& run) { return run / "original.task"; }
+
 void store_task(const Path& run, const Task& task) {
   write_file(run / (task.file.format == FileFormat::Circle ? "original.circle" : "original.tflite"),
              task.file.source);
+  if (!task.file.bundle.archive.empty()) write_file(bundle_copy(run), task.file.bundle.archive);
   write_spec(run, task.spec);
   if (is_run(run))
     update_json(run / "run.json", {{"version", kFormatVersion},
@@ -72,7 +76,7 @@ void RunFolder::start() {
 std::optional<TrainState> RunFolder::resume() {
   if (!has_spec(folder_)) store_task(folder_, setup_);
   identity_.spec = read_spec(folder_).hash;
-  std::optional<TrainState> state = read_checkpoint(folder_, setup_.model.graph(), identity_.spec);
+  std::optional<TrainState> state = read_checkpoint(folder_, setup_.model.graph(), identity_.spec, &history_);
   if (state) version_1::rescore(setup_, *state);
   mark_running();
   return state;
@@ -91,14 +95,15 @@ void RunFolder::mark_running() {
 }
 
 void RunFolder::save(const TrainState& state) {
-  write_checkpoint(folder_, state, setup_.model.graph(), identity_);
+  extend_history(folder_, state, identity_, history_);
+  write_checkpoint(folder_, state, setup_.model.graph(), identity_, history_);
   record(state.curves, state.kept_epoch);
 }
 
 void RunFolder::record(const Outcome& outcome) { record(outcome.curves, outcome.kept_epoch); }
 
 void RunFolder::record(const Curves& curves, int kept_epoch) {
-  write_curves(folder_, curves);
+  curve_files_.write(folder_, curves);
   const auto kept = std::ranges::find(curves.epochs, kept_epoch, &EpochPoint::epoch);
   // A score stands for weights, which a run that diverged in its first epoch has not stored.
   if (kept == curves.epochs.end() || checkpoint_files(folder_).empty()) return;

@@ -1,6 +1,7 @@
 // Writes the files of one run. docs/formats.md describes them.
 #pragma once
 
+#include "engine/runs/curve_files.h"
 #include "engine/runs/folder_lock.h"
 #include "engine/runs/project.h"
 #include "engine/setup/setup.h"
@@ -11,6 +12,8 @@ namespace hone {
 
 /// Where the run has its copy of the model that it tunes. A run of version 1 has none until it is migrated.
 Path model_copy(const Path& run);
+/// The same for the bundle that the model came in, if it did.
+Path bundle_copy(const Path& run);
 
 /// Stores the task's model and spec, which makes the run one of the current version.
 void store_task(const Path& run, const Task& task);
@@ -40,6 +43,8 @@ class RunFolder {
   FolderLock lock_;
   const Setup& setup_;
   RunIdentity identity_;
+  History history_;
+  CurveFiles curve_files_;
 };
 
 }  // namespace hone

@@ -101,6 +101,9 @@ Settings load_settings(const Json& stored, const Path& folder) {
       with_texts(load_values(stored.at("settings")), [&](const Setting& setting, const std::string& text) {
         const bool file = names_targets(setting) && text.find('/') != std::string::npos &&
                           (text.starts_with('.') || exists(loaded_path(text), ignored));
+        // Version 1 stored a column's name as a path if a folder had that name, such as the project's own.
+        if (file && is_directory(loaded_path(text), ignored))
+          return ((before / text).lexically_normal() / "").parent_path().filename().string();
         return file || setting.type == Setting::Type::Path ? loaded_path(text).string() : text;
       });
   settings.model = loaded_path(stored.at("model"));

@@ -22,6 +22,15 @@
 namespace hone::version_1 {
 namespace {
 
+/// Version 1 also took "A-" for "A".
+int find_as_then(const std::vector<std::string>& labels, const std::string& name) {
+  const int found = find_label(labels, name);
+  const size_t first = name.find_first_not_of("-_");
+  return found != kNone || first == name.npos
+             ? found
+             : find_label(labels, name.substr(first, name.find_last_not_of("-_") + 1 - first));
+}
+
 /// What run.json says beside the settings.
 struct Facts {
   std::vector<std::string> classes;
@@ -170,7 +179,7 @@ class Migration {
     OutputSpec& first = spec_.outputs.front();
     const Annotation* annotation = dataset_ ? dataset_->annotation(0) : nullptr;
     const std::vector<std::string> names = annotation ? annotation->class_names : std::vector<std::string>();
-    for (const std::string& name : names) first.class_outputs[name] = find_label(first.names, name);
+    for (const std::string& name : names) first.class_outputs[name] = find_as_then(first.names, name);
     // Names that are all numbers were outputs, unless all of them were also among the model's names.
     if (std::erase_if(first.class_outputs, [](const auto& entry) { return entry.second == kNone; }) > 0)
       first.class_outputs.clear();
@@ -365,7 +374,8 @@ class Migration {
 RunSpec spec_for_reading(const Run& run, const Model& file) {
   RunSpec spec;
   Decisions decisions(run.settings);
-  spec.focus = choose_focus(decisions);
+  spec.focus = {decisions.obey(keys::signature).value_or(""),
+                decisions.obey(keys::input_shape).value_or(std::vector<Shape>())};
   spec.focus.outputs = choose_loss_tensors(choose_graph(file, spec.focus).graph(), decisions);
   constexpr const Setting* kReading[]{&keys::features, &keys::group,  &keys::window, &keys::stride,
                                       &keys::decimal,  &keys::resize, &keys::colour, &keys::layout};

@@ -37,8 +37,14 @@ constexpr std::string_view names_of(ClipPlace) { return "centre|start"; }
 enum class OldClasses { Keep, Extend, Replace };
 constexpr std::string_view names_of(OldClasses) { return "keep|extend|replace"; }
 
-enum class Precision { Same, Float32, Float16, Int8 };
-constexpr std::string_view names_of(Precision) { return "same|float32|float16|int8"; }
+enum class Precision { Same, Float32, Float16, Int8, Int16x8 };
+constexpr std::string_view names_of(Precision) { return "same|float32|float16|int8|int16x8"; }
+
+enum class PortType { Float32, Int8, UInt8 };
+constexpr std::string_view names_of(PortType) { return "float32|int8|uint8"; }
+
+enum class Runtime { LiteRt, Micro, MediaPipe, Onert };
+constexpr std::string_view names_of(Runtime) { return "litert|micro|mediapipe|onert"; }
 
 enum class Loss { MeanSquared, CrossEntropy, BinaryCrossEntropy, MeanAbsolute, Huber };
 constexpr std::string_view names_of(Loss) { return "mse|cce|bce|mae|huber"; }

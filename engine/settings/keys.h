@@ -305,6 +305,28 @@ inline constexpr Key<Precision> precision({
     .title = "Precision",
     .help = "Of the written file (default: the same as the model's)",
 });
+inline constexpr Key<PortType> ports({
+    .name = "ports",
+    .group = Model,
+    .taken_by = commands::train | commands::convert,
+    .title = "Inputs and outputs",
+    .help = "Their type in a file that computes in integers (default: as they are)",
+});
+inline constexpr Key<std::string> float_layers({
+    .name = "float-layers",
+    .group = Model,
+    .taken_by = commands::train | commands::convert,
+    .title = "Float layers",
+    .help = "Layers that stay float at an integer precision: head, last:N, indices, or auto for the most sensitive",
+    .pattern = R"(auto|none|head|last:\d+|\d+(-\d+)?(,\d+(-\d+)?)*)",
+});
+inline constexpr Key<Runtime> runtime({
+    .name = "runtime",
+    .group = Model,
+    .taken_by = commands::train | commands::convert,
+    .title = "Runtime",
+    .help = "Refuse to write a file that this runtime cannot run (default: warn, for .cc and .circle)",
+});
 inline constexpr Key<bool> quantization_aware({
     .name = "quantization-aware",
     .group = Model,
@@ -326,7 +348,7 @@ inline constexpr Key<std::string> signature({
     .group = Model,
     .taken_by = commands::with_model,
     .title = "Signature",
-    .help = "The signature whose graph to use (default: the first graph)",
+    .help = "The signature whose graph to use (default: the first that has inputs)",
 });
 inline constexpr Key<std::vector<Shape>> input_shape({
     .name = "input-shape",
@@ -578,6 +600,9 @@ inline constexpr const Setting* kAll[]{&data,
                                        &max_detections,
                                        &anchors,
                                        &precision,
+                                       &ports,
+                                       &float_layers,
+                                       &runtime,
                                        &quantization_aware,
                                        &circle_plus,
                                        &signature,

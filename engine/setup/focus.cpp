@@ -44,9 +44,18 @@ void set_shape(Tensor& input, Shape shape) {
 
 }  // namespace
 
-Focus choose_focus(Decisions& decisions) {
-  return {decisions.obey(keys::signature).value_or(""),
-          decisions.obey(keys::input_shape).value_or(std::vector<Shape>())};
+Focus choose_focus(const Model& file, Decisions& decisions) {
+  Focus focus{decisions.obey(keys::signature).value_or(""),
+              decisions.obey(keys::input_shape).value_or(std::vector<Shape>()),
+              {},
+              true};
+  const auto fed = std::ranges::find_if(file.signatures, [](const Signature& one) { return !one.inputs.empty(); });
+  if (focus.signature.empty() && file.graph().inputs.empty() && fed != file.signatures.end()) {
+    focus.signature = fed->key;
+    decisions.note("Using the signature \"{}\", since the first graph has no input. {} chooses another.", fed->key,
+                   keys::signature);
+  }
+  return focus;
 }
 
 Model choose_graph(Model model, const Focus& focus) {
@@ -104,7 +113,8 @@ void note_loss_tensors(const Graph& graph, const std::vector<int>& tensors, Deci
 
 Plan plan_without_data(const Model& model, const Settings& settings, int default_batch) {
   Decisions decisions(settings);
-  Model chosen = choose_graph(model, choose_focus(decisions));
+  Model chosen = choose_graph(model, choose_focus(model, decisions));
+  chosen.graph() = unrolled_graph(chosen);
   take_window(chosen);
   Graph& graph = chosen.graph();
   if (settings.has(keys::loss_at)) graph.outputs = choose_loss_tensors(graph, decisions);

@@ -1,9 +1,10 @@
 // A file may hold several graphs, leave sizes open, or end in operators that pass no gradient. The rest of the
 // engine sees a model "in focus": the chosen graph is the first, its inputs have their sizes, and its outputs are
-// the tensors that losses attach to. A streaming graph is seen as its window.
+// the tensors that losses attach to. Its loops are unrolled, and a streaming graph is seen as its window.
 #pragma once
 
-#include "engine/edit/streaming.h"
+#include "engine/edit/flow/streaming.h"
+#include "engine/edit/flow/unroll.h"
 #include "engine/model/fields.h"
 #include "engine/model/model.h"
 #include "engine/plan/plan.h"
@@ -16,11 +17,14 @@ struct Focus {
   std::vector<Shape> input_shapes;  ///< For the first so many inputs.
   std::vector<int> outputs;         ///< The tensors that losses can attach to. Empty: the graph's outputs.
 
-  HONE_FIELDS(signature, input_shapes, outputs)
+  bool unrolled = false;  ///< Whether the subgraphs that it calls are part of it.
+
+  HONE_FIELDS(signature, input_shapes, outputs, unrolled)
 };
 
-/// The signature and the input shapes that the user chose.
-Focus choose_focus(Decisions& decisions);
+/// The signature and the input shapes that the user chose. A first graph without inputs only sets things up, so the
+/// default is then the first signature that has some.
+Focus choose_focus(const Model& file, Decisions& decisions);
 
 /// Makes the chosen graph the first, and sets its inputs' shapes. Its outputs stay those of the file.
 Model choose_graph(Model model, const Focus& focus);

@@ -1,7 +1,9 @@
 #include "engine/setup/load_data.h"
 
 #include <algorithm>
+#include "engine/data/labels.h"
 #include "engine/data/merge.h"
+#include "engine/data/readers/tables/cells.h"
 #include "engine/data/readers/tables/table_reader.h"
 #include "engine/data/sound/front_end.h"
 #include "engine/data/sound/recording.h"
@@ -32,7 +34,8 @@ ModelPort port_of(const Model& model, const Plan& plan, int tensor,
 /// Leaves out the settings that are known to have no bearing on reading. Any other one makes data be read anew.
 std::string data_key(const Setup& setup, const DataRequest& request) {
   std::string key =
-      fmt::format("{} {} {}", request.cache_bytes, request.detects, fmt::join(request.preferred_features, "\n"));
+      fmt::format("{} {} {} {}", request.cache_bytes, request.detects, fmt::join(request.known_classes, "\n"),
+                  fmt::join(request.preferred_features, "\n"));
   for (const auto* ports : {&request.inputs, &request.outputs}) {
     for (const ModelPort& port : *ports) {
       key +=
@@ -52,9 +55,36 @@ std::string data_key(const Setup& setup, const DataRequest& request) {
   return key;
 }
 
+void warn_of_lost_classes(const Dataset& dataset, Decisions& decisions) {
+  std::set<std::string> named;
+  if (!dataset.annotation(0)) return;
+  for (const std::string& name : dataset.annotation(0)->class_names) named.insert(folded(name));
+  for (const Skipped& skipped : dataset.skipped) {
+    if (!skipped.label.empty() && named.insert(folded(skipped.label)).second)
+      decisions.warn("The class {} is left out, since none of its files can be used. For {}, {}.",
+                     in_quotes(skipped.label), skipped.name, skipped.reason);
+  }
+}
+
+/// Those of the run, or else all that the model, the file beside it and the user name.
+std::set<std::string> known_classes(const Setup& setup, const Settings& given) {
+  std::vector<std::vector<std::string>> lists{parse_labels(read_description(setup.file).labels),
+                                              read_names(labels_beside(setup.model_path)),
+                                              read_names(given.text(keys::labels))};
+  if (!setup.spec.outputs.empty()) lists = {setup.spec.outputs.front().names};
+  std::set<std::string> known;
+  for (const std::vector<std::string>& list : lists) {
+    for (const std::string& name : list) {
+      if (!name.empty() && is_missing_number(name)) known.insert(folded(name));
+    }
+  }
+  return known;
+}
+
 Examples report_reading(std::shared_ptr<const Dataset> dataset, Decisions& decisions) {
   decisions.adopt(dataset->reading);
-  decisions.append({dataset->notes});
+  warn_of_lost_classes(*dataset, decisions);
+  decisions.append({dataset->notes, dataset->warnings});
   constexpr size_t kMostListed = 20;
   for (const Skipped& skipped : std::span(dataset->skipped).first(std::min(kMostListed, dataset->skipped.size())))
     decisions.warn("Skipped {}: {}", skipped.name, skipped.reason);
@@ -95,6 +125,7 @@ Settings front_end_of(const DataSpec& data) {
 
 DataRequest data_request(const Task& task) {
   Model model = choose_graph(task.file, task.spec.focus);
+  if (task.spec.focus.unrolled) model.graph() = task.unrolled ? task.unrolled->graph : unrolled_graph(model);
   if (task.stream) model.graph() = task.stream->window;
   const Graph& graph = model.graph();
   require(!graph.inputs.empty() && !graph.outputs.empty(), "the model has no input or no output");
@@ -139,6 +170,7 @@ void load_data(Setup& setup, Decisions& decisions, const Progress& progress, con
   request.sound.backgrounds = given[keys::background];
   if (!validation_paths.empty()) request.cache_bytes /= 2;
   if (request.preferred_features.empty()) request.preferred_features = known_features(setup.model_path);
+  request.known_classes = known_classes(setup, given);
   setup.data_key = data_key(setup, request);
   const bool lent = lender && lender->data_key == setup.data_key;
   setup.validation = {};

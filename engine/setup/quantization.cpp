@@ -6,15 +6,12 @@
 
 #include "engine/data/split.h"
 #include "engine/edit/head.h"
-#include "engine/edit/quantize.h"
+#include "engine/edit/precision/quantize.h"
 #include "engine/model/error.h"
+#include "engine/setup/delivery.h"
 
 namespace hone {
 namespace {
-
-bool has_16_bits(const Tensor& tensor) {
-  return tensor.quantized() && tensor.type == DataType::Int16 && !tensor.constant();
-}
 
 /// Logits outgrow their old range as the classes part. Export calibrates them anew, unless they are an output.
 void free_logits(Task& task) {
@@ -38,25 +35,25 @@ void free_logits(Task& task) {
 
 }  // namespace
 
+bool has_precision(const Graph& graph, Precision precision) {
+  if (has_activations(graph, DataType::Int16) && !has_activations(graph, DataType::Int8))
+    return precision == Precision::Int16x8;
+  return precision == Precision::Int8 && has_activations(graph, DataType::Int8);
+}
+
 void prepare_quantization(Task& task) {
   const RunSpec& spec = task.spec;
   const Graph& original = task.original.graph();
-  const bool stays_quantized = spec.precision == Precision::Same || spec.precision == Precision::Int8;
-  const std::optional<Head> old_head = find_head(original);
-  const bool wide_head =
-      old_head && has_16_bits(original.tensors[original.operations[old_head->operation].outputs[0]]);
-  require(!stays_quantized || !spec.has_new_head() ||
-              (!wide_head && !has_16_bits(original.tensors[original.outputs[0]])),
-          "Hone cannot make a new head with 16-bit activations. Use {}, or {}", keys::classes.with("keep"),
-          keys::precision.with("float32"));
-  require(!task.stream || spec.precision == Precision::Same || stays_quantized == has_int8_activations(original),
+  const bool stays_quantized = spec.precision == Precision::Same || is_integer(spec.precision);
+  const bool converts = is_integer(spec.precision) && !has_precision(original, spec.precision);
+  require(!task.stream || spec.precision == Precision::Same ||
+              (!converts && stays_quantized == has_activations(original, DataType::Int8)),
           "a streaming model keeps its precision. Leave out {}", keys::precision);
-  const bool converts = spec.precision == Precision::Int8 && !has_int8_activations(original);
   task.storage.clear();
   // A first layer that has yet to absorb the standardization would be rounded as other values than will be stored.
   if (stays_quantized && !spec.input.standardization)
     task.storage = filter_storage(task.model.graph(), original, converts);
-  if (spec.free_logits && !wide_head) free_logits(task);
+  if (spec.free_logits && (spec.has_new_head() || !has_precision(original, Precision::Int16x8))) free_logits(task);
 }
 
 const Tensor* quantized_input(const Graph& graph) {

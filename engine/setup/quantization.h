@@ -5,6 +5,9 @@
 
 namespace hone {
 
+/// Whether the graph has that integer precision already.
+bool has_precision(const Graph& graph, Precision precision);
+
 /// A part of assemble(): says how the filters will be stored, and frees the logits from their old range.
 void prepare_quantization(Task& task);
 

@@ -52,10 +52,11 @@ Trial judge(const Eigen::ArrayXXd& logits, const std::vector<int>& truth) {
 std::vector<int> known_answers(const Examples& examples, const std::vector<std::string>& labels, size_t outputs) {
   const Annotation* annotation = examples.dataset->annotation(0);
   const std::vector<int> stored = annotation ? stored_classes(*annotation) : std::vector<int>();
+  const std::vector<int> named = annotation ? find_labels(labels, annotation->class_names) : std::vector<int>();
   std::vector<int> truth;
   for (size_t i = 0; !stored.empty() && i < examples.size(); ++i) {
     const int index = stored[examples.indices[i]];
-    truth.push_back(annotation->class_names.empty() ? index : find_label(labels, annotation->class_names[index]));
+    truth.push_back(named.empty() ? index : named[index]);
     if (static_cast<size_t>(truth.back()) >= outputs) return {};
   }
   return truth;

@@ -71,6 +71,19 @@ struct InputSpec {
   HONE_FIELDS(normalization, pixels, in_metadata, standardization, augmentation)
 };
 
+/// What is asked of the written file, beside its precision.
+struct Delivery {
+  std::optional<PortType> ports;
+  std::vector<int> float_layers;    ///< Operators that stay float at an integer precision.
+  bool finds_float_layers = false;  ///< Whether the most sensitive ones are to be found instead.
+  std::optional<Runtime> runtime;
+  std::string member;  ///< The model's path in the bundle that it came in, if it did.
+  /// Whether a conversion to int8 may even out a table's columns, and give each row of a dense layer a scale.
+  bool refines = false;
+
+  HONE_FIELDS(ports, float_layers, finds_float_layers, runtime, member, refines)
+};
+
 struct RunSpec {
   Focus focus;
   DataSpec data;
@@ -84,10 +97,11 @@ struct RunSpec {
   /// Whether 8-bit logits may outgrow their old range in training, to be calibrated anew.
   bool free_logits = false;
   Precision precision = Precision::Same;
+  Delivery delivery;
   bool circle_plus = false;  ///< Whether the written file gets the recipe, as Circle+ metadata.
 
   HONE_FIELDS(focus, data, split, old_data, input, outputs, batch_loss, recipe, warm_start, free_logits, precision,
-              circle_plus)
+              delivery, circle_plus)
 
   /// What a run that goes as planned is scored on.
   Basis basis() const {

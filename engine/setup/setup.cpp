@@ -1,10 +1,13 @@
 #include "engine/setup/setup.h"
 
+#include "engine/data/text.h"
+#include "engine/format/bundle.h"
 #include "engine/format/model_file.h"
 #include "engine/format/package.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/delivery.h"
 #include "engine/setup/further_data.h"
 #include "engine/setup/load_data.h"
 #include "engine/setup/names.h"
@@ -14,6 +17,16 @@
 
 namespace hone {
 namespace {
+
+void choose_member(Draft& draft) {
+  const Bundle& bundle = draft.file.bundle;
+  draft.spec.delivery.member = bundle.member;
+  if (bundle.member.empty() || !is_bundle(draft.model_path)) return;
+  const std::vector<std::string> models = bundled_models(bundle.archive);
+  if (models.size() > 1)
+    draft.decisions.note("The bundle holds {}. Hone takes the first, which is the largest. For another, open {}.",
+                         list_of(models), (draft.model_path / models[1]).string());
+}
 
 Draft begin_draft(const Settings& settings) {
   settings.check();
@@ -26,7 +39,9 @@ Draft begin_draft(const Settings& settings) {
   draft.inputs = input_files(settings);
   draft.file = read_model(settings.model);
   draft.stamps = stamp_files(settings);
-  draft.spec.focus = choose_focus(draft.decisions);
+  draft.spec.focus = choose_focus(draft.file, draft.decisions);
+  choose_member(draft);
+  draft.spec.delivery.refines = true;
   assemble(draft);
   return draft;
 }
@@ -125,6 +140,7 @@ Setup set_up_training(const Settings& settings, const Progress& progress, const 
                                    : why_untrainable(draft.model.graph());
   require(obstacle.empty(), "{} cannot be trained: {}", settings.model.string(), obstacle);
   draft.spec.precision = decisions.obey(keys::precision).value_or(Precision::Same);
+  choose_delivery(draft, draft.spec.precision, decisions);
   draft.spec.circle_plus = decisions.obey(keys::circle_plus).value_or(false);
   // A stage for now, so that the model is assembled as one to train.
   draft.spec.recipe.stages.emplace_back();
@@ -168,14 +184,14 @@ Setup set_up_conversion(const Settings& settings, const Progress& progress) {
   Setup setup;
   if (settings.has(keys::data)) {
     try {
-      setup = set_up_scoring(settings, TargetUse::IfPresent, progress, nullptr, {&keys::precision});
+      setup = set_up_scoring(settings, TargetUse::IfPresent, progress, nullptr, kWritingSettings);
     } catch (const Error& error) {
-      setup = set_up_scoring(settings, TargetUse::Ignored, progress, nullptr, {&keys::precision});
+      setup = set_up_scoring(settings, TargetUse::Ignored, progress, nullptr, kWritingSettings);
       setup.remarks.warn("The data calibrates, but cannot score: {}.", error.what());
     }
   } else {
     Draft draft = begin_draft(settings);
-    draft.decisions.mark_obeyed(keys::precision);
+    for (const Setting* setting : kWritingSettings) draft.decisions.mark_obeyed(*setting);
     obey_input_range(draft);
     if (settings.has(keys::labels) || settings.has(keys::max_detections))
       choose_outputs(draft, gather_names(draft), TargetUse::Ignored);
@@ -192,6 +208,8 @@ Setup set_up_conversion(const Settings& settings, const Progress& progress) {
                         std::ranges::any_of(front_end_of(setup.spec.data).given(),
                                             [&](const Setting* one) { return settings.has(*one); });
   setup.spec.precision = settings[keys::precision].value_or(Precision::Same);
+  Decisions decisions(settings);
+  choose_delivery(setup, setup.spec.precision, decisions);
   return setup;
 }
 

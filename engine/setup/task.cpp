@@ -39,6 +39,9 @@ void assemble(Task& task) {
   const RunSpec& spec = task.spec;
   const std::optional<Standardization>& standardization = spec.input.standardization;
   Model chosen = choose_graph(task.file, spec.focus);
+  const bool unrolled_already = task.unrolled && task.unrolled->model.graphs == chosen.graphs;
+  if (!unrolled_already) task.unrolled = spec.focus.unrolled ? unroll(chosen) : nullptr;
+  if (task.unrolled) chosen.graph() = task.unrolled->graph;
   task.stream = take_window(chosen);
   task.model = task.original = in_focus(std::move(chosen), spec);
   if (spec.trains()) untie_biases(task.model.graph());

@@ -24,9 +24,10 @@ struct Task {
   /// What is trained, before any training: the original with untied biases and perhaps a new head. Its operators
   /// keep their indices.
   Model model;
-  std::shared_ptr<const Streaming> stream;  ///< If the file streams. Those two then have its window.
-  Problems problems;                        ///< One for each of the spec's outputs.
-  std::vector<WeightStorage> storage;       ///< How the written file holds the filters, where that is in 8 bits.
+  std::shared_ptr<const Unrolled> unrolled;  ///< If the file calls subgraphs. Those two then have their copies.
+  std::shared_ptr<const Streaming> stream;   ///< If the file streams. Those two then have its window.
+  Problems problems;                         ///< One for each of the spec's outputs.
+  std::vector<WeightStorage> storage;        ///< How the written file holds the filters, where that is in 8 bits.
 
   std::optional<Graph> start;                ///< The graph of `model` with an earlier run's weights, to start from.
   Examples train;                            ///< Its dataset is null if the task has no data.

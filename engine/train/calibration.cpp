@@ -33,4 +33,24 @@ std::vector<Bounds> measure_ranges(const Graph& graph, const std::vector<int>& t
   return ranges;
 }
 
+std::vector<Bounds> measure_columns(const Shape& input, const Examples& examples) {
+  constexpr int kWidestRow = 256;
+  const Dataset& dataset = *examples.dataset;
+  const int64_t size = elements(dataset.inputs->shape());
+  const bool rows =
+      !dataset.feature_names.empty() || (!input.empty() && input.back() == size && size <= kWidestRow);
+  if (!rows || input.empty() || size != elements(input) || dataset.form.pixels || dataset.sounds) return {};
+  std::vector<Bounds> columns(input.back(), {INFINITY, -INFINITY});
+  std::vector<float> values(size);
+  for (const int sample : examples.indices) {
+    examples.read(sample, std::nullopt, values);
+    for (size_t i = 0; i < values.size(); ++i) {
+      Bounds& column = columns[i % columns.size()];
+      column = {std::min(column.low, values[i]), std::max(column.high, values[i])};
+    }
+  }
+  const auto finite = [](const Bounds& column) { return std::isfinite(column.high - column.low); };
+  return std::ranges::all_of(columns, finite) ? columns : std::vector<Bounds>();
+}
+
 }  // namespace hone

@@ -13,6 +13,7 @@ namespace {
 
 namespace stored = checkpoint_schema;
 constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersionWithHistory = 3;
 using WeightList = std::vector<std::unique_ptr<stored::WeightsT>>;
 
 WeightList changed_weights(const Graph& now, const Graph& graph) {
@@ -57,12 +58,12 @@ Score load(const stored::Score* stored, const stored::MetricsT* more = nullptr) 
   return score;
 }
 
-void store_curves(const Curves& curves, stored::CheckpointT& file) {
-  for (const StepPoint& point : curves.steps) {
+void store_curves(const Curves& curves, const History& left_out, stored::CheckpointT& file) {
+  for (const StepPoint& point : std::span(curves.steps).subspan(left_out.steps)) {
     file.steps.emplace_back(point.step, point.epoch, point.seconds, point.loss, point.accuracy,
                             point.learning_rate);
   }
-  for (const EpochPoint& point : curves.epochs) {
+  for (const EpochPoint& point : std::span(curves.epochs).subspan(left_out.epochs)) {
     file.epochs.emplace_back(point.epoch, point.stage, point.step, point.seconds, store(point.train),
                              store(point.validation));
     file.validation_metrics.push_back(store_metrics(point.validation));
@@ -91,7 +92,7 @@ Curves load_curves(const stored::CheckpointT& file) {
   return curves;
 }
 
-void store_answers(const std::vector<std::vector<SampleResult>>& epochs, stored::CheckpointT& file) {
+void store_answers(std::span<const std::vector<SampleResult>> epochs, stored::CheckpointT& file) {
   for (const std::vector<SampleResult>& epoch : epochs) {
     stored::AnswersT& own = *file.out_of_fold.emplace_back(std::make_unique<stored::AnswersT>());
     for (const SampleResult& result : epoch) {
@@ -146,7 +147,7 @@ bool counts_are_sound(const stored::CheckpointT& file, const Graph& graph) {
 uint64_t graph_hash(const Graph& graph) {
   std::string text;
   for (const Tensor& tensor : graph.tensors) {
-    text += fmt::format("{} {} {};", static_cast<int>(tensor.type), to_string(tensor.shape),
+    text += fmt::format("{} {} {};", static_cast<int>(stored_type(tensor)), to_string(tensor.shape),
                         content_hash(tensor.data.span()));
   }
   for (const Operation& operation : graph.operations) {
@@ -156,9 +157,10 @@ uint64_t graph_hash(const Graph& graph) {
   return content_hash(to_bytes(text).span());
 }
 
-Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity) {
+Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity,
+                        const History& left_out) {
   stored::CheckpointT file;
-  file.version = kVersion;
+  file.version = left_out.bytes > 0 ? kVersionWithHistory : kVersion;
   file.model_hash = identity.model;
   file.spec_hash = identity.spec;
   file.seed = identity.seed;
@@ -188,9 +190,12 @@ Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunId
   file.stage_best = std::make_unique<stored::Score>(store(state.stage_best));
   file.kept_metrics = store_metrics(state.kept_score);
   file.stage_best_metrics = store_metrics(state.stage_best);
-  store_curves(state.curves, file);
+  store_curves(state.curves, left_out, file);
+  file.history_bytes = left_out.bytes;
   file.unfolded = state.moments.unfolded;
-  store_answers(state.out_of_fold, file);
+  store_answers(std::span(state.out_of_fold).subspan(std::min(left_out.out_of_fold, state.out_of_fold.size())),
+                file);
+  file.fold_epochs = state.out_of_fold.size();
 
   flatbuffers::FlatBufferBuilder builder;
   stored::FinishCheckpointBuffer(builder, stored::Checkpoint::Pack(builder, &file));
@@ -208,7 +213,7 @@ static std::unique_ptr<stored::CheckpointT> unpack_checkpoint(const Bytes& bytes
   flatbuffers::Verifier verifier(body.data(), body.size());
   require(checksum == content_hash(body) && stored::VerifyCheckpointBuffer(verifier), "it is damaged");
   std::unique_ptr<stored::CheckpointT> file = stored::UnPackCheckpoint(body.data());
-  require(file->version <= kVersion, "a newer version of Hone wrote it");
+  require(file->version <= kVersionWithHistory, "a newer version of Hone wrote it");
   return file;
 }
 
@@ -238,7 +243,9 @@ Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph) {
            .stage_best = load(file->stage_best.get(), file->stage_best_metrics.get()),
            .curves = load_curves(*file),
            .out_of_fold = load_answers(*file)},
-          file->version > 1 ? std::optional(file->spec_hash) : std::nullopt};
+          file->version > 1 ? std::optional(file->spec_hash) : std::nullopt,
+          file->history_bytes,
+          file->fold_epochs};
 }
 
 }  // namespace hone

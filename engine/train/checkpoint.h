@@ -14,13 +14,24 @@ struct RunIdentity {
 /// Of the tensors and the operators. Checkpoints store it, so its formula must stay.
 uint64_t graph_hash(const Graph& graph);
 
+/// The start of a run's curves and answers, which a file of its own holds. Each checkpoint would else repeat it.
+struct History {
+  uint64_t bytes = 0;
+  size_t steps = 0;
+  size_t epochs = 0;
+  size_t out_of_fold = 0;
+};
+
 /// `graph` is the one before any training, also that of a run from whose weights this one starts. Only the tensors
 /// that differ from it are stored.
-Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity);
+Bytes encode_checkpoint(const TrainState& state, const Graph& graph, const RunIdentity& identity,
+                        const History& left_out = {});
 
 struct Checkpoint {
   TrainState state;
   std::optional<uint64_t> spec_hash;  ///< Version 1 has none.
+  uint64_t history_bytes = 0;         ///< The state lacks what those hold.
+  size_t fold_epochs = 0;             ///< The size of its `out_of_fold`, with them.
 };
 /// Throws a clause such as "it is damaged" if the bytes are not a sound checkpoint for this graph.
 Checkpoint decode_checkpoint(const Bytes& bytes, const Graph& graph);

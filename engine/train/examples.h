@@ -4,7 +4,7 @@
 
 #include "engine/data/transforms/normalization.h"
 #include "engine/data/transforms/transform.h"
-#include "engine/edit/streaming.h"
+#include "engine/edit/flow/streaming.h"
 #include "engine/problems/problem.h"
 
 namespace hone {

@@ -1,6 +1,7 @@
 #include "engine/train/feed.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
@@ -72,6 +73,7 @@ void Feed::each_batch(Batch& batch, const std::function<void(std::span<const int
 std::vector<int> frozen_frontier(const Plan& plan) {
   std::vector<bool> varies(plan.values.size());
   std::vector<int> frontier;
+  std::set<int> listed;
   int64_t frozen_macs = 0;
   for (const int index : plan.forward) {
     const Operation& operation = plan.graph.operations[index];
@@ -84,7 +86,7 @@ std::vector<int> frozen_frontier(const Plan& plan) {
     }
     for (const int tensor : operation.inputs) {
       const bool crosses = tensor != kNone && !varies[tensor] && !plan.values[tensor].constant;
-      if (crosses && std::ranges::count(frontier, tensor) == 0) frontier.push_back(tensor);
+      if (crosses && listed.insert(tensor).second) frontier.push_back(tensor);
     }
     for (const int tensor : operation.outputs) varies[tensor] = true;
   }

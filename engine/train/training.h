@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/edit/weight_storage.h"
+#include "engine/edit/precision/weight_storage.h"
 #include "engine/plan/plan.h"
 #include "engine/train/examples.h"
 #include "engine/train/features.h"

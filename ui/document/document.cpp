@@ -163,8 +163,10 @@ void Document::replan() {
 }
 
 int Document::graph_index() const {
-  const auto signature = std::ranges::find(model_->signatures, settings().text(keys::signature), &Signature::key);
-  return settings().has(keys::signature) && signature != model_->signatures.end() ? signature->graph : 0;
+  Decisions decisions(settings().only([](const Setting& setting) { return &setting == &keys::signature; }));
+  const std::string key = choose_focus(*model_, decisions).signature;
+  const auto signature = std::ranges::find(model_->signatures, key, &Signature::key);
+  return !key.empty() && signature != model_->signatures.end() ? signature->graph : 0;
 }
 
 void Document::select_operation(int operation) {

@@ -7,7 +7,10 @@
 #include <QProgressBar>
 #include <QPushButton>
 #include <algorithm>
+#include <map>
 
+#include "engine/export/runtimes.h"
+#include "engine/format/bundle.h"
 #include "engine/jobs/convert.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -16,13 +19,14 @@
 namespace hone::ui {
 namespace {
 
-const QStringList kExtensions{".tflite", ".circle", ".cc"};
+const QStringList kExtensions{".tflite", ".circle", ".cc", ".task"};
 
 }  // namespace
 
 Path suggested_output(const Path& model) {
-  return last_folder() /
-         model.stem().concat("-tuned").concat(extension_of(model) == ".circle" ? ".circle" : ".tflite");
+  return last_folder() / model.stem().concat("-tuned").concat(extension_of(model) == ".circle" || is_bundle(model)
+                                                                  ? extension_of(model)
+                                                                  : ".tflite");
 }
 
 ExportDialog::ExportDialog(Review& review, QWidget* parent)
@@ -30,8 +34,12 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       review_(review),
       title_(wrapped(label({}, Type::Title))),
       path_(named(new QLineEdit, tr("File"))),
-      format_(choice(tr("Format"), {tr("TFLite (.tflite)"), tr("Circle (.circle)"), tr("C array (.cc and .h)")})),
+      format_(choice(tr("Format"), {tr("TFLite (.tflite)"), tr("Circle (.circle)"), tr("C array (.cc and .h)"),
+                                    tr("MediaPipe bundle (.task)")})),
       precision_(choice(tr("Precision"), {})),
+      ports_(choice(qt(keys::ports.title), {})),
+      float_layers_(named(new QLineEdit, qt(keys::float_layers.title))),
+      runtime_(choice(qt(keys::runtime.title), {})),
       figures_{new Figure(tr("Original")), new Figure(tr("Tuned")), new Figure(tr("Written file"))},
       report_(named(wrapped(label(tr("Export reads the file back, scores it, and lists what differs from the "
                                      "deployed one."))),
@@ -40,19 +48,34 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       bar_(progress_bar()),
       write_(button(tr("Export"), [this] { write(); })) {
   setWindowTitle(tr("Export"));
-  resize(600, 600);
+  resize(600, 680);
   for (const std::string& name : split_names(keys::precision.choices)) {
     precision_->addItem(name == "same" ? tr("As the original") : qt(name), qt(name));
   }
+  ports_->addItem(tr("As the run has them"));
+  for (const std::string& name : split_names(keys::ports.choices)) ports_->addItem(qt(name), qt(name));
+  runtime_->addItem(tr("As the run or the format has it"));
+  const std::vector<std::string> runtimes = split_names(keys::runtime.choices);
+  for (size_t index = 0; index < runtimes.size(); ++index)
+    runtime_->addItem(qt(runtime_title(static_cast<Runtime>(index))), qt(runtimes[index]));
+  float_layers_->setPlaceholderText(tr("auto, head or indices"));
+  float_layers_->setToolTip(qt(keys::float_layers.help));
+  const auto enable_fields = [this] {
+    float_layers_->setEnabled(precision_->currentData().toString().startsWith("int"));
+  };
+  connect(precision_, &QComboBox::currentIndexChanged, this, enable_fields);
+  enable_fields();
   QPushButton* browse = button(tr("Choose…"), [this] {
     const Path file =
-        choose_output(this, tr("Export"), to_path(path_->text()), tr("Models (*.tflite *.circle *.cc)"));
+        choose_output(this, tr("Export"), to_path(path_->text()), tr("Models (*.tflite *.circle *.cc *.task)"));
     if (!file.empty()) path_->setText(path_text(confirmed_ = file));
   });
   auto* form = new QFormLayout;
   form->addRow(tr("File"), row({{path_, 1}, {browse}}));
   form->addRow(tr("Format"), format_);
   form->addRow(tr("Precision"), precision_);
+  for (QWidget* field : std::initializer_list<QWidget*>{float_layers_, ports_, runtime_})
+    form->addRow(field->accessibleName(), field);
   write_->setProperty("primary", true);
   report_->setAlignment(Qt::AlignTop);
   report_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -109,11 +132,18 @@ void ExportDialog::write() {
   }
   if (!review_.result()) return;
   problem_->show_text({});
+  const std::map<const Setting*, QString> fields{
+      {&keys::precision, precision_->currentData().toString()},
+      {&keys::ports, ports_->currentData().toString()},
+      {&keys::runtime, runtime_->currentData().toString()},
+      {&keys::float_layers, float_layers_->isEnabled() ? float_layers_->text().trimmed() : QString()}};
   worker_.run(
-      [result = review_.result(), file,
-       precision = precision_->currentData().toString().toStdString()](const Progress& progress) {
+      [result = review_.result(), file, fields](const Progress& progress) {
         Settings given;
-        given.set(keys::precision, precision);
+        for (const auto& [setting, text] : fields) {
+          if (!text.isEmpty()) given.set(*setting, text.toStdString());
+        }
+        given.check();
         return export_run(result->run, given, file, progress, &result->task);
       },
       [this, before = review_.result()->before.score, number = review_.result()->run.number](ExportReport report) {

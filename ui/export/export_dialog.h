@@ -36,6 +36,9 @@ class ExportDialog : public QDialog {
   QLineEdit* path_;
   QComboBox* format_;
   QComboBox* precision_;
+  QComboBox* ports_;
+  QLineEdit* float_layers_;
+  QComboBox* runtime_;
   std::array<Figure*, 3> figures_;
   QLabel* report_;
   Notice* problem_;

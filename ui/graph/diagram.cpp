@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "engine/edit/flow/unroll.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
@@ -30,6 +31,10 @@ std::vector<bool> frozen_front(const Plan& plan) {
     for (const int output : operation.outputs) learned[output] = after;
     front[index] = !after && !plan.steps[index].folded;
   }
+  // A loop folds whole, or not at all.
+  for (size_t index = 0; index < front.size(); ++index) {
+    if (const int whole = plan.graph.operations[index].within; whole != kNone) front[index] = front[whole];
+  }
   return front;
 }
 
@@ -39,16 +44,24 @@ Node describe_operator(const Plan& plan, int index) {
   Node node{.kind = step.folded ? Node::Kind::Constant : Node::Kind::Operator,
             .operation = index,
             .title = shortened(operator_title(operation)),
-            .detail = operation.after == kNone ? "#" + QString::number(index) : QObject::tr("restored"),
+            .detail = operation.within != kNone  ? QObject::tr("in #%1").arg(operation.within)
+                      : operation.after == kNone ? "#" + QString::number(index)
+                                                 : QObject::tr("restored"),
             .category = step.category,
             .supported = step.folded || step.support != Support::None,
-            .freezable = !step.weights.empty() && operation.after == kNone,
+            .freezable = !step.weights.empty() && operation.after == kNone && operation.within == kNone,
             .trainable = step.trainable,
             .backward = step.backward};
   if (step.folded) return node;
   const std::string activation = operation.options.text("fused_activation_function");
   if (!activation.empty() && activation != "NONE") node.title += " · " + operator_title({.type = activation});
   if (!node.supported) node.notes << QObject::tr("Hone cannot run this");
+
+  if (operation.options.flag("steps"))
+    node.notes << QObject::tr("%1 steps share these weights").arg(operation.options.integer("steps"));
+  for (const int tensor : called_graphs(operation).empty() ? std::vector<int>() : step.weights) {
+    if (node.weights.size() < kMostRows) node.weights.push_back(label_tensor(plan, tensor, QObject::tr("weights")));
+  }
 
   for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
     const int tensor = operation.inputs[slot];
@@ -109,22 +122,39 @@ class Builder {
     return static_cast<int>(diagram_.nodes.size()) - 1;
   }
 
+  /// For each operator, the one whose node stands for it.
+  std::vector<int> stand_ins() const {
+    std::vector<int> shown = representatives(plan_.graph);
+    for (size_t index = 0; !diagram_.options.open_loops && index < shown.size(); ++index) {
+      if (const int whole = plan_.graph.operations[index].within; whole != kNone) shown[index] = whole;
+    }
+    return shown;
+  }
+
   void add_operators() {
     const std::vector<bool> front = frozen_front(plan_);
-    const auto count = std::ranges::count(front, true);
+    const std::vector<int> shown = stand_ins();
+    int count = 0;
+    for (int index = 0; index < std::ssize(front); ++index) count += front[index] && shown[index] == index;
     if (diagram_.options.fold_frozen && count > 1 && plan_.trainable_weights > 0) {
       fold_ = add({.kind = Node::Kind::Frozen, .title = QObject::tr("%1 frozen operators").arg(count)});
     }
     const auto readers = consumers(plan_.graph);
+    diagram_.node_of.resize(front.size());
     for (int index = 0; index < std::ssize(front); ++index) {
+      if (shown[index] != index) continue;
       const auto& outputs = plan_.graph.operations[index].outputs;
       const bool feeds_front = plan_.steps[index].folded && std::ranges::all_of(outputs, [&](int tensor) {
                                  return std::ranges::all_of(readers[tensor], [&](int at) { return front[at]; });
                                });
       const bool hidden = fold_ != kNone && (front[index] || feeds_front);
-      diagram_.node_of.push_back(hidden ? fold_ : add(describe_operator(plan_, index)));
-      for (const int tensor : outputs) source_[tensor] = diagram_.node_of.back();
+      diagram_.node_of[index] = hidden ? fold_ : add(describe_operator(plan_, index));
     }
+    for (size_t index = 0; index < front.size(); ++index) {
+      diagram_.node_of[index] = diagram_.node_of[shown[index]];
+      for (const int tensor : plan_.graph.operations[index].outputs) source_[tensor] = diagram_.node_of[index];
+    }
+    const std::vector<int> producer = producers(plan_.graph);
     for (size_t index = 0; index < front.size(); ++index) {
       const auto& inputs = plan_.graph.operations[index].inputs;
       const Step& step = plan_.steps[index];
@@ -134,6 +164,12 @@ class Builder {
         const bool passes = step.view ? value.gradient_shape.has_value()
                                       : slot < step.flows.size() && step.flows[slot] != Flow::None;
         if (value.constant && diagram_.node_of[index] == fold_) continue;
+        // What one step of a loop hands to the next would run against the flow.
+        const int from = producer[inputs[slot]];
+        const int whole = plan_.graph.operations[index].within;
+        if (from != kNone && whole != kNone && plan_.graph.operations[from].within == whole &&
+            shown[from] > shown[index])
+          continue;
         join(inputs[slot], diagram_.node_of[index], passes && !value.constant);
       }
     }

@@ -53,6 +53,7 @@ struct DiagramOptions {
   bool horizontal = false;
   bool fold_frozen = false;
   bool gradients = true;
+  bool open_loops = false;  ///< Whether a WHILE, IF or composite shows its parts, with one step of a loop.
 };
 
 struct Diagram {

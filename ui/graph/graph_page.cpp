@@ -53,7 +53,8 @@ GraphPage::GraphPage(Session& session)
   remember(overlay_, "graph/overlay", &QComboBox::setCurrentIndex, &QComboBox::currentIndexChanged);
   add_actions();
   QBoxLayout* tools = row({{search_, 4}, {overlay_}, {subgraph_}, {}}, 1, 1);
-  for (QAction* action : {gradients_, fold_, horizontal_, fit_, save_}) tools->addWidget(action_button(action));
+  for (QAction* action : {gradients_, fold_, loops_, horizontal_, fit_, save_})
+    tools->addWidget(action_button(action));
   setLayout(column({{tools}, {view_, 1}}, 0, 0));
 
   Document& document = session.document;
@@ -62,6 +63,9 @@ GraphPage::GraphPage(Session& session)
     const int planned = session_.document.graph_index();
     const bool same = std::exchange(main_graph_, planned) == planned;
     if (!same) subgraph_->setCurrentIndex(planned);
+    const std::shared_ptr<const Plan>& plan = session_.document.plan();
+    loops_->setEnabled(plan && std::ranges::any_of(plan->graph.operations,
+                                                   [](const Operation& one) { return one.within != kNone; }));
     lay_out_again(same);
   });
   connect(&document, &Document::selection_changed, this, [this] {
@@ -97,11 +101,13 @@ void GraphPage::add_actions() {
   };
   gradients_ = option("gradient", tr("Show &Gradients"), tr("Ctrl+G"), true);
   fold_ = option("fold", tr("F&old Frozen Part"), tr("Ctrl+K"), false);
+  loops_ = option("loop", tr("Unfold &Loops"), tr("Ctrl+U"), false);
   horizontal_ = option("horizontal", tr("Left to &Right"), tr("Ctrl+L"), false);
   fit_ = make_action(this, tr("&Fit Graph"), "fit", tr("Ctrl+0"), [this] { view_->fit(); });
   save_ = make_action(this, tr("Save &Graph as Picture…"), "picture", {}, [this] { save(); });
   view_actions_ = {gradients_,
                    fold_,
+                   loops_,
                    horizontal_,
                    fit_,
                    make_action(this, tr("Zoom &In"), {}, QKeySequence::ZoomIn, [this] { view_->zoom_by(1.4); }),
@@ -114,7 +120,7 @@ void GraphPage::add_actions() {
                    make_action(this, tr("Train from &Here"), {}, tr("Ctrl+H"),
                                [this] { session_.train_from(session_.document.operation()); }),
                    make_action(this, tr("F&ind"), "search", QKeySequence::Find, [this] { search_->setFocus(); })};
-  view_->addActions(edit_actions_.first(3) << fold_ << fit_);
+  view_->addActions(edit_actions_.first(3) << fold_ << loops_ << fit_);
   view_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
@@ -138,7 +144,8 @@ void GraphPage::lay_out_again(bool keep_place) {
   std::shared_ptr<const Plan> plan = session_.document.plan();
   if (!plan || !view_->diagram() || !keep_place) view_->show_message(tr("Laying out the graph…"));
   if (!plan) return layout_.cancel();
-  const DiagramOptions options{horizontal_->isChecked(), fold_->isChecked(), gradients_->isChecked()};
+  const DiagramOptions options{horizontal_->isChecked(), fold_->isChecked(), gradients_->isChecked(),
+                               loops_->isChecked()};
   std::optional<Graph> other;
   if (!on_main_graph()) other = session_.document.model().graphs[subgraph_->currentIndex()];
   layout_.run(
@@ -177,10 +184,11 @@ void GraphPage::search(bool next) {
   if (!document.plan() || wanted.isEmpty()) return;
   const Graph& graph =
       on_main_graph() ? document.plan()->graph : document.model().graphs[subgraph_->currentIndex()];
+  const std::vector<int> shown = representatives(graph);
   const auto count = static_cast<int>(graph.operations.size());
   for (int offset = 0; offset < count; ++offset) {
     const int index = ((next ? found_ + 1 : 0) + offset) % count;
-    if (!matches(graph, index, wanted)) continue;
+    if (shown[index] != index || !matches(graph, index, wanted)) continue;
     found_ = index;
     view_->select(index);
     return Q_EMIT view_->operator_chosen(index);

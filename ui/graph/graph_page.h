@@ -43,6 +43,7 @@ class GraphPage : public QWidget {
   QComboBox* subgraph_;
   QAction* gradients_ = nullptr;
   QAction* fold_ = nullptr;
+  QAction* loops_ = nullptr;
   QAction* horizontal_ = nullptr;
   QAction* fit_ = nullptr;
   QAction* save_ = nullptr;

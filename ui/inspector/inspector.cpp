@@ -94,7 +94,7 @@ void Inspector::describe() {
   const std::vector<int> before = std::exchange(listed_, {});
   tensor_part_->setVisible(index != kNone);
   train_->setVisible(index != kNone && !plan->steps[index].weights.empty() &&
-                     plan->graph.operations[index].after == kNone);
+                     plan->graph.operations[index].after == kNone && plan->graph.operations[index].within == kNone);
   show_facts();
   if (index == kNone) {
     title_->setText(tr("Model"));

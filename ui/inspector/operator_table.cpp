@@ -21,8 +21,13 @@ class OperatorTable::Rows : public QAbstractTableModel {
   /// Returns whether the plan is another.
   bool refresh() {
     const auto& plan = session_.document.plan();
-    const bool resized = !plan || std::ssize(plan->steps) != rowCount({});
+    const std::vector<int> shown = plan ? representatives(plan->graph) : std::vector<int>();
+    std::vector<int> operators;
+    std::ranges::copy_if(shown, std::back_inserter(operators),
+                         [index = 0](int one) mutable { return one == index++; });
+    const bool resized = !plan || operators != operators_;
     if (resized) beginResetModel();
+    operators_ = std::move(operators);
     const bool replanned = std::exchange(plan_, plan) != plan;
     for (int measure = 0; plan && measure < kMeasures; ++measure) {
       measures_[measure] = measure_operators(Measure(measure), *plan, session_.review.statistics(),
@@ -36,7 +41,11 @@ class OperatorTable::Rows : public QAbstractTableModel {
     return replanned;
   }
 
-  int rowCount(const QModelIndex&) const override { return plan_ ? static_cast<int>(plan_->steps.size()) : 0; }
+  int rowCount(const QModelIndex&) const override { return static_cast<int>(operators_.size()); }
+  int operator_at(int row) const { return operators_[row]; }
+  int row_of(int operation) const {
+    return static_cast<int>(std::ranges::find(operators_, operation) - operators_.begin());
+  }
   int columnCount(const QModelIndex&) const override { return FirstMeasure + kMeasures; }
 
   QVariant headerData(int section, Qt::Orientation, int role) const override {
@@ -55,15 +64,16 @@ class OperatorTable::Rows : public QAbstractTableModel {
     if (role == Qt::TextAlignmentRole) return alignment(at.column());
     if (role == Qt::ForegroundRole && at.column() == Gradient) return theme().gradient;
     if (role != Qt::DisplayRole && role != Qt::UserRole) return {};
+    const int number = operators_[at.row()];
     const bool sorting = role == Qt::UserRole;
-    const Operation& operation = plan_->graph.operations[at.row()];
-    const Step& step = plan_->steps[at.row()];
+    const Operation& operation = plan_->graph.operations[number];
+    const Step& step = plan_->steps[number];
     const auto output = [&] {
       return operation.outputs.empty() ? TensorLabel() : label_tensor(*plan_, operation.outputs[0]);
     };
     switch (at.column()) {
-      case Index: return at.row();
-      case Title: return operator_title(operation);
+      case Index: return operation.within == kNone ? number : operation.within;
+      case Title: return (operation.within == kNone ? "" : "↳ ") + operator_title(operation);
       case State: return state_text(step);
       case Output: return output().shape;
       case Gradient: return output().gradient;
@@ -73,7 +83,7 @@ class OperatorTable::Rows : public QAbstractTableModel {
         return sorting ? QVariant(count) : count > 0 ? whole_text(count) : QString();
       }
       default: {
-        const double value = measures_[at.column() - FirstMeasure][at.row()];
+        const double value = measures_[at.column() - FirstMeasure][number];
         if (sorting) return std::isnan(value) ? -1 : value;
         return measure_text(Measure(at.column() - FirstMeasure), value);
       }
@@ -87,6 +97,7 @@ class OperatorTable::Rows : public QAbstractTableModel {
 
   Session& session_;
   std::shared_ptr<const Plan> plan_;
+  std::vector<int> operators_;  ///< By row. The steps of a loop share theirs.
   std::array<std::vector<double>, kMeasures> measures_;
 };
 
@@ -112,7 +123,7 @@ OperatorTable::OperatorTable(Session& session)
   connect(&session.review, &Review::findings_changed, this, &OperatorTable::refresh);
   connect(&session.document, &Document::selection_changed, this, &OperatorTable::follow_selection);
   connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& line) {
-    if (line.isValid()) session_.document.select_operation(sorted_->mapToSource(line).row());
+    if (line.isValid()) session_.document.select_operation(rows_->operator_at(sorted_->mapToSource(line).row()));
   });
 }
 
@@ -132,7 +143,7 @@ void OperatorTable::refresh() {
 }
 
 void OperatorTable::follow_selection() {
-  const QModelIndex line = sorted_->mapFromSource(rows_->index(session_.document.operation(), 0));
+  const QModelIndex line = sorted_->mapFromSource(rows_->index(rows_->row_of(session_.document.operation()), 0));
   if (isVisible() && line.isValid() && line.row() != currentIndex().row()) selectRow(line.row());
 }
 

@@ -55,6 +55,7 @@ void Session::train_from(int operation) {
   if (!document.plan() || operation == kNone) return;
   if (const int convolution = document.plan()->graph.operations[operation].after; convolution != kNone)
     operation = convolution;
+  if (const int whole = document.plan()->graph.operations[operation].within; whole != kNone) operation = whole;
   const std::vector<int> weighted = weighted_operators(*document.plan());
   set_trainable({std::ranges::lower_bound(weighted, operation), weighted.end()});
 }

@@ -38,8 +38,9 @@ void set_up_application() {
 MainWindow::MainWindow()
     : open_(make_action(this, tr("&Open…"), "open", QKeySequence::Open,
                         [this] {
-                          open(choose_file(this, tr("Open a Model"),
-                                           tr("Models (*.tflite *.circle *.cc *.cpp *.c *.h);;All files (*)")));
+                          open(choose_file(
+                              this, tr("Open a Model"),
+                              tr("Models (*.tflite *.circle *.task *.cc *.cpp *.c *.h);;All files (*)")));
                         })),
       sample_(make_action(this, tr("Open the Sa&mple"), {}, {}, [this] { open_sample(); })),
       export_(make_action(this, tr("&Export…"), "export", tr("Ctrl+E"),

@@ -109,8 +109,8 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
   for (const Path& given : paths) {
     const Path path = given.has_filename() ? given : given.parent_path();
     const std::string extension = extension_of(path);
-    if (extension == ".tflite" || extension == ".circle" || names_c_source(path) || is_package(path) ||
-        is_project(path)) {
+    if (extension == ".tflite" || extension == ".circle" || extension == ".task" || names_c_source(path) ||
+        is_package(path) || is_project(path)) {
       model = path;
     } else if (QFileInfo(path_text(path)).isFile() && (!QImageReader::imageFormat(path_text(path)).isEmpty() ||
                                                        (is_sound(path) && session_.review.result()))) {

@@ -1,5 +1,6 @@
 // The processor runs each operator's own kernel, directly on the executor's memory.
 #include <chrono>
+#include <map>
 
 #include "engine/backends/backend.h"
 #include "engine/kernels/buffer.h"
@@ -14,7 +15,14 @@ class ProcessorProgram : public Program {
  public:
   ProcessorProgram(const Plan& plan, const Segment& segment, std::span<const LaneMemory> lanes)
       : plan_(plan), lanes_(lanes) {
-    for (const int index : segment.forward) steps_.push_back(make_step(index));
+    std::map<int, const float*> packings;
+    for (const int index : segment.forward) {
+      Ready& step = steps_.emplace_back(make_step(index));
+      const int owner = plan.steps[index].packed_by;
+      const int64_t size = step.kernel->meaning().traits().packed;
+      if (size > 0 && !packings.contains(owner)) step.packed = Buffer(size);
+      step.filter = packings[index] = packings.contains(owner) ? packings[owner] : step.packed.data();
+    }
   }
 
   void load_weights(bool frozen_too) override {
@@ -55,6 +63,7 @@ class ProcessorProgram : public Program {
     int index;  ///< Of the operator.
     std::unique_ptr<Kernel> kernel;
     Buffer packed;
+    const float* filter = nullptr;     ///< That, or an earlier step's.
     std::vector<Arguments> arguments;  ///< For each lane.
   };
 
@@ -64,7 +73,6 @@ class ProcessorProgram : public Program {
     std::vector<bool> gradients;
     for (const Flow flow : plan_.steps[index].flows) gradients.push_back(flow != Flow::None);
     step.kernel->prepare(plan_.shard, gradients);
-    if (const int64_t packed = step.kernel->meaning().traits().packed) step.packed = Buffer(packed);
 
     for (const LaneMemory& lane : lanes_) {
       Arguments& arguments = step.arguments.emplace_back();
@@ -87,7 +95,7 @@ class ProcessorProgram : public Program {
                     shard.samples,
                     shard.threads,
                     lanes_[shard.lane].arena + (backward ? planned.backward_scratch_place : planned.scratch_place),
-                    step.packed.data()};
+                    step.filter};
     if (backward) {
       step.kernel->run_backward(call);
     } else {

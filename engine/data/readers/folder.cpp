@@ -1,8 +1,10 @@
 #include "engine/data/readers/folder.h"
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "engine/data/limits.h"
 #include "engine/data/text.h"
@@ -31,11 +33,37 @@ void walk(const Path& folder, const std::string& prefix, std::vector<Path> open,
     std::error_code broken_link;
     if (is_litter(name)) continue;
     if (entry.is_directory(broken_link)) {
+      if (exists(entry.path() / "project.json", broken_link) && exists(entry.path() / "runs", broken_link))
+        continue;
       walk(entry.path(), prefix + name + "/", open, visits, files);
     } else {
       files.push_back({entry.path(), prefix + name, std::string(trimmed(prefix.substr(0, prefix.find('/'))))});
     }
   }
+}
+
+std::optional<DataPart> part_named(const std::string& folder) {
+  static const QRegularExpression names(
+      R"(\A(?:(?:seg|data|images?|imgs?|my)[ _.-]?)?)"
+      R"((?:(train(?:ing)?)|(val(?:id|idation)?|dev|eval(?:uation)?)|(test(?:ing)?)))"
+      R"((?:[ _.-]?(?:set|data|dataset|images?|imgs?|split|dir|\d+))?\z)");
+  const QRegularExpressionMatch match = names.match(QString::fromStdString(folded(folder)));
+  return match.hasMatch() ? std::optional(static_cast<DataPart>(match.lastCapturedIndex() - 1)) : std::nullopt;
+}
+
+/// The same for a name that has such a word anywhere, which takes other evidence to be believed.
+std::optional<DataPart> part_hinted(const std::string& folder) {
+  static const QRegularExpression gaps("[^a-z]+");
+  for (const QString& word : QString::fromStdString(folded(folder)).split(gaps)) {
+    if (const std::optional<DataPart> part = part_named(word.toStdString())) return part;
+  }
+  return std::nullopt;
+}
+
+bool is_sidecar(const Path& path) {
+  static const std::set<std::string> kSidecars{".aae", ".json", ".md",   ".thm", ".txt",
+                                               ".xml", ".xmp",  ".yaml", ".yml"};
+  return kSidecars.contains(extension_of(path));
 }
 
 void require_class_folders(const Path& folder, const std::vector<Listed>& files) {
@@ -45,11 +73,10 @@ void require_class_folders(const Path& folder, const std::vector<Listed>& files)
     const std::string rest = file.name.substr(file.name.find('/') + 1);
     inner[file.label].insert(rest.substr(0, rest.find('/') + 1));
   }
-  const auto find = [&](const std::set<std::string>& names) {
-    return std::ranges::find_if(inner, [&](const auto& entry) { return names.contains(folded(entry.first)); });
-  };
-  const auto train = find({"train", "training"});
-  const auto test = find({"val", "valid", "validation", "dev", "test", "testing"});
+  const auto train =
+      std::ranges::find_if(inner, [](const auto& entry) { return part_named(entry.first) == DataPart::Training; });
+  const auto test =
+      std::ranges::find_if(inner, [](const auto& entry) { return part_named(entry.first) > DataPart::Training; });
   if (train != inner.end() && test != inner.end()) {
     fail("{} holds a split into {} and {}, which are not classes. Give {} and, to train, {}", folder.string(),
          in_quotes(train->first), in_quotes(test->first), keys::data.with((folder / train->first).string()),
@@ -77,6 +104,26 @@ std::vector<Listed> list_folder(const Path& folder) {
   return files;
 }
 
+bool take_split(std::vector<Listed>& files) {
+  std::vector<Listed> parted = files;
+  std::map<std::string, std::set<DataPart>> classes;
+  for (Listed& file : parted) {
+    file.part = part_hinted(std::exchange(file.label, ""));
+    // An archive may repeat its part's name, as in "seg_train/seg_train/forest".
+    const Path folders = Path(file.name).parent_path();
+    const auto inner =
+        std::ranges::find_if(folders, [&](const Path& folder) { return folder != *folders.begin(); });
+    if (file.part && inner != folders.end())
+      classes[folded(file.label = trimmed(inner->string()))].insert(*file.part);
+  }
+  const auto shared = std::ranges::count_if(classes, [](const auto& entry) {
+    return entry.second.size() > 1 && entry.second.contains(DataPart::Training);
+  });
+  if (2 * shared <= std::ssize(classes)) return false;
+  files = std::move(parted);
+  return true;
+}
+
 std::vector<Listed> choose_files(const Path& folder, const std::vector<Listed>& files, bool (*wanted)(const Path&),
                                  std::string_view kind, std::vector<Skipped>& skipped) {
   const bool classes =
@@ -84,15 +131,16 @@ std::vector<Listed> choose_files(const Path& folder, const std::vector<Listed>& 
   std::vector<Listed> chosen;
   for (const Listed& file : files) {
     if (!wanted(file.path)) {
-      if (!file.label.empty())
-        skipped.push_back({file.name, fmt::format("its extension is not that of a {}", kind)});
+      if (!file.label.empty() && !is_sidecar(file.path))
+        skipped.push_back({file.name, fmt::format("its extension is not that of a {}", kind), file.label});
     } else if (classes && file.label.empty()) {
       skipped.push_back({file.name, "it is not in a class folder"});
     } else {
       chosen.push_back(file);
     }
   }
-  if (classes) require_class_folders(folder, chosen);
+  if (classes && std::ranges::none_of(chosen, [](const Listed& file) { return file.part.has_value(); }))
+    require_class_folders(folder, chosen);
   return chosen;
 }
 

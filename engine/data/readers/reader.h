@@ -1,6 +1,8 @@
 // The seam between the user's files and samples. docs/architecture.md shows how to add a reader.
 #pragma once
 
+#include <set>
+
 #include "engine/data/readers/folder.h"
 #include "engine/model/progress.h"
 #include "engine/model/tensor.h"
@@ -37,7 +39,8 @@ struct DataRequest {
   /// A table's input columns where the settings name none, provided that it has them all.
   std::vector<std::string> preferred_features;
   std::vector<std::string> preferred_readers;  ///< Asked before the others.
-  size_t cache_bytes = size_t{512} << 20;      ///< For decoded samples.
+  std::set<std::string> known_classes;     ///< Folded. A cell that names one, such as "NA", is no missing value.
+  size_t cache_bytes = size_t{512} << 20;  ///< For decoded samples.
 
   const Shape& input() const { return inputs.front().shape; }
   const Shape& output() const { return outputs.front().shape; }

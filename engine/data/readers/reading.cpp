@@ -63,7 +63,9 @@ void unify_spellings(std::vector<std::string>& labels, std::vector<std::string>&
   std::map<std::string, std::vector<std::string>> spellings;
   for (const auto& [label, count] : uses) {
     require_decoded(label);
-    spellings[label.size() == 1 ? label : folded(label)].push_back(label);
+    const std::string key = folded(label);
+    // A folder's name need not be text.
+    spellings[label.size() == 1 || key.find("\uFFFD") != key.npos ? label : key].push_back(label);
   }
   std::map<std::string, std::string> usual;
   for (const auto& [key, names] : spellings) {

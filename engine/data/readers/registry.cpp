@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/data/readers/archive.h"
 #include "engine/data/readers/arrays/array_reader.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/readers/tables/table_reader.h"
@@ -71,6 +72,11 @@ Dataset open_dataset(const DataRequest& request, const Progress& progress) {
   require(elements(request.input()) > 0, "the model's input {} holds no values", to_string(request.input()));
   std::error_code ignored;
   require(exists(request.path, ignored), "there is no file or folder {}. Check the path", request.path.string());
+  if (extension_of(request.path) == ".zip" && !is_directory(request.path, ignored)) {
+    DataRequest inside = request;
+    inside.path = unpacked_folder(request.path);
+    return naming_file(request.path, [&] { return open_dataset(inside, progress); });
+  }
   Reading reading{request, is_directory(request.path, ignored) ? list_folder(request.path) : std::vector<Listed>(),
                   Decisions(request.settings), progress};
   const bool apart = targets_lie_apart(request);

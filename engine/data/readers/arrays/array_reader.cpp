@@ -109,6 +109,29 @@ std::optional<PictureLayout> picture_layout(Reading& reading) {
   return first ? PictureLayout{shape[1], shape[2], shape[0], true} : PictureLayout{shape[0], shape[1], shape[2]};
 }
 
+/// Only uint8 arrays count as pixels, but arithmetic in NumPy easily leaves those as wider integers.
+void warn_of_wide_pixels(const Array& array, const Reading& reading, Dataset& dataset) {
+  const Settings& settings = reading.request.settings;
+  const ModelPort& port = reading.request.inputs.front();
+  if (array.kind == Array::Kind::Float || array.item_bytes == 1 || squeezed(port.shape).size() < 2 ||
+      (!is_float(port.type) && port.quantization.scales.empty()) || holds_stored_values(array, port) ||
+      dataset.size() == 0 || settings.has(keys::input_range) || settings.has(keys::input_mean) ||
+      settings.has(keys::input_std))
+    return;
+  constexpr size_t kLookedAt = 64;
+  float highest = 0;
+  for (size_t sample = 0; sample < std::min(kLookedAt, dataset.size()); ++sample) {
+    const auto [low, high] = std::ranges::minmax(dataset.inputs->at(sample));
+    if (low < 0 || high > UINT8_MAX) return;
+    highest = std::max(highest, high);
+  }
+  if (highest > INT8_MAX)
+    dataset.warnings.push_back(
+        fmt::format("The samples are int{} from 0 to 255, and go to the model unscaled. If they are pixels, save "
+                    "them as uint8.",
+                    8 * array.item_bytes));
+}
+
 /// Each sample holds all inputs back to back.
 void read_inputs(const std::vector<Array>& arrays, Reading& reading, Dataset& dataset) {
   const std::vector<ModelPort>& ports = reading.request.inputs;
@@ -132,6 +155,7 @@ void read_inputs(const std::vector<Array>& arrays, Reading& reading, Dataset& da
     inputs.push_back(std::move(samples));
   }
   dataset.inputs = join_samples(std::move(inputs));
+  if (ports.size() == 1) warn_of_wide_pixels(arrays.front(), reading, dataset);
 }
 
 Dataset read_array_file(Reading& reading) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "engine/data/limits.h"
+#include "engine/data/readers/photos/heif.h"
 #include "engine/data/readers/photos/photo_tags.h"
 #include "engine/data/readers/photos/resize.h"
 #include "engine/data/readers/reading.h"
@@ -52,6 +53,11 @@ QImage decode(const Bytes& file, const PictureLayout* layout, Photo* facts) {
   static const std::set<QByteArray> kFormats{"jpeg", "png", "bmp", "webp", "tiff", "gif", "pgm", "ppm"};
   static std::once_flag configured;
   std::call_once(configured, configure_readers);
+  if (is_heif(file)) {
+    QImage image = decode_heif(file);
+    if (facts) std::tie(facts->width, facts->height) = std::pair(image.width(), image.height());
+    return image;
+  }
 
   QByteArray content = QByteArray::fromRawData(file.text().data(), std::ssize(file));
   QBuffer buffer(&content);
@@ -59,7 +65,7 @@ QImage decode(const Bytes& file, const PictureLayout* layout, Photo* facts) {
   QImageReader reader(&buffer);
   reader.setAutoTransform(true);
   const QByteArray format = reader.format();
-  require(kFormats.contains(format), "it is not a JPEG, PNG, BMP, WebP or TIFF picture. Convert it to one");
+  require(kFormats.contains(format), "it is not a JPEG, PNG, BMP, WebP, TIFF or HEIC picture. Convert it to one");
   const QSize size = reader.size();
   require(int64_t{size.width()} * size.height() <= kMaxPhotoPixels,
           "it has {}x{} pixels, past the limit of {}. Scale it down", size.width(), size.height(), kMaxPhotoPixels);
@@ -127,7 +133,6 @@ PhotoFormat photo_format(Reading& reading) {
 }
 
 bool is_photo(const Path& path) {
-  // Phones' HEIC and AVIF count, so that they are skipped with a reason.
   static const std::set<std::string> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".png",
                                                  ".bmp", ".webp", ".tif",  ".tiff", ".gif",
                                                  ".pgm", ".ppm",  ".heic", ".heif", ".avif"};

@@ -84,10 +84,11 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
   });
 
   std::vector<std::string> labels;
+  std::vector<float> values;
   for (size_t position = 0; position < photos.size(); ++position) {
     const Listed& photo = photos[position];
     if (!problems[position].empty()) {
-      dataset.skipped.push_back({photo.name, problems[position]});
+      dataset.skipped.push_back({photo.name, problems[position], photo.label});
       continue;
     }
     samples->add(photo.path, position);
@@ -95,6 +96,8 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
     dataset.photos.push_back(facts[position]);
     dataset.hashes.push_back(hashes[position]);
     if (!photo.label.empty()) labels.push_back(photo.label);
+    values.insert(values.end(), photo.values.begin(), photo.values.end());
+    if (photo.part) dataset.parts.push_back(*photo.part);
   }
   if (samples->size() == 0) {
     fail("{}: no photo can be used. {} is skipped because {}", request.path.string(),
@@ -104,7 +107,10 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
       .pixels = true, .photos = true, .picture = format.layout, .features = last_dimension(request.input())};
   dataset.cached_bytes = (samples->size() - samples->uncached()) * format.bytes();
   dataset.inputs = samples;
+  unify_spellings(labels, dataset.notes);
   if (!labels.empty()) dataset.annotations = {annotate_classes(labels)};
+  if (!values.empty())
+    dataset.annotations = {{samples_in_memory({static_cast<int>(dataset.target_names.size())}, std::move(values))}};
   if (samples->uncached() > 0) {
     dataset.notes.push_back(
         fmt::format("The cache has no room for {}, decoded again at each use. Raise {} to train faster.",

@@ -22,7 +22,10 @@ Dataset read_photos(Reading& reading) {
           "photos take their classes from their folders. Leave out {}, or give a CSV of paths and labels as {}",
           keys::targets, keys::data);
   Dataset dataset;
-  const std::vector<Listed> photos = choose_files(path, reading.files, is_photo, "photo", dataset.skipped);
+  std::vector<Listed> files = reading.files;
+  if (take_split(files))
+    dataset.notes.emplace_back("The outermost folders are the parts of a split, and those in them the classes.");
+  const std::vector<Listed> photos = choose_files(path, files, is_photo, "photo", dataset.skipped);
   return open_photos(photos, reading, std::move(dataset));
 }
 

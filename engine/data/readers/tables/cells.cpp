@@ -61,6 +61,11 @@ std::optional<float> parse_number(std::string_view cell, char decimal) {
 
 bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 
+std::optional<float> truth_value(std::string_view cell) {
+  if (is_among(cell, {"true", "yes"})) return 1;
+  return is_among(cell, {"false", "no"}) ? std::optional(0.0F) : std::nullopt;
+}
+
 bool is_missing_name(std::string_view cell) {
   return is_among(cell, {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"});
 }

@@ -7,6 +7,7 @@
 #include "engine/data/limits.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/readers/tables/cells.h"
+#include "engine/data/readers/tables/records.h"
 #include "engine/data/readers/tables/table.h"
 #include "engine/data/readers/tables/table_reader.h"
 #include "engine/data/text.h"
@@ -26,10 +27,10 @@ std::optional<size_t> find_paths(const Table& table, FileKind kind) {
   return std::nullopt;
 }
 
-std::optional<size_t> find_labels(const Table& table, size_t paths, std::optional<size_t> groups,
-                                  const std::string& given) {
+Columns find_target_columns(const Table& table, size_t paths, std::optional<size_t> groups,
+                            const DataRequest& request) {
   static const std::set<std::string> kUsual{"label", "labels", "class", "category", "target"};
-  if (!given.empty()) return find_columns(table, {given}).front();
+  if (!request.targets.empty()) return find_columns(table, rejoin_names(table, column_list(request.targets)));
   Columns others;
   Columns usual;
   for (size_t column = 0; column < table.names.size(); ++column) {
@@ -40,18 +41,27 @@ std::optional<size_t> find_labels(const Table& table, size_t paths, std::optiona
     others.push_back(column);
     if (kUsual.contains(folded(table.names[column]))) usual.push_back(column);
   }
-  if (others.empty()) return std::nullopt;
-  require(others.size() == 1 || usual.size() == 1, "its columns are {}. Name the one with the labels in {}",
-          list_of(table.names), keys::targets);
-  return others.size() == 1 ? others.front() : usual.front();
+  if (others.size() <= 1 || usual.size() == 1) return others.size() <= 1 ? others : usual;
+  require(std::ssize(others) == elements(request.output()) &&
+              std::ranges::all_of(others, [&](size_t column) { return is_numeric(table, column); }),
+          "its columns are {}. Name the one with the labels in {}", list_of(table.names), keys::targets);
+  return others;
+}
+
+/// Several columns are numbers, one for each output. So is a single one with fractions, for a single output.
+bool are_quantities(const Table& table, const Columns& columns, const DataRequest& request) {
+  if (columns.size() != 1) return columns.size() > 1;
+  return elements(request.output()) == 1 && is_numeric(table, columns[0]) &&
+         std::ranges::any_of(table.rows, [&](const Sheet::Row& row) {
+           return table.cell(row, columns[0]).find_first_of(".,") != std::string_view::npos;
+         });
 }
 
 Table parse_list(const Reading& reading) {
   const DataRequest& request = reading.request;
   const Bytes file = read_file(request.path, kMaxTableBytes);
   return naming_file(request.path, [&] {
-    return parse_table(file, request.targets.empty() ? std::vector<std::string>() : std::vector{request.targets},
-                       request.settings[keys::decimal]);
+    return parse_table(file, column_list(request.targets), request.settings[keys::decimal], true);
   });
 }
 
@@ -74,7 +84,13 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
     take_header(table);
   }
   const std::optional<size_t> groups = speakers ? find_speaker_column(table, reading.decisions) : std::nullopt;
-  const std::optional<size_t> labels = find_labels(table, *paths, groups, request.targets);
+  const Columns targets = find_target_columns(table, *paths, groups, request);
+  const Columns quantities = are_quantities(table, targets, request) && !speakers ? targets : Columns();
+  require(targets.size() <= 1 || !speakers, "a list of sounds has one column of labels. Name it in {}",
+          keys::targets);
+  const bool labels = targets.size() == 1 && quantities.empty();
+  const char decimal = find_decimal(table, quantities, request.settings[keys::decimal]);
+  for (const size_t column : quantities) dataset.target_names.push_back(table.names[column]);
 
   std::vector<Listed> files;
   std::vector<std::string> classes;
@@ -85,8 +101,13 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
   for (const Sheet::Row& row : table.rows) {
     std::string name(table.cell(row, *paths));
     std::ranges::replace(name, '\\', '/');
-    const std::string label(labels ? table.cell(row, *labels) : "");
-    if (name.empty() || (labels && is_missing_name(label))) {
+    const std::string label(labels ? table.cell(row, targets[0]) : "");
+    std::vector<float> values;
+    for (const size_t column : quantities) {
+      if (const std::optional<float> value = number_at(table, row, column, decimal)) values.push_back(*value);
+    }
+    if (name.empty() || values.size() < quantities.size() ||
+        (labels && is_missing_name(label) && !request.known_classes.contains(folded(label)))) {
       dataset.skipped.push_back(
           {fmt::format("line {}", row.line), name.empty() ? "it has no path" : "it has no label"});
       continue;
@@ -97,6 +118,7 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
             row.line, in_quotes(name));
     const Path path = request.path.parent_path() / name;
     files.push_back({path, uses[name]++ ? fmt::format("{} (line {})", name, row.line) : name});
+    files.back().values = std::move(values);
     if (groups) files.back().group = table.cell(row, *groups).empty() ? name : folded(table.cell(row, *groups));
     classes.push_back(label);
   }

@@ -1,5 +1,6 @@
 // A table that lists files. Paths count from the table's folder. The labels are in the column that the targets
-// name, or else in the only other column or the one called "label" or "class".
+// name, or else in the only other column or the one called "label" or "class". Photos may have several columns of
+// numbers instead.
 #pragma once
 
 #include "engine/data/readers/reader.h"

@@ -1,19 +1,20 @@
 #include "engine/data/readers/tables/records.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "engine/data/limits.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/readers/tables/cells.h"
+#include "engine/data/readers/tables/feature_columns.h"
 #include "engine/data/readers/tables/table.h"
 #include "engine/data/text.h"
 
 namespace hone {
 namespace {
-
-bool contains(const Columns& columns, size_t column) { return std::ranges::find(columns, column) != columns.end(); }
 
 std::vector<std::string> names_of(const Table& table, const Columns& columns) {
   std::vector<std::string> names;
@@ -35,13 +36,14 @@ class RecordReader {
         given_features_(reading.decisions.obey(keys::features).value_or(keys::Words())),
         decimal_(reading.decisions.obey(keys::decimal)) {
     if (const auto group = reading.decisions.obey(keys::group)) group_name_ = {*group};
-    dataset_.feature_names = given_features_;
     dataset_.target_names = column_list(request_.targets);
   }
 
   void add(const Listed& file, int number, const Bytes& content) {
-    const Table table =
-        parse_table(content, joined(joined(dataset_.target_names, group_name_), dataset_.feature_names), decimal_);
+    const Table table = parse_table(
+        content,
+        joined(joined(dataset_.target_names, group_name_), number == 0 ? given_features_ : dataset_.feature_names),
+        decimal_, true);
     if (number == 0) choose_columns(table);
     for (const std::string& note : table.notes)
       dataset_.notes.push_back(file.name.empty() ? note : file.name + ": " + note);
@@ -51,66 +53,79 @@ class RecordReader {
   Records records;
 
  private:
-  bool takes_preferred(const Table& table, const Columns& taken) {
-    if (!given_features_.empty() || !table.has_header) return false;
-    const auto absent = std::ranges::find_if(request_.preferred_features, [&](const std::string& name) {
-      return std::ranges::count(table.names, folded(name), folded) != 1 ||
-             contains(taken, find_columns(table, {name}).front());
-    });
-    if (absent == request_.preferred_features.end()) return true;
-    dataset_.notes.push_back(fmt::format("{} has no feature {}, which training had, so its columns go by position.",
-                                         request_.path.filename().string(), in_quotes(*absent)));
-    return false;
+  void choose_columns(const Table& table) {
+    const Columns targets = find_columns(table, rejoin_names(table, dataset_.target_names));
+    dataset_.target_names = names_of(table, targets);
+    records.text_columns = choose_features(table, joined(targets, find_columns(table, group_name_)),
+                                           given_features_, request_, dataset_);
+    const std::set<size_t> taken(targets.begin(), targets.end());
+    for (const FeatureColumn& feature : find_features(table, dataset_.feature_names)) {
+      if (taken.contains(feature.column))
+        fail("{} is both a feature and a target. Take it out of {}", in_quotes(table.names[feature.column]),
+             keys::features);
+    }
+    text_target_ = targets.size() == 1 && holds_class_names(table, targets.front());
   }
 
-  void choose_columns(const Table& table) {
-    const Columns targets = find_columns(table, dataset_.target_names);
-    const Columns taken = joined(targets, find_columns(table, group_name_));
-    Columns features =
-        find_columns(table, takes_preferred(table, taken) ? request_.preferred_features : given_features_);
-    const bool named_features = !features.empty();
-    for (const size_t column : features) {
-      require(!contains(targets, column), "{} is both a feature and a target. Take it out of {}",
-              in_quotes(table.names[column]), keys::features);
+  /// Whole numbers are names too, if some are below 0 or words stand among them, and the model has classes.
+  bool holds_class_names(const Table& table, size_t column) const {
+    if (!is_numeric(table, column)) return true;
+    bool named = false;
+    for (const Sheet::Row& row : table.rows) {
+      const std::string_view cell = table.cell(row, column);
+      const std::optional<float> number = parse_number(cell, '.');
+      if (number ? *number != std::floor(*number) : is_number(cell)) return false;
+      named |= number ? *number < 0 : !is_missing_number(cell) || is_known_class(cell);
     }
-    for (size_t column = 0; column < table.names.size() && !named_features; ++column) {
-      // A column without a name is a data frame's row numbers.
-      const bool named = !table.names[column].empty() && table.names[column] != "Unnamed: 0";
-      if (!named || contains(taken, column)) continue;
-      if (is_numeric(table, column)) {
-        features.push_back(column);
-      } else if (records.text_columns.size() < 3) {
-        records.text_columns.push_back(fmt::format("{} holds {}", in_quotes(table.names[column]),
-                                                   in_quotes(table.cell(table.rows.front(), column))));
-      }
+    return named && elements(request_.output()) > 1;
+  }
+
+  bool is_known_class(std::string_view cell) const { return request_.known_classes.contains(folded(cell)); }
+
+  /// The features, and then any targets that are numbers. Returns the first column without a value, if there is
+  /// one.
+  std::optional<size_t> read_values(const Table& table, const Sheet::Row& row,
+                                    const std::vector<FeatureColumn>& columns, char decimal,
+                                    std::vector<float>& values) {
+    std::optional<size_t> missing;
+    std::map<size_t, bool> matched;
+    values.clear();
+    for (const auto& [column, category] : columns) {
+      const std::string_view cell = table.cell(row, column);
+      std::optional<float> value = category ? std::nullopt : number_at(table, row, column, decimal);
+      if (category && !is_missing_name(cell)) matched[column] |= (value = folded(cell) == *category) == 1;
+      if (value) values.push_back(*value);
+      if (!value && !missing) missing = column;
     }
-    require(!features.empty(), "none of its columns is a feature with numbers in it. It has {}",
-            list_of(table.names));
-    dataset_.feature_names = names_of(table, features);
-    dataset_.target_names = names_of(table, targets);
-    text_target_ = targets.size() == 1 && !is_numeric(table, targets.front());
+    for (const auto& [column, found] : matched) {
+      if (!found && unknown_columns_.insert(column).second)
+        dataset_.warnings.push_back(
+            fmt::format("{} is {}, which has no input. Such a value makes all inputs of its column 0.",
+                        table.place(row, column), in_quotes(table.cell(row, column))));
+    }
+    return missing;
   }
 
   void add_rows(const Table& table, const Listed& file, int number) {
-    const Columns features = find_columns(table, dataset_.feature_names);
+    std::vector<FeatureColumn> columns = find_features(table, dataset_.feature_names);
+    const auto features = std::ssize(columns);
     const Columns targets = find_columns(table, dataset_.target_names);
     const Columns group = find_columns(table, group_name_);
-    const Columns numeric = text_target_ ? features : joined(features, targets);
+    for (const size_t column : text_target_ ? Columns() : targets) columns.push_back({column});
+    Columns numeric;
+    for (const FeatureColumn& one : columns) {
+      if (!one.value) numeric.push_back(one.column);
+    }
     const Columns textual = text_target_ ? joined(targets, group) : group;
     const char decimal = find_decimal(table, numeric, decimal_);
 
     bool unbroken = false;
     std::vector<float> values;
     for (const Sheet::Row& row : table.rows) {
-      std::optional<size_t> missing;
-      values.clear();
-      for (const size_t column : numeric) {
-        const std::optional<float> value = number_at(table, row, column, decimal);
-        if (value) values.push_back(*value);
-        if (!value && !missing) missing = column;
-      }
+      std::optional<size_t> missing = read_values(table, row, columns, decimal, values);
       for (const size_t column : textual) {
-        if (!missing && is_missing_name(table.cell(row, column))) missing = column;
+        if (!missing && is_missing_name(table.cell(row, column)) && !is_known_class(table.cell(row, column)))
+          missing = column;
       }
       if (missing) {
         dataset_.skipped.push_back({fmt::format("{}{}line {}", file.name, file.name.empty() ? "" : " ", row.line),
@@ -118,7 +133,7 @@ class RecordReader {
         unbroken = false;
         continue;
       }
-      const auto first_target = values.begin() + std::ssize(features);
+      const auto first_target = values.begin() + features;
       records.features.insert(records.features.end(), values.begin(), first_target);
       records.targets.insert(records.targets.end(), first_target, values.end());
       if (text_target_) records.labels.emplace_back(table.cell(row, targets.front()));
@@ -140,6 +155,7 @@ class RecordReader {
   std::optional<DecimalMark> decimal_;
   std::vector<std::string> group_name_;  ///< One, or none.
   std::map<std::string, int> groups_;
+  std::set<size_t> unknown_columns_;  ///< Those with a text that is none of the features.
   bool text_target_ = false;
 };
 

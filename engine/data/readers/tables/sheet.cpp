@@ -7,7 +7,9 @@
 #include <map>
 
 #include "engine/data/limits.h"
+#include "engine/data/readers/gzip.h"
 #include "engine/data/readers/tables/cells.h"
+#include "engine/data/readers/tables/workbook.h"
 #include "engine/data/text.h"
 #include "engine/format/text_file.h"
 #include "engine/model/error.h"
@@ -86,7 +88,7 @@ bool is_one_column(const Sheet& lines, std::optional<DecimalMark> decimal) {
   return false;
 }
 
-char find_separator(std::string_view text, std::optional<DecimalMark> decimal) {
+char find_separator(std::string_view text, std::optional<DecimalMark> decimal, bool wide) {
   constexpr int kLines = 200;
   constexpr size_t kBytes = size_t{4} << 20;
   text = text.substr(0, kBytes);
@@ -100,8 +102,11 @@ char find_separator(std::string_view text, std::optional<DecimalMark> decimal) {
   if (best == ',' && is_one_column(split_cells(text, '\t', kLines), decimal)) return '\t';
   if (best) return best;
   const Sheet spaced = split_cells(text, ' ', kLines);
-  const bool numbers = agreement(spaced) > 0 && std::ranges::all_of(spaced.cells(spaced.rows.back()), is_number);
-  return numbers ? ' ' : '\t';
+  if (agreement(spaced) == 0) return '\t';
+  const std::vector<std::string> cells = spaced.cells(spaced.rows.back());
+  const auto numbers = std::ranges::count_if(cells, is_number);
+  const bool mixed = 2 * numbers >= std::ssize(cells) || cells.front().find('.') != std::string::npos;
+  return numbers == std::ssize(cells) || (wide && mixed) ? ' ' : '\t';
 }
 
 }  // namespace
@@ -112,7 +117,15 @@ std::vector<std::string> Sheet::cells(const Row& row) const {
   return result;
 }
 
-Sheet parse_sheet(const Bytes& file, std::optional<DecimalMark> decimal) {
+Sheet parse_sheet(const Bytes& stored, std::optional<DecimalMark> decimal, bool wide) {
+  if (stored.text().starts_with("PK\3\4")) {
+    const WorkbookSheet book = read_workbook(stored);
+    Sheet sheet = split_cells(book.csv, ',');
+    require(!sheet.rows.empty(), "it is empty");
+    if (!book.note.empty()) sheet.notes = {book.note};
+    return sheet;
+  }
+  const Bytes file = without_gzip(stored, kMaxTableBytes);
   const auto lines = std::max(std::ranges::count(file.text(), '\n'), std::ranges::count(file.text(), '\r'));
   require(lines <= kMaxTableLines, "it has {} lines, past the limit of {}. Use a part of them", lines,
           kMaxTableLines);
@@ -120,7 +133,7 @@ Sheet parse_sheet(const Bytes& file, std::optional<DecimalMark> decimal) {
   require(text.find('\0') == text.npos, "it is not a text file. Save it as CSV in UTF-8");
   // Excel's way to name the separator. The line stays, empty, so that the others keep their numbers.
   const bool declared = text.starts_with("sep=") && text.find('\n') == 5;
-  const char separator = declared ? text[4] : find_separator(text, decimal);
+  const char separator = declared ? text[4] : find_separator(text, decimal, wide);
   if (declared) text.erase(0, 5);
   Sheet sheet = split_cells(text, separator);
   require(!sheet.rows.empty(), "it is empty");

@@ -10,7 +10,8 @@
 
 namespace hone {
 
-/// The cells of a CSV or TSV file, trimmed and in UTF-8, without its blank rows.
+/// The cells of a CSV or TSV file, which may be gzipped, or of a workbook, trimmed and in UTF-8, without its blank
+/// rows.
 struct Sheet {
   struct Row {
     int line = 0;  ///< Where it starts in the file, from 1.
@@ -19,6 +20,7 @@ struct Sheet {
   };
   char separator = ',';
   std::vector<Row> rows;
+  std::vector<std::string> notes;
   std::string text;                 ///< Every cell, back to back.
   std::vector<uint32_t> bounds{0};  ///< Where each cell starts in `text`, and where the last ends.
 
@@ -32,7 +34,8 @@ struct Sheet {
 };
 
 /// Finds the separator: a tab, semicolon, bar or comma, or a space between numbers. `decimal` is the mark that the
-/// user gave, which tells one column of "1,5" from two.
-Sheet parse_sheet(const Bytes& file, std::optional<DecimalMark> decimal);
+/// user gave, which tells one column of "1,5" from two. With `wide`, for a caller that has no use for one column of
+/// names, a space may also part numbers from words, or a file's name from its label.
+Sheet parse_sheet(const Bytes& file, std::optional<DecimalMark> decimal, bool wide = false);
 
 }  // namespace hone

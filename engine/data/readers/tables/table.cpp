@@ -1,6 +1,7 @@
 #include "engine/data/readers/tables/table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -83,6 +84,38 @@ bool starts_with_header(const Sheet& sheet) {
   return balance > 0 || (counted >= 3 && counted == numbers);
 }
 
+/// Numbers that rise or fall along the first row, each far outside its column, as a spectrum's wavelengths do.
+bool starts_with_scale(const Sheet& sheet) {
+  std::vector<float> scale;
+  for (size_t column = 0; sheet.rows.size() > 2 && column < sheet.rows.front().width; ++column) {
+    const auto number = [&](const Row& row) {
+      const std::string_view cell = sheet.cell(row, column);
+      return parse_number(cell, '.').value_or(parse_number(cell, ',').value_or(NAN));
+    };
+    const float top = number(sheet.rows.front());
+    if (std::isnan(top)) continue;
+    float low = NAN;
+    float high = NAN;
+    for (const Row& row : leading(sheet, 1))
+      std::tie(low, high) = std::pair(std::fmin(low, number(row)), std::fmax(high, number(row)));
+    if (!(std::max(top - high, low - top) > 10 * (high - low) + std::abs(low + high))) return false;
+    scale.push_back(top);
+  }
+  return scale.size() >= 3 && (std::ranges::adjacent_find(scale, std::greater_equal()) == scale.end() ||
+                               std::ranges::adjacent_find(scale, std::less_equal()) == scale.end());
+}
+
+/// Whether the first row has no number at all, and words above two or more columns of numbers.
+bool starts_with_units(const Table& table) {
+  int words = 0;
+  for (size_t column = 0; table.rows.size() > 1 && column < table.names.size(); ++column) {
+    const std::string_view cell = table.cell(table.rows.front(), column);
+    if (is_number(cell)) return false;
+    words += !is_missing_number(cell) && !truth_value(cell) && mostly_numbers(table, leading(table, 1), column);
+  }
+  return words >= 2;
+}
+
 /// The column of a row's first text.
 size_t first_text(const Table& table, const Row& row) {
   size_t column = 0;
@@ -133,8 +166,9 @@ void take_header(Table& table) {
   require(!table.rows.empty(), "it has a header but no rows");
 }
 
-Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<DecimalMark> decimal) {
-  Table table{parse_sheet(file, decimal)};
+Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<DecimalMark> decimal,
+                  bool wide) {
+  Table table{parse_sheet(file, decimal, wide)};
   const std::optional<size_t> named = row_with_names(table, expected);
   const size_t first = named ? *named : first_full_row(table);
   if (first > 0)
@@ -147,7 +181,17 @@ Table parse_table(const Bytes& file, const std::vector<std::string>& expected, s
           kMaxTableCells);
   for (size_t column = 1; column <= width; ++column) table.names.push_back(std::to_string(column));
   const int first_line = table.rows.front().line;
-  if (named || starts_with_header(table)) take_header(table);
+  if (named || starts_with_header(table)) {
+    take_header(table);
+  } else if (starts_with_scale(table)) {
+    table.notes.push_back(
+        fmt::format("Line {} is read as a header, since its numbers are unlike those below.", first_line));
+    take_header(table);
+  }
+  if (table.has_header && starts_with_units(table)) {
+    table.notes.push_back(fmt::format("Line {} is left out as the columns' units.", table.rows.front().line));
+    table.rows.erase(table.rows.begin());
+  }
   for (size_t left = summary_rows(table); left > 0; --left) {
     const Row& row = table.rows.back();
     table.notes.push_back(fmt::format("Line {}, {}, is left out as a summary.", row.line,
@@ -177,6 +221,29 @@ Columns find_columns(const Table& table, const std::vector<std::string>& names) 
     columns.push_back(known.find(key)->second);
   }
   return columns;
+}
+
+std::vector<std::string> rejoin_names(const Table& table, const std::vector<std::string>& pieces) {
+  const auto key = [](const std::string& name) {
+    std::string text = folded(name);
+    std::erase(text, ' ');
+    return text;
+  };
+  std::map<std::string, std::string> with_commas;
+  for (const std::string& name : table.names) {
+    if (name.find(',') != name.npos) with_commas[key(name)] = name;
+  }
+  std::vector<std::string> names;
+  for (size_t first = 0; first < pieces.size(); ++first) {
+    names.push_back(pieces[first]);
+    std::string joined = key(pieces[first]);
+    for (size_t last = first + 1; last < pieces.size(); ++last) {
+      const auto found = with_commas.lower_bound(joined += "," + key(pieces[last]));
+      if (found == with_commas.end() || !found->first.starts_with(joined)) break;
+      if (found->first == joined) std::tie(names.back(), first) = std::pair(found->second, last);
+    }
+  }
+  return names;
 }
 
 bool is_numeric(const Table& table, size_t column) { return mostly_numbers(table, table.rows, column); }
@@ -210,6 +277,7 @@ std::optional<float> number_at(const Table& table, const Row& row, size_t column
   const std::string_view cell = table.cell(row, column);
   const std::optional<float> number = parse_number(cell, decimal);
   if (number || is_missing_number(cell)) return number;
+  if (truth_value(cell)) return truth_value(cell);
   const std::string mark = is_number(cell) ? fmt::format(" with the decimal mark '{}' of this table", decimal) : "";
   fail("{}: {} is not a number{}. Correct it, or leave the cell empty", table.place(row, column), in_quotes(cell),
        mark);

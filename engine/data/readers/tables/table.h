@@ -13,7 +13,6 @@ using Columns = std::vector<size_t>;
 struct Table : Sheet {
   std::vector<std::string> names;  ///< Of the columns. Without a header: "1", "2" and so on.
   bool has_header = false;
-  std::vector<std::string> notes;
 
   /// As `line 12, column 3 ("mass")`.
   std::string place(const Row& row, size_t column) const;
@@ -21,18 +20,21 @@ struct Table : Sheet {
 
 /// Reads a table. A row that holds the `expected` column names is the header; without one, the first full row is,
 /// if it has text above numbers. Errors do not name the file.
-Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<DecimalMark> decimal);
+Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<DecimalMark> decimal,
+                  bool wide = false);
 /// Makes the first row the header, for a caller that can tell a header above text.
 void take_header(Table& table);
 
 /// Ignores letter case and spacing. Throws, and lists the names, unless exactly one column has each name.
 Columns find_columns(const Table& table, const std::vector<std::string>& names);
+/// Names that were parted at commas, with those joined again that are one column's.
+std::vector<std::string> rejoin_names(const Table& table, const std::vector<std::string>& pieces);
 /// Whether most of the cells that are filled in are numbers. The others are then mistakes.
 bool is_numeric(const Table& table, size_t column);
 
 /// The decimal mark of these columns: `given`, or what the numbers show. Throws if that is in doubt and matters.
 char find_decimal(const Table& table, const Columns& columns, std::optional<DecimalMark> given);
-/// Nothing for a missing value. Throws for any other cell that is no number.
+/// Nothing for a missing value, and 1 or 0 for a truth value. Throws for any other cell that is no number.
 std::optional<float> number_at(const Table& table, const Sheet::Row& row, size_t column, char decimal);
 
 }  // namespace hone

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
+#include <set>
 
 #include "engine/data/readers/reading.h"
 #include "engine/data/readers/tables/records.h"
@@ -53,7 +55,8 @@ int window_length(Reading& reading, const Shape& input, const std::vector<std::s
     remedy += fmt::format(", or cut recordings with {}", keys::window.with(std::to_string(total / width)));
   }
   if (!text_columns.empty() && int64_t{length} * width < total)
-    remedy += fmt::format(". Text is no feature: {}", fmt::join(text_columns, ", "));
+    remedy += fmt::format(". Text is no feature: {}. A column that {} names gets an input for each of its values",
+                          fmt::join(text_columns, ", "), keys::features);
   fail("{}: a sample is {}, from the {} {}, but the model takes {}. {}", request.path.string(),
        length > 1 ? to_string({length, width}) : count_of(width, "value"),
        request.settings.has(keys::features) ? "columns" : "numeric columns", list_of(features), to_string(input),
@@ -123,6 +126,10 @@ void describe_samples(const std::vector<Listed>& files, const Records& records, 
   if (width > 0) dataset.annotations = {{samples_in_memory({width}, std::move(targets))}};
 }
 
+std::string table_extension(const Path& path) {
+  return extension_of(extension_of(path) == ".gz" ? path.stem() : path);
+}
+
 bool holds_tables(const Reading& reading) {
   return is_directory(reading.request.path) ? std::ranges::any_of(reading.files, is_table, &Listed::path)
                                             : is_text(reading.request.path);
@@ -160,11 +167,18 @@ Dataset read_tables(Reading& reading) {
 }  // namespace
 
 bool is_table(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".csv" || extension == ".tsv" || extension == ".tab";
+  const std::string extension = table_extension(path);
+  return extension == ".csv" || extension == ".tsv" || extension == ".tab" || extension == ".xlsx";
 }
 
-bool is_text(const Path& path) { return is_table(path) || extension_of(path) == ".txt"; }
+bool is_text(const Path& path) {
+  // The last two are refused with the advice to save them in another form.
+  static const std::set<std::string> kOthers{".txt", ".data", ".dat", ".ods", ".xls"};
+  if (is_table(path)) return true;
+  const std::string extension = table_extension(path);
+  // An IDX file may have such a name too, and starts with a 0.
+  return kOthers.contains(extension) && (!extension.starts_with(".dat") || std::ifstream(path).get() > 0);
+}
 
 Reader table_reader() { return {"tables", holds_tables, read_tables}; }
 

@@ -1,21 +1,14 @@
 // Finds a model's variables, and what they start as.
-#include "engine/edit/streaming.h"
+#include "engine/edit/flow/streaming.h"
 
 #include <map>
 
+#include "engine/edit/flow/variables.h"
 #include "engine/model/error.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
 namespace {
-
-/// Subgraphs share a variable by its names.
-std::string variable_name(const Graph& graph, const std::vector<int>& producer, const Operation& operation) {
-  const int handle = operation.input(0) == kNone ? kNone : producer[operation.inputs[0]];
-  require(handle != kNone && graph.operations[handle].type == "VAR_HANDLE", "a variable has no name");
-  const Options& names = graph.operations[handle].options;
-  return names.text("container") + "/" + names.text("shared_name");
-}
 
 std::map<std::string, std::vector<float>> first_values(const Model& model) {
   std::map<std::string, std::vector<float>> values;
@@ -46,6 +39,7 @@ std::vector<Streaming::Variable> find_variables(const Model& model) {
             "a variable is read more than once in a call");
     (reads ? variable.read : variable.written) = reads ? operation.outputs[0] : operation.inputs[1];
   }
+  require(!named.contains(""), "a variable has no name");
   std::map<std::string, std::vector<float>> first = first_values(model);
   std::vector<Streaming::Variable> variables;
   int64_t values = 0;

@@ -1,4 +1,4 @@
-#include "engine/edit/clamps.h"
+#include "engine/edit/precision/clamps.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // needs some rows from earlier calls in front of its own: as many as the variables after it hold.
 #include <map>
 
-#include "engine/edit/streaming.h"
+#include "engine/edit/flow/streaming.h"
 #include "engine/model/error.h"
 #include "engine/ops/registry.h"
 #include "engine/plan/passes.h"

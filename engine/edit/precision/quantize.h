@@ -1,7 +1,7 @@
 // From a trained graph, whose changed tensors are float32, to the storage of a file.
 #pragma once
 
-#include "engine/edit/activation_scales.h"
+#include "engine/edit/precision/activation_scales.h"
 #include "engine/model/model.h"
 
 namespace hone {
@@ -13,10 +13,6 @@ void store_like(Model& model, const Graph& original, const Calibrate& calibrate)
 /// Stores the weights of a float32 graph as float16, each behind a DEQUANTIZE.
 void store_as_float16(Graph& graph);
 
-/// Makes a float32 graph full-integer. Its inputs and outputs stay float32. Throws, naming it, for an operator that
-/// Hone does not quantize.
-void store_as_int8(Model& model, const Calibrate& calibrate);
-
-bool has_int8_activations(const Graph& graph);
+bool has_activations(const Graph& graph, DataType type);
 
 }  // namespace hone

@@ -1,10 +1,10 @@
-#include "engine/edit/activation_scales.h"
+#include "engine/edit/precision/activation_scales.h"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
-#include "engine/edit/weight_storage.h"
+#include "engine/edit/precision/weight_storage.h"
 #include "engine/ops/registry.h"
 
 namespace hone {
@@ -15,7 +15,7 @@ OutputScale rule_of(const Operation& operation) {
   return rule ? rule->scale : OutputScale::FloatOnly;
 }
 
-/// The 8-bit tensors, in groups that must share their parameters.
+/// The integer tensors, in groups that must share their parameters.
 std::vector<std::vector<int>> sharing_groups(const Graph& graph, const std::vector<DataType>& types) {
   std::vector<int> leader(types.size());
   std::iota(leader.begin(), leader.end(), 0);
@@ -24,8 +24,7 @@ std::vector<std::vector<int>> sharing_groups(const Graph& graph, const std::vect
     return tensor;
   };
   const auto narrow = [&](int tensor) {
-    return tensor != kNone && graph.tensors[tensor].real() &&
-           (types[tensor] == DataType::Int8 || types[tensor] == DataType::UInt8);
+    return tensor != kNone && graph.tensors[tensor].real() && types[tensor] != DataType::Float32;
   };
   for (const Operation& operation : graph.operations) {
     if (rule_of(operation) != OutputScale::SameAsInput || operation.outputs.empty() ||
@@ -47,16 +46,20 @@ std::vector<std::vector<int>> sharing_groups(const Graph& graph, const std::vect
 }
 
 /// The range that a tensor must have whatever the data, if there is one.
-std::optional<Bounds> fixed_range(const Graph& graph, const std::vector<int>& producer, int tensor) {
+std::optional<Bounds> fixed_range(const Graph& graph, const std::vector<int>& producer,
+                                  const std::vector<DataType>& types, int tensor) {
   if (producer[tensor] == kNone) return std::nullopt;
   const Operation& operation = graph.operations[producer[tensor]];
   if (rule_of(operation) == OutputScale::Probability) return Bounds{0, 255.0F / 256};
   if (rule_of(operation) == OutputScale::Signed) return Bounds{-1, 127.0F / 128};
   if (rule_of(operation) == OutputScale::Logarithm) return Bounds{-255.0F / 16, 0};
-  const bool passes = operation.type == "QUANTIZE" || operation.type == "RESHAPE" || operation.type == "SQUEEZE";
-  return passes && operation.input(0) != kNone && producer[operation.inputs[0]] < producer[tensor]
-             ? fixed_range(graph, producer, operation.inputs[0])
-             : std::nullopt;
+  const int input = operation.input(0);
+  if (input == kNone || producer[input] >= producer[tensor]) return std::nullopt;
+  // A QUANTIZE within one type is there to change the range.
+  const bool passes = operation.type == "QUANTIZE"
+                          ? types[input] != types[tensor] && types[input] != DataType::Float32
+                          : (operation.type == "RESHAPE" || operation.type == "SQUEEZE");
+  return passes ? fixed_range(graph, producer, types, input) : std::nullopt;
 }
 
 void assign(Graph& graph, const std::vector<int>& group, DataType type, const Quantization& quantization) {
@@ -82,7 +85,7 @@ void quantize_activations(Graph& graph, const std::vector<DataType>& types, cons
   std::vector<int> measured;
   for (std::vector<int>& group : sharing_groups(graph, types)) {
     std::optional<Bounds> fixed;
-    for (const int tensor : group) fixed = fixed ? fixed : fixed_range(graph, producer, tensor);
+    for (const int tensor : group) fixed = fixed ? fixed : fixed_range(graph, producer, types, tensor);
     const auto model = std::ranges::find_if(group, pinned);
     if (!fixed && model == group.end()) {
       measured.insert(measured.end(), group.begin(), group.end());
@@ -90,7 +93,9 @@ void quantize_activations(Graph& graph, const std::vector<DataType>& types, cons
       continue;
     }
     const Quantization quantization = model != group.end() ? graph.tensors[*model].quantization
-                                                           : span_range(fixed->low, fixed->high, types[group[0]]);
+                                      : types[group[0]] == DataType::Int16
+                                          ? Quantization{{0x1p-15F}, {0}}
+                                          : span_range(fixed->low, fixed->high, types[group[0]]);
     std::erase_if(group, quantized);
     if (!group.empty()) decided.emplace_back(group, quantization);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/edit/activation_scales.h"
+#include "engine/edit/precision/activation_scales.h"
 
 namespace hone {
 

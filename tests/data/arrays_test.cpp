@@ -103,7 +103,7 @@ class ArraysTest : public QObject {
     HONE_REFUSES(decode(npy("'|u1'", "(99999999999,)", "1")), "past the limit");
     HONE_REFUSES(decode(npy("'|u1'", "(1,1,1,1,1,1,1,1,1)", "1")), "9 dimensions");
     HONE_REFUSES(open_data({scratch_.write("a.gz", "\x1f\x8b\1\0\0\0"s)}, {{1}}), "gzip stream");
-    HONE_REFUSES(open_data({scratch_.write("a.xlsx", "PK\3\4")}, {{1}}), "no format that Hone knows");
+    HONE_REFUSES(open_data({scratch_.write("a.docx", "PK\3\4")}, {{1}}), "no format that Hone knows");
   }
 
   void samples_with_nan_are_kept_and_counted() {

@@ -1,7 +1,9 @@
 #include "engine/data/csv_writer.h"
 #include "engine/data/labels.h"
 #include "engine/data/limits.h"
+#include "engine/format/zip.h"
 #include "tests/data/helpers.h"
+#include "tests/support/workbooks.h"
 
 using namespace hone;
 using namespace hone::testing;
@@ -31,6 +33,55 @@ class TablesTest : public QObject {
       QCOMPARE(classes_of(dataset), (Names{"cat", "dög"}));
       QCOMPARE(skipped_of(dataset), "");
     }
+  }
+
+  void spaces_units_and_workbooks_make_no_difference() {
+    const std::string cells =
+        "<row><c t='inlineStr'><is><t>Weighings</t></is></c></row>"
+        "<row r='3'><c t='str'><v>a</v></c><c t='str'><v>b</v></c><c r='D3' t='s'><v>0</v></c></row>"
+        "<row><c><f>3/2</f><v>1.5</v></c><c><v>-2E3</v></c><c r='D4' t='s'><v>1</v></c></row>"
+        "<row r='9'><c><v>3</v></c><c><v>4.25</v></c><c/><c t='inlineStr'><is><t>d&quot;g</t></is></c></row>";
+    const std::map<std::string, std::string> files{
+        {"spaced.txt", "a b  y\n1.5 -2000 cat\n3 4.25 d\"g\n"},
+        {"rows.data", "a,b,y\n1.5,-2000,cat\n3,4.25,d\"g\n"},
+        {"units.csv", "a,b,y\nmm,g,\n1.5,-2000,cat\n3,4.25,d\"g\n"},
+        {"book.XLSX", std::string(write_zip(workbook_parts(cells)).text())}};
+    for (const auto& [name, text] : files) {
+      const Dataset dataset = open_data({scratch_.write(name, text), "y"}, {.input = {1, 2}, .output = {1, 3}});
+      QCOMPARE(all_values(dataset.inputs), (Floats{1.5, -2000, 3, 4.25}));
+      QCOMPARE(classes_of(dataset), (Names{"cat", "d\"g"}));
+      QCOMPARE(skipped_of(dataset), "");
+    }
+    QCOMPARE(open_data({scratch_ / "book.XLSX", "y"}, {.input = {1, 2}}).name(1), "line 9");
+  }
+
+  void a_header_of_wavelengths_is_no_sample() {
+    QCOMPARE(open("400,450,500\n0.1,0.3,0.2\n0.4,0.1,0.9\n", {1, 3}).size(), 2U);
+    QCOMPARE(open("400,450,500\n410,460,490\n405,452,520\n", {1, 3}).size(), 3U);
+  }
+
+  void text_and_truth_values_become_numbers() {
+    const std::string text = "size,\"place, town\",ripe\n1,Oslo,True\n2,bern,FALSE\n3,oslo ,no\n";
+    const Dataset named = open(text, {1, 4}, {.flags = {{"features", "ripe, place, town,size"}}});
+    QCOMPARE(named.feature_names, (Names{"ripe", "place, town=bern", "place, town=Oslo", "size"}));
+    QCOMPARE(all_values(named.inputs), (Floats{1, 0, 1, 1, 0, 1, 0, 2, 0, 0, 1, 3}));
+    QCOMPARE(all_values(open(text, {1, 2}, {.targets = "place, town"}).inputs), (Floats{1, 1, 2, 0, 3, 0}));
+    QCOMPARE(classes_of(open(text, {1, 1}, {.targets = "ripe"})), (Names{"True", "FALSE", "no"}));
+  }
+
+  void row_numbers_and_times_leave_where_the_model_has_no_room_for_them() {
+    const Dataset dataset = open("id,when,a,b\n7,1700000000,1,2\n8,1700000900,3,4\n9,1700001800,5,6\n", {1, 2});
+    QCOMPARE(dataset.feature_names, (Names{"a", "b"}));
+  }
+
+  void whole_numbers_among_words_or_below_zero_are_class_names() {
+    QCOMPARE(classes_of(open("a,y\n1,0\n2,1\n3,other\n", {1, 1}, {.targets = "y"})), (Names{"0", "1", "other"}));
+    QCOMPARE(classes_of(open("a,y\n1,-1\n2,1\n", {1, 1}, {.targets = "y"})), (Names{"-1", "1"}));
+  }
+
+  void loose_matching_keeps_classes_apart() {
+    QCOMPARE(find_labels({"O", "ice cream", "1"}, {"O-", "o", "Ice_Cream", "ice-cream", "-1"}),
+             (std::vector{-1, 0, 1, -1, -1}));
   }
 
   void columns_are_chosen_by_name_or_number() {

@@ -9,6 +9,7 @@
 #include "engine/format/zip.h"
 #include "engine/model/error.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/workbooks.h"
 
 namespace hone::fuzz {
 namespace {
@@ -148,8 +149,33 @@ Bytes mutate_table(const Bytes& input, Dice& dice) {
                       "1e39", "total", "sep=", "a.jpg", "y",  "\u00A0", "\uFEFF", "\u2212", "# ", "a,b,y\n"});
 }
 
+void run_workbook(const Bytes& file) {
+  read_all(open_dataset({scratch_file("data.xlsx", file), "y", {{{1, 2}}}, {{{1, 2}}}}), {2});
+}
+
+std::vector<Bytes> workbook_seeds() {
+  return {write_zip(testing::workbook_parts(
+      "<row r='2'><c t='inlineStr'><is><t>a</t></is></c><c t='str'><v>b</v></c><c r='D2' t='s'><v>0</v></c></row>"
+      "<row><c><f>1+1</f><v>2</v></c><c t='b'><v>1</v></c><c r='D3' t='s'><v>1</v></c></row>"
+      "<row r='7'><c><v>1.5E-3</v></c><c t='b'><v>0</v></c><c/><c t='inlineStr'><is><t>dog</t></is></c></row>"))};
+}
+
+Bytes mutate_workbook(const Bytes& file, Dice& dice) {
+  std::vector<NamedBytes> parts;
+  if (dice.one_in(20) || !accepts([&] { parts = read_zip(file, 1 << 16); }) || parts.empty())
+    return dice.scramble(file);
+  Bytes& part = parts[dice.below(parts.size())].bytes;
+  part = dice.one_in(3) ? dice.scramble(part)
+                        : dice.insert(part, {"<row>", "</row>", "<row r='1048576'/>", "<c r='XFD1'><v>1</v></c>",
+                                             "<c t='s'><v>9</v></c>", "<v>", "&quot;", "<!DOCTYPE a>", "-1",
+                                             "99999999999", "<si/>", "\n"});
+  Bytes archive;
+  return accepts([&] { archive = write_zip(parts); }) ? archive : file;
+}
+
 }  // namespace
 
+Target workbook_target() { return {"workbook", run_workbook, workbook_seeds, mutate_workbook, 1000}; }
 Target npy_target() { return {"npy", run_npy, npy_seeds, mutate_npy, 2000}; }
 Target idx_target() { return {"idx", run_idx, idx_seeds, mutate_idx, 2000}; }
 Target table_target() { return {"table", run_table, table_seeds, mutate_table, 5000}; }

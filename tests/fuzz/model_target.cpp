@@ -2,10 +2,12 @@
 #include <algorithm>
 
 #include "engine/edit/biases.h"
+#include "engine/edit/flow/unroll.h"
 #include "engine/edit/head.h"
-#include "engine/edit/quantize.h"
+#include "engine/edit/precision/quantize.h"
+#include "engine/edit/precision/to_integers.h"
+#include "engine/edit/precision/widen.h"
 #include "engine/edit/tidy.h"
-#include "engine/edit/widen.h"
 #include "engine/format/model_file.h"
 #include "engine/plan/selection.h"
 #include "engine/problems/loss.h"
@@ -69,7 +71,7 @@ void convert(Model& model, Random& random) {
     widen_to_float(model);
   }
   if (choice == 2) store_as_float16(model.graph());
-  if (choice == 3) store_as_int8(model, any_ranges);
+  if (choice == 3) store_as_integers(model, {}, any_ranges);
   remove_unused(model, original);
 }
 
@@ -89,6 +91,13 @@ void run(const Bytes& file) {
     run_batch(compile(graph, rounded), random, filter_storage(graph, graph, true));
   });
   if (!quick) return;
+  if (const std::shared_ptr<const Unrolled> unrolled = unroll(model)) {
+    Model rolled = model;
+    rolled.graph() = unrolled->graph;
+    unrolled->roll_up(rolled);
+    expect(rolled.graph().operations == graph.operations, "an unrolled graph has its calls again");
+    accepts([&] { run_batch(plan_training(unrolled->graph, "all", 2, 1), random); });
+  }
   if (const std::shared_ptr<const Streaming> stream = find_streaming(model)) {
     expect(stream->restore(stream->window).operations == graph.operations, "a window is a stream again");
     accepts([&] { run_batch(plan_call(*stream, stream->window, {}), random); });
@@ -128,14 +137,19 @@ Bytes rare_fields() {
 
 std::vector<Bytes> seeds() {
   std::vector<Bytes> files{rare_fields(), serialize_model(testing::build_streaming_model())};
+  for (const char* name : {"branch", "masked_sequences"})
+    files.push_back(read_file(fmt::format("tests/peers/converted/{}.tflite", name)));
   for (const testing::Case& test : testing::all_cases()) {
-    if (test.type == "BATCH_NORM") continue;  // No file holds it.
+    const bool unrolled =
+        std::ranges::count(std::array{"IF", "STABLEHLO_COMPOSITE", "WHILE", "FIRST_STATE", "VARIABLE"}, test.type) >
+        0;
+    if (test.type == "BATCH_NORM" || unrolled) continue;  // No file holds these.
     // Of a few draws, the smallest is the quickest to try.
     std::vector<Bytes> draws;
     for (int seed = 0; seed < 4; ++seed) draws.push_back(serialize_model(testing::build_case(test, seed)));
     files.push_back(*std::ranges::min_element(draws, {}, &Bytes::size));
     Model model = parse_model(files.back());
-    if (accepts([&] { store_as_int8(model, any_ranges); })) files.push_back(serialize_model(model));
+    if (accepts([&] { store_as_integers(model, {}, any_ranges); })) files.push_back(serialize_model(model));
   }
   return files;
 }

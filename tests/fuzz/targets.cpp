@@ -50,14 +50,16 @@ Target c_array_target();
 Target npy_target();
 Target idx_target();
 Target table_target();
+Target workbook_target();
 Target boxes_target();
 Target sound_target();
 Target checkpoint_target();
 Target project_target();
 
 std::vector<Target> all_targets() {
-  return {model_target(), metadata_target(), c_array_target(), npy_target(),        idx_target(),
-          table_target(), boxes_target(),    sound_target(),   checkpoint_target(), project_target()};
+  return {model_target(), metadata_target(),   c_array_target(),  npy_target(),
+          idx_target(),   table_target(),      workbook_target(), boxes_target(),
+          sound_target(), checkpoint_target(), project_target()};
 }
 
 bool accepts(const std::function<void()>& call) {

@@ -1,5 +1,5 @@
 #include "engine/data/labels.h"
-#include "engine/edit/weight_storage.h"
+#include "engine/edit/precision/weight_storage.h"
 #include "engine/format/c_array.h"
 #include "engine/format/model_file.h"
 #include "engine/setup/names.h"
@@ -45,9 +45,11 @@ class ExportTest : public QObject {
     QVERIFY(after.tensors[after.inputs[0]] == before.tensors[before.inputs[0]]);
     QVERIFY(after.tensors[after.outputs[0]].quantization == (Quantization{{1.0F / 256}, {-128}}));
     for (const int layer : {0, 1}) {
-      QCOMPARE(operand(after, layer, 1).quantization.zero_points, std::vector<int64_t>{0});
-      QCOMPARE(operand(after, layer, 2).quantization.scales[0],
-               operand(after, layer, 0).quantization.scales[0] * operand(after, layer, 1).quantization.scales[0]);
+      const Quantization& filter = operand(after, layer, 1).quantization;
+      QCOMPARE(filter.zero_points, std::vector<int64_t>(operand(before, layer, 1).quantization.scales.size()));
+      for (size_t row = 0; row < filter.scales.size(); ++row)
+        QCOMPARE(operand(after, layer, 2).quantization.scales.at(row),
+                 operand(after, layer, 0).quantization.scales[0] * filter.scales[row]);
     }
     QVERIFY(real_range(operand(after, 2, 0))->second > real_range(operand(before, 2, 0))->second);
   }
@@ -69,8 +71,9 @@ class ExportTest : public QObject {
     QCOMPARE(read("A,y,b,C\n1,4,2,3\n"), (std::vector<float>{3, 1}));
     QCOMPARE(read("a,b,c\n1,2,3\n", {{"features", "b,c"}}), (std::vector<float>{2, 3}));
     QCOMPARE(read("1,3\n"), (std::vector<float>{1, 3}));
-    QCOMPARE(read("a,b,c\n1,2,3\n", {{"targets", "c"}}), (std::vector<float>{1, 2}));
-    QCOMPARE(read("a,other\n1,3\n"), (std::vector<float>{1, 3}));
+    HONE_REFUSES(read("a,b,c\n1,2,3\n", {{"targets", "c"}}), R"(no column "c")");
+    HONE_REFUSES(read("a,other\n1,3\n"), R"("a" is in another place)");
+    QCOMPARE(read("other,a\n1,3\n"), (std::vector<float>{1, 3}));
     QVERIFY(notes.find(R"(new.csv has no feature "c")") != std::string::npos);
 
     Settings again = shop.settings(shop / "tuned.tflite", table, {{"targets", "y"}});

@@ -152,6 +152,8 @@ class ProjectTest : public QObject {
     shop.write("table.csv", "b,a,y\n" + rows);
     QCOMPARE(prepare(settings).spec.data.features, (std::vector<std::string>{"a", "b"}));
     shop.write("table.csv", "c,a,y\n" + rows);
+    HONE_REFUSES(prepare(settings), "is in another place");
+    shop.write("table.csv", "a,c,y\n" + rows);
     HONE_REFUSES(prepare(settings), "had other columns");
   }
 

@@ -159,16 +159,12 @@ class SpecTest : public QObject {
     for (int row = 0; row < 80; ++row) table += fmt::format("{},{},{}\n", row % 2 ? 0.2 : -0.2, 100 + row, row % 2);
     Net net({1, 2});
     net.then("FULLY_CONNECTED", {net.constant({2, 2}, {-9, 0, 9, 0}), net.constant({2}, {0, 0})}).softmax();
-    const auto task = [&](const char* precision, const char* smoothing) {
-      return shop.task(net, shop.write("t.csv", table),
-                       {{"targets", "kind"},
-                        {"lr", "0"},
-                        {"epochs", "4"},
-                        {"precision", precision},
-                        {"label-smoothing", smoothing}});
+    const auto task = [&](Flags flags) {
+      flags.insert({{"targets", "kind"}, {"lr", "0"}, {"epochs", "4"}});
+      return shop.task(net, shop.write("t.csv", table), flags);
     };
-    run_in_project(shop, task("float32", "0.1"));
-    run_in_project(shop, task("int8", "0"), stop_in_second_epoch);
+    run_in_project(shop, task({{"precision", "float32"}, {"label-smoothing", "0.1"}}));
+    run_in_project(shop, task({{"precision", "int8"}, {"ports", "int8"}}), stop_in_second_epoch);
     QCOMPARE(find_best_run(open_project(shop / "project")).run.number, 2);
     QCOMPARE(choose_best_run(open_project(shop / "project")).run.number, 1);
   }

@@ -12,7 +12,7 @@ from ai_edge_litert.interpreter import Interpreter
 from peers import KERNELS, MODELS, PeerTest, distance, hone, litert, needs_shared
 
 FOLDER = pathlib.Path(os.environ.get("HONE_MODELS", MODELS))
-UNTRAINABLE = ("control_", "while_", "audio_preprocessor_", "text_sentencepiece_")
+UNTRAINABLE = ("while_", "audio_preprocessor_", "text_sentencepiece_")
 WITHOUT_WEIGHTS = ("add_sqrt",)
 # Rates and epochs, tried in turn, since these models' weights differ greatly in size.
 FOR_SMALL = [(1e-3, 30), (1e-2, 100), (1e-4, 50), (1e-3, 400), (3e-2, 1000)]

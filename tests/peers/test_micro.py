@@ -12,7 +12,22 @@ SAMPLE = ROOT / "resources/sample"
 MAIN = """#include <cstdio>
 #include "model.h"
 #define SAVE(name) fwrite(model_##name, 1, sizeof model_##name, fopen(#name, "wb"))
-int main() { SAVE(data); SAVE(test_inputs); SAVE(test_outputs); }"""
+// Stands in for an interpreter whose outputs are all stored as 0.
+struct Silent {
+  struct { struct { void* data; } data; } port{{new double[1 << 20]()}}, answer{{new double[1 << 20]()}};
+  int resets = 0;
+  void Reset() { ++resets; }
+  int Invoke() { return 0; }
+  auto* input(int) { return &port; }
+  auto* output(int) { return &answer; }
+};
+int main() {
+  SAVE(data); SAVE(test_inputs); SAVE(test_outputs);
+  Silent silent;
+  const bool noticed = model_self_test(silent) > 0.01f;
+  fprintf(fopen("resets", "w"), "%d", silent.resets);
+  return !noticed;
+}"""
 
 
 @unittest.skipUnless(importlib.util.find_spec("tflite_micro"), "TFLite Micro has no package for this processor")
@@ -29,6 +44,8 @@ class Micro(PeerTest):
         inputs = np.fromfile(self.folder / "test_inputs", given["dtype"]).reshape(-1, *given["shape"])
         wanted = np.fromfile(self.folder / "test_outputs", "f4").reshape(len(inputs), -1)
         for sample, answer in zip(inputs, wanted, strict=True):
+            if (self.folder / "resets").read_text() != "0":
+                interpreter.reset()
             interpreter.set_input(sample, 0)
             interpreter.invoke()
             found = interpreter.get_output(0).ravel().astype("f4")
@@ -40,6 +57,15 @@ class Micro(PeerTest):
     def test_the_sample_tuned_to_int8(self):
         flags = ["--data", SAMPLE / "data.npz", "--epochs", 3, "--precision", "int8"]
         self.check("train", SAMPLE / "model.tflite", *flags)
+
+    def test_a_loop(self):
+        self.check("export", ROOT / "tests/peers/converted/gru.tflite")
+
+    @needs_shared
+    def test_models_with_state(self):
+        self.check("export", MODELS / "audio_wakeword_streaming_int8.tflite")
+        self.check("export", MODELS / "lstm_mnist_f32.tflite")
+        self.assertEqual((self.folder / "resets").read_text(), "3")
 
     @needs_shared
     def test_a_float_model_made_int8(self):

@@ -55,6 +55,9 @@ VALUES = {
     "classes": "replace",
     "class-map": "dark=1,light=0",
     "precision": "int8",
+    "ports": "int8",
+    "float-layers": "head",
+    "runtime": "litert",
     "quantization-aware": "yes",
     "circle-plus": "yes",
     "signature": "absent",
@@ -180,6 +183,8 @@ class Flags(SystemTest):
                     ignored.add(f"{command} --{flag}")
         # The first changes only the times. The second says how to read logits, and this model ends in a softmax.
         # A recipe sets the length, which --epochs overrules with a warning, and which a probe does not have.
+        # A runtime only checks the file, which passes.
+        ignored -= {"train --runtime", "export --runtime"}
         self.assertEqual(ignored, {"bench --train", "predict --loss", "train --recipe", "probe --recipe", *idle})
 
     def test_photos(self):

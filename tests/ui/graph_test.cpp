@@ -64,6 +64,25 @@ class GraphTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void a_loop_is_one_node_that_unfolds_to_one_step() {
+    const Home home;
+    Driver studio;
+    studio.drop(absolute(Path("tests/peers/converted/lstm.tflite")));
+    studio.settle();
+    const auto titled = [&](const QString& title) {
+      const auto& diagram = studio.graph().diagram();
+      return diagram ? std::ranges::count(diagram->nodes, title, &ui::Node::title) : 0;
+    };
+    QVERIFY(eventually([&] { return titled("While") == 1; }));
+    QCOMPARE(titled("FullyConnected"), 1);
+    QStringList gradients;
+    for (const TensorLabel& weights : studio.node(1).weights) gradients << weights.gradient;
+    QVERIFY(gradients.contains(shape_text({32, 8})) && gradients.contains(shape_text({32, 5})));
+    studio.menu("Unfold Loops");
+    QVERIFY(eventually([&] { return titled("FullyConnected") == 3; }));
+    QCOMPARE(overlap_in(*studio.graph().diagram()), "");
+  }
+
   void the_backward_view_shows_sums_broadcasts_the_loss_and_the_stop() {
     const Diagram diagram = chain_diagram("1-7");
     const auto node = [&](int operation) { return diagram.nodes[diagram.node_of[operation]]; };
@@ -96,7 +115,8 @@ class GraphTest : public QObject {
       const Plan plan = plan_to_show(read_model(path), {}, nullptr);
       for (const bool horizontal : {false, true}) {
         const Diagram diagram = lay_out(describe_plan(plan, {.horizontal = horizontal}));
-        QCOMPARE(std::set(diagram.node_of.begin(), diagram.node_of.end()).size(), plan.steps.size());
+        QCOMPARE(std::set(diagram.node_of.begin(), diagram.node_of.end()).size(),
+                 std::ranges::count(plan.graph.operations, kNone, &Operation::within));
         const QString overlap = overlap_in(diagram);
         QVERIFY2(overlap.isEmpty(), qPrintable(path_text(path) + ": " + overlap));
       }

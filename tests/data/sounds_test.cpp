@@ -111,6 +111,10 @@ class SoundsTest : public QObject {
             (std::vector<std::pair<int64_t, int64_t>>{{0, 22400}, {24000, 16000}, {41600, 54400}}));
     scratch_.write("bad/day.txt", "1\t2\tgo\n3\tsoon\tgo\n");
     HONE_REFUSES(open_data({file}, kWaveform), "day.txt: line 2 is not a start and an end");
+    scratch_.write("bad/day.txt", "# Notes\n2e0\t20E-1\tgo\n");
+    QVERIFY(stretches(open_data({file}, {{1, kSoundRate}})) == stretches(trigger));
+    scratch_.write("bad/day.txt", "#REF!\t2\tgo\n3\t4\tgo\n");
+    HONE_REFUSES(open_data({file}, kWaveform), "day.txt: line 1 is not");
     scratch_.write("bad/day.txt", "n/a\t2\tgo\n3\t4\tgo\n");
     HONE_REFUSES(open_data({file}, kWaveform), "day.txt: line 1 is not");
   }

@@ -10,10 +10,12 @@ namespace hone {
 
 std::vector<TrackLabel> parse_label_track(const Bytes& file) {
   // Audacity writes the decimal mark of its language, so commas part the cells only where nothing else does.
+  static const QString kTime = R"re("?(\d+(?:[%1]\d*)?(?:[eE][-+]?\d+)?)"?)re";
   static const QRegularExpression kSpaced(
-      R"re(^"?(\d+(?:[.,]\d*)?)"?\s*[\s;|]\s*"?(\d+(?:[.,]\d*)?)"?(?:\s*[\s;|]\s*(.*))?$)re");
-  static const QRegularExpression kCommas(R"re(^"?(\d+(?:\.\d*)?)"?\s*,\s*"?(\d+(?:\.\d*)?)"?\s*,\s*(.*)$)re");
-  static const QRegularExpression kBlank(R"(^[\s,;|]*$|^\\|^#)");
+      QString(R"(^%1\s*[\s;|]\s*%1(?:\s*[\s;|]\s*(.*))?$)").arg(kTime.arg(".,")));
+  static const QRegularExpression kCommas(QString(R"(^%1\s*,\s*%1\s*,\s*(.*)$)").arg(kTime.arg(".")));
+  // A spreadsheet's error, such as #REF!, is no comment.
+  static const QRegularExpression kBlank(R"(^[\s,;|]*$|^\\|^#(?![A-Z/0]+[!?]?\t))");
   static const QRegularExpression kWrapping(R"re(^"|"?[\s,;|]*$)re");
   const QStringList lines = QString::fromStdString(decode_text(file)).split('\n');
   std::vector<TrackLabel> labels;

@@ -48,7 +48,20 @@ hone_hot_target(hone_ops)
 hone_layer(plan PUBLIC hone_ops hone_settings)
 hone_layer(edit PUBLIC hone_plan PRIVATE Eigen3::Eigen Qt6::Core)
 
-hone_layer(backends PUBLIC hone_edit hone_format)
+hone_layer(backends PUBLIC hone_edit hone_format PRIVATE OpenCL::OpenCL ${CLBLAST_LIBRARY} Qt6::Core)
+target_compile_definitions(hone_backends PRIVATE CL_TARGET_OPENCL_VERSION=120)
+# The OpenCL kernels are compiled when Hone runs, so their text goes into the program.
+file(GLOB kernels CONFIGURE_DEPENDS backends/opencl/kernels/*.cl backends/opencl/records.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernels})
+foreach(kernel ${kernels})
+  cmake_path(GET kernel FILENAME name)
+  file(READ ${kernel} text)
+  string(APPEND embedded "{\"${name}\", R\"opencl(${text})opencl\"},\n")
+endforeach()
+configure_file(backends/opencl/sources.cpp.in ${PROJECT_BINARY_DIR}/generated/opencl_sources.cpp @ONLY)
+target_sources(hone_backends PRIVATE ${PROJECT_BINARY_DIR}/generated/opencl_sources.cpp)
+set_source_files_properties(${PROJECT_BINARY_DIR}/generated/opencl_sources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 hone_layer(problems PUBLIC hone_backends hone_data PRIVATE Eigen3::Eigen)
 hone_hot_sources(problems/loss.cpp problems/boxes/assignment.cpp problems/boxes/detection_loss.cpp)
 

@@ -56,6 +56,8 @@ class Parser {
         ->check(CLI::PositiveNumber);
     current_->add_option("--isa", arguments_.instruction_set,
                          "The vector instructions to use, as AVX2 (default: the best)");
+    command("devices", "List the processor and the OpenCL devices that can train", devices);
+    json();
     command("new", "Make a small model with random weights", make_new);
     blueprint().settings(commands::make_new).output("The new model");
   }

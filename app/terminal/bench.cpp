@@ -7,8 +7,10 @@
 #include "app/terminal/console.h"
 
 #include "app/terminal/projects.h"
+#include "engine/backends/program.h"
 #include "engine/format/model_file.h"
 #include "engine/kernels/cpu.h"
+#include "engine/plan/backend.h"
 #include "engine/setup/focus.h"
 #include "engine/train/recipe.h"
 
@@ -41,6 +43,7 @@ void bench(const Arguments& arguments) {
              : ""});
   }
   const double rate = 1000 * batch / result.step_ms;
+  const Backend* backend = plan.request.backend;
   if (arguments.json) {
     return print_json({{"step_ms", result.step_ms},
                        {"update_ms", result.update_ms},
@@ -49,10 +52,17 @@ void bench(const Arguments& arguments) {
                        {"batch", batch},
                        {"threads", plan.request.threads},
                        {"isa", current_instruction_set()},
+                       {"device", backend ? backend->facts().id : "cpu"},
+                       {"device_share", backend ? device_share(plan) : 1},
+                       {"device_copies", result.copies},
                        {"operators", operators}});
   }
   print_table(arguments, rows);
-  print_line(arguments, "An operator's times are summed over threads, and its GFLOP/s are those of one thread.");
+  print_line(arguments,
+             backend
+                 ? fmt::format("{:.1f}% of the multiply-adds ran on {}, with {} copies to or from the processor.",
+                               100 * device_share(plan), backend->facts().name, result.copies)
+                 : "An operator's times are summed over threads, and its GFLOP/s are those of one thread.");
   print_line(arguments,
              fmt::format("Step {:.3f} ms (median of {}), of which update {:.3f}: {:.0f} samples/s at batch {} in "
                          "shards of {}, {} threads, {}, {}.",

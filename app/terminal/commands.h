@@ -36,6 +36,7 @@ void save_boxed_photos(const Arguments& arguments);
 void gradients(const Arguments& arguments);
 void export_file(const Arguments& arguments);
 void bench(const Arguments& arguments);
+void devices(const Arguments& arguments);
 void make_new(const Arguments& arguments);
 
 }  // namespace hone::terminal

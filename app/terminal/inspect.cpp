@@ -3,7 +3,9 @@
 #include "app/terminal/console.h"
 
 #include "app/terminal/projects.h"
+#include "engine/backends/program.h"
 #include "engine/format/model_file.h"
+#include "engine/plan/backend.h"
 #include "engine/plan/selection.h"
 #include "engine/setup/focus.h"
 
@@ -12,6 +14,11 @@ namespace {
 
 const char* support_name(Support support) {
   return support == Support::Train ? "train" : support == Support::Forward ? "forward" : "none";
+}
+
+/// As --device takes it. Empty for a step that does no work, and for a plan without a device.
+std::string device_of(const Plan& plan, const Step& step) {
+  return step.on_device ? plan.request.backend->facts().id : step.off_device.empty() ? "" : "cpu";
 }
 
 Json tensors_json(const Plan& plan, const std::vector<int>& tensors) {
@@ -51,6 +58,8 @@ Json operators_json(const Plan& plan, const std::vector<int>& shown, int whole =
                     {"inputs", tensors_json(plan, operation.inputs)},
                     {"outputs", tensors_json(plan, operation.outputs)}});
     if (step.support == Support::None) list.back()["reason"] = step.reason;
+    if (!device_of(plan, step).empty()) list.back()["device"] = device_of(plan, step);
+    if (!step.off_device.empty()) list.back()["device_reason"] = step.off_device;
     if (operation.options.flag("steps")) list.back()["steps"] = operation.options.integer("steps");
     if (!called_graphs(operation).empty()) list.back()["body"] = operators_json(plan, shown, index);
   }
@@ -74,6 +83,9 @@ std::string shapes_text(const Plan& plan, const std::vector<int>& tensors) {
 
 void print_operators(const Arguments& arguments, const Plan& plan) {
   std::vector<std::vector<std::string>> rows{{"#", "Operator", "Inputs", "Outputs", "State"}};
+  const bool placed =
+      std::ranges::any_of(plan.steps, [&](const Step& step) { return !device_of(plan, step).empty(); });
+  if (placed) rows.front().emplace_back("Runs on");
   const std::vector<int> shown = representatives(plan.graph);
   std::vector<int> listed;
   for (const int index : operators_in(plan, shown, kNone)) {
@@ -95,6 +107,8 @@ void print_operators(const Arguments& arguments, const Plan& plan) {
         operation.options.flag("steps") ? fmt::format(" x{}", operation.options.integer("steps")) : "";
     rows.push_back({part ? "" : std::to_string(index), (part ? "  " : "") + operation.type + steps,
                     shapes_text(plan, operation.inputs), shapes_text(plan, operation.outputs), state});
+    if (placed)
+      rows.back().push_back(device_of(plan, step) + (step.off_device.empty() ? "" : ": " + step.off_device));
   }
   print_table(arguments, rows);
 }
@@ -137,6 +151,10 @@ void inspect(const Arguments& arguments) {
       fmt::format(
           "{} parameters, {} of them trained. A batch of {} takes {} multiply-adds forward, and {} to train.",
           plan.weights, plan.trainable_weights, batch, plan.macs * batch, describe_bytes(plan.memory_bytes)));
+  if (const Backend* backend = plan.request.backend)
+    print_line(arguments, fmt::format("{} runs {:.1f}% of the multiply-adds, and takes {} of the batch at a time.",
+                                      backend->facts().name, 100 * device_share(plan),
+                                      plan.shard < batch ? std::to_string(plan.shard) : "all"));
   if (!obstacle.empty()) print_line(arguments, "It cannot be trained: " + obstacle + ".");
 }
 

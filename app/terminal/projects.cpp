@@ -22,8 +22,10 @@ Settings settings_for(const Arguments& arguments, Commands command) {
   const std::optional<Run>& run = arguments.named_run;
   if (run) require(run->problem.empty(), "{}", run->problem);
   Settings settings = (run ? run->settings : arguments.project->settings).for_command(command);
-  // A project's split serves its training. Other commands use all the data, unless a flag asks for that split.
+  // A project's device and split serve its training. Other commands use all the data, unless a flag asks for that
+  // split.
   if ((command & commands::training) == 0) {
+    settings.set(keys::device, "");
     settings.set(keys::val_split, "");
     if (!arguments.flags.has(keys::val_split)) {
       settings.set(keys::seed, "");

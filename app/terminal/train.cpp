@@ -7,6 +7,7 @@
 #include "engine/jobs/fine_tune.h"
 #include "engine/jobs/prepare.h"
 #include "engine/jobs/probe.h"
+#include "engine/plan/backend.h"
 #include "engine/runs/stored_json.h"
 
 namespace hone::terminal {
@@ -70,6 +71,7 @@ Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report
               {"validation_samples", task.validation.size()},
               {"folds", task.spec.recipe.folds},
               {"problem", task.spec.outputs.front().problem},
+              {"device", outcome.backend ? outcome.backend->facts().id : "cpu"},
               {"epochs", epochs},
               {"kept_epoch", outcome.kept_epoch}};
   Remarks remarks = task.remarks;
@@ -91,6 +93,7 @@ void train(const Arguments& arguments) {
   const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
   std::shared_ptr<const Setup> setup;
   std::vector<OperatorStatistics> statistics;
+  std::string device;
 
   const auto prepared = [&](const std::shared_ptr<const Setup>& ready) {
     setup = ready;
@@ -102,6 +105,8 @@ void train(const Arguments& arguments) {
     if (!resumed && !job.project.empty()) save_project(job.project, setup->settings);
   };
   const auto observe = [&](const Snapshot& snapshot) {
+    if (std::exchange(device, snapshot.device) != snapshot.device && !snapshot.device.empty())
+      print_line(arguments, fmt::format("Training on {}.", device));
     show(arguments, *setup, snapshot);
     statistics = snapshot.statistics;
   };

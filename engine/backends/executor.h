@@ -1,13 +1,12 @@
 #pragma once
 
-#include "engine/backends/backend.h"
-#include "engine/backends/batch.h"
-#include "engine/edit/precision/weight_storage.h"
+#include "engine/backends/runner.h"
 
 namespace hone {
 
-/// Runs a plan: deals a batch to the lanes, and takes each shard through the plan's segments and its losses. It
-/// owns the weights and the lanes' memory, and allocates nothing once it is built.
+/// Runs a plan, and owns its weights, their gradients and the optimizer's moments. On the processor it allocates
+/// nothing after the first step. Under a back end all those stay on the device, a call may return before its work
+/// is done, and any call may throw DeviceError.
 class Executor {
  public:
   /// Throws if the plan has an obstacle, or needs more memory than the machine has.
@@ -19,76 +18,55 @@ class Executor {
 
   /// Fills in the batch's outputs and, if the plan has an objective, its losses.
   void forward(Batch& batch) { run(batch, {losses_}); }
-  /// The same, and leaves in each lane its part of the gradient of the batch's loss.
+  /// The same, and keeps the gradient of the batch's loss.
   void differentiate(Batch& batch) { run(batch, {.losses = losses_, .backward = true}); }
-
   /// Adds `weight` times the gradient of another batch. Its losses may be others, which need no more scratch
   /// memory.
   void add_gradient(Batch& batch, const Losses& losses, float weight) {
     run(batch, {.losses = losses, .backward = true, .adds = true, .weight = weight});
   }
-
-  /// How many samples the lanes' gradients are from.
+  /// How many samples the gradients are from.
   int samples() const { return samples_; }
 
-  /// All parameters, laid out as the plan says. Call parameters_changed() after writing to them.
-  std::span<float> parameters() const { return parameters_.span(); }
-  void parameters_changed() { load_weights(false); }
-  /// The gradients of the lanes that the last batch used, in the same layout.
-  std::span<float* const> lane_gradients() const { return std::span(gradients_).first(used_lanes_); }
+  /// Takes a step along the gradients, whose norm is first cut to `clip_norm` unless that is 0.
+  void update(const Update& update, float clip_norm) { runner_->update(update, clip_norm, samples_); }
+  /// Adds the parameters to PlanArray::Sum, or with `restarts` puts them there.
+  void add_to_sum(bool restarts) { runner_->add_to_sum(restarts); }
+  /// Returns when all work is done.
+  void wait() { runner_->wait(); }
+
+  /// An array as it is now. Call changed() after writing to it. Gradients are those of the first lane.
+  std::span<float> array(PlanArray which) const;
+  void changed(PlanArray which) { runner_->changed(which); }
+  /// Throws if the values do not fit.
+  void restore(PlanArray which, std::span<const float> values);
+  std::span<float> parameters() const { return array(PlanArray::Parameters); }
+  void parameters_changed() { changed(PlanArray::Parameters); }
   /// The sum of the lanes, for one parameter.
   std::vector<float> gradient(const Parameter& parameter) const;
 
   /// The plan's graph with the parameters as they are now, as float32.
   Graph graph() const;
-  /// Where a tensor and its gradient lie in the first lane. Under PlanRequest::keep_all, they last after a batch.
-  const Port& port(int tensor) const { return memory_.front().ports[tensor]; }
+  /// Where a tensor and its gradient lie in the first lane. Under PlanRequest::keep_all, and on the processor, they
+  /// last after a batch.
+  const Port& port(int tensor) const { return host_->port(tensor); }
 
   /// Whether batches are timed operator by operator.
   void set_timing(bool timing) { timing_ = timing; }
   /// Of the last timed batch, summed over lanes.
   StepTime time(int operation) const;
+  /// How many tensors and gradients the last batch has moved between a device and the host, beside its samples
+  /// and their losses.
+  int copies() const { return runner_->copies(); }
 
  private:
-  struct Lane {
-    Buffer arena;
-    Buffer gradients;
-    Buffer loss_scratch;
-    Buffer joined;                ///< The values of joined tensors back to back, and then their gradient.
-    std::vector<StepTime> times;  ///< By operator index.
-  };
+  void run(Batch& batch, Pass pass);
 
-  struct Pass {
-    const Losses& losses;
-    bool backward = false;
-    bool adds = false;  ///< Whether the lanes keep the gradients that they have.
-    float weight = 1;
-  };
-
-  void load_constant(int tensor);
-  void add_lane();
-  Port locate(const Lane& lane, int tensor) const;
-  void round_parameters();
-  void load_weights(bool frozen_too);
-  void run(Batch& batch, const Pass& pass);
-  /// `first` is the place in the batch of the shard's first sample.
-  void run_shard(const Shard& shard, Batch& batch, int first, const Pass& pass);
-  SampleLoss measure_joined(const LossFunction& loss, std::span<const Objective* const> parts, const Shard& shard,
-                            int sample, const float* target, std::optional<float> scale) const;
-  void measure_losses(const Shard& shard, Batch& batch, int first, const Pass& pass);
-
-  std::unique_ptr<const Plan> plan_;  ///< Programs refer to it, so it stays in place when the executor moves.
+  // Each refers to those before it, so they stay in place when the executor moves.
+  std::unique_ptr<const Plan> plan_;
+  std::unique_ptr<HostMemory> host_;
+  std::unique_ptr<Runner> runner_;
   Losses losses_;
-  std::vector<const Objective*> objectives_;
-  std::vector<WeightStorage> storage_;
-  std::vector<Buffer> constants_;  ///< By tensor index.
-  Buffer parameters_;
-  Buffer rounded_;  ///< Laid out like the parameters. Empty without storage.
-  std::vector<Lane> lanes_;
-  std::vector<LaneMemory> memory_;
-  std::vector<float*> gradients_;
-  std::vector<std::unique_ptr<Program>> programs_;
-  int used_lanes_ = 0;
   int samples_ = 0;
   bool timing_ = false;
 };

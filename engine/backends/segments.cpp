@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/backends/backend.h"
+#include "engine/backends/program.h"
 
 namespace hone {
 namespace {
@@ -43,13 +43,12 @@ void find_edges(const Plan& plan, const std::vector<int>& homes, std::vector<Seg
 }  // namespace
 
 std::vector<Segment> cut_into_segments(const Plan& plan) {
-  const Backend* wanted = plan.request.backend;
   std::vector<Segment> segments;
   std::vector<int> homes(plan.steps.size(), kNone);
   for (const int index : plan.forward) {
     if (plan.steps[index].view) continue;
-    const Backend* backend = wanted && wanted->supports(plan, index) ? wanted : &processor();
-    if (segments.empty() || segments.back().backend != backend) segments.push_back({backend});
+    const bool on_device = plan.steps[index].on_device;
+    if (segments.empty() || segments.back().on_device != on_device) segments.push_back({on_device});
     segments.back().forward.push_back(index);
     homes[index] = static_cast<int>(segments.size()) - 1;
   }
@@ -58,6 +57,13 @@ std::vector<Segment> cut_into_segments(const Plan& plan) {
   }
   find_edges(plan, homes, segments);
   return segments;
+}
+
+double device_share(const Plan& plan) {
+  double macs = 0;
+  for (const Step& step : plan.steps)
+    macs += step.on_device ? static_cast<double>(step.macs + step.backward_macs) : 0;
+  return macs / static_cast<double>(std::max<int64_t>(1, plan.macs + plan.backward_macs));
 }
 
 }  // namespace hone

@@ -34,9 +34,9 @@ std::vector<LayerError> measure_layer_errors(const Task& task, const Graph& trai
   }
   if (layers.empty()) return {};
   const Examples examples = task.scored().by_window().some(plan.macs > 50'000'000 ? 2 : 8);
-  const std::vector<float> exact = predict(trained, wanted, examples, 1);
+  const std::vector<float> exact = predict(trained, wanted, examples, Machine());
   const std::vector<float> stored =
-      predict(written, found, for_written_file(task, examples), 1, {}, Arithmetic::Integer);
+      predict(written, found, for_written_file(task, examples), Machine(), {}, Arithmetic::Integer);
   // A column for each sample, and some rows for each layer.
   const auto as_matrix = [&](const std::vector<float>& values) {
     return Eigen::Map<const Eigen::MatrixXf>(values.data(), std::ssize(values) / std::ssize(examples),

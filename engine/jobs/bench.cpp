@@ -51,7 +51,7 @@ void make_up(const Executor& executor, Batch& batch) {
 
 Benchmark measure(const Plan& plan, double seconds, int least_steps) {
   Executor executor(plan, standard_losses(plan));
-  Updater updater({}, plan);
+  Updater updater({}, executor);
   Batch batch(plan, false);
   make_up(executor, batch);
   std::vector<double> steps;
@@ -59,8 +59,10 @@ Benchmark measure(const Plan& plan, double seconds, int least_steps) {
   const auto step = [&] {
     const auto start = Clock::now();
     executor.differentiate(batch);
+    executor.wait();
     const auto middle = Clock::now();
-    if (!plan.parameters.empty()) updater.step(executor, 1e-5F);
+    if (!plan.parameters.empty()) updater.step(1e-5F);
+    executor.wait();
     steps.push_back(milliseconds_since(start));
     updates.push_back(milliseconds_since(middle));
   };
@@ -70,7 +72,7 @@ Benchmark measure(const Plan& plan, double seconds, int least_steps) {
   for (const auto start = Clock::now();
        std::ssize(steps) < least_steps || milliseconds_since(start) < 1000 * seconds;)
     step();
-  Benchmark result{median(steps), median(updates), static_cast<int>(steps.size())};
+  Benchmark result{median(steps), median(updates), static_cast<int>(steps.size()), executor.copies()};
 
   // Reading the clock around every operator costs time, so those steps are not among the timed ones.
   executor.set_timing(true);
@@ -87,6 +89,14 @@ Benchmark measure(const Plan& plan, double seconds, int least_steps) {
 }
 
 }  // namespace
+
+PlanRequest with_plain_losses(PlanRequest request) {
+  request.outputs.clear();
+  if (!request.objective) return request;
+  request.objective->target_floats = 0;
+  for (Objective& other : request.objective->others) other.joined = false;
+  return request;
+}
 
 Benchmark benchmark(const Plan& plan, double seconds, int least_steps) {
   Benchmark result;

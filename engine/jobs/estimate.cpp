@@ -13,13 +13,7 @@ Estimate estimate(const Task& task) {
   Estimate result;
   for (const Stage& stage : task.spec.recipe.stages) {
     const Plan plan = plan_stage(training, training.graph, stage);
-    PlanRequest request = plan.request;
-    request.outputs.clear();
-    // Made-up samples have no boxes, so each tensor gets a plain loss.
-    if (request.objective) {
-      request.objective->target_floats = 0;
-      for (Objective& other : request.objective->others) other.joined = false;
-    }
+    PlanRequest request = with_plain_losses(plan.request);
     request.batch = std::min(request.batch, plan.lanes * plan.shard);
     const Benchmark timed = benchmark(compile(plan.graph, request), 0, 1);
     // Time is shared out by multiply-adds.

@@ -3,8 +3,10 @@
 #include <QDir>
 #include <QTemporaryDir>
 
+#include "engine/backends/registry.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/conclude.h"
+#include "engine/jobs/devices.h"
 #include "engine/jobs/prepare.h"
 #include "engine/kernels/threads.h"
 #include "engine/runs/checkpoint_files.h"
@@ -22,7 +24,12 @@ namespace {
 bool carries_on(const Path& run) { return !run.empty() && (has_spec(run) || !checkpoint_files(run).empty()); }
 
 Setup open_to_resume(const FineTune& job, const Progress& progress) {
-  OpenedRun run = open_run(read_run(job.resumed, 0), job.settings, progress, job.ready.get());
+  const Run stored = read_run(job.resumed, 0);
+  Settings given = job.settings;
+  // The run may have come from another machine.
+  if (!given.has(keys::device) && has_device(stored.settings[keys::device].value_or("auto")))
+    given.set(keys::device, stored.settings.text(keys::device));
+  OpenedRun run = open_run(stored, given, progress, job.ready.get());
   require(run.data != FoundData::Missing,
           "the run cannot read its data: {}. If it has moved, give its new place with {}", run.data_problem,
           keys::data);
@@ -45,25 +52,10 @@ std::shared_ptr<const Setup> set_up(const FineTune& job, const Progress& progres
   return std::make_shared<const Setup>(prepare(settings, progress, job.ready.get()));
 }
 
-Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Controls& controls,
-              const Observer& observer) {
-  Outcome outcome;
-  const auto save = [&](const TrainState& now) { folder->save(now); };
-  try {
-    run_with_threads(setup.machine.threads, [&] {
-      outcome = run_training(setup.training(), controls, observer,
-                             folder ? save : std::function<void(const TrainState&)>(), std::move(state));
-    });
-    if (folder) folder->record(outcome);
-  } catch (const Error& error) {
-    if (!folder) throw;
-    fail("{}. The run can be resumed from its last checkpoint", error.what());
-  }
-  return outcome;
-}
-
-/// Makes a project of a run that was trained without one, and returns how to get the weights.
-std::string rescue(const Setup& setup, const Outcome& outcome) {
+/// Makes a project of a run that was trained without one, and returns how to get at it: `command` and `flags` stand
+/// around its path.
+std::string rescue(const Setup& setup, const TrainState& state, Ending ending, std::string_view command,
+                   std::string_view flags) {
   QTemporaryDir temporary(QDir::temp().filePath("hone-XXXXXX"));
   const Path project = temporary.path().toStdString();
   try {
@@ -71,19 +63,54 @@ std::string rescue(const Setup& setup, const Outcome& outcome) {
     save_project(project, setup.settings);
     RunFolder folder(add_run(project), setup);
     folder.start();
-    folder.save({.stage = static_cast<int>(setup.spec.recipe.stages.size()),
+    folder.save(state);
+    folder.finish(ending);
+  } catch (const std::exception& error) {
+    return fmt::format("The training could not be kept either: {}", error.what());
+  }
+  temporary.setAutoRemove(false);
+  return fmt::format("The training is kept. {} {} {}", command, project.string(), flags);
+}
+
+std::string rescue(const Setup& setup, const Outcome& outcome) {
+  return rescue(setup,
+                {.stage = static_cast<int>(setup.spec.recipe.stages.size()),
                  .step = std::ssize(outcome.curves.steps),
                  .current = outcome.graph,
                  .kept = outcome.graph,
                  .kept_epoch = outcome.kept_epoch,
                  .curves = outcome.curves,
-                 .out_of_fold = std::vector(outcome.kept_epoch + 1, outcome.out_of_fold)});
-    folder.finish(outcome.ending);
-  } catch (const std::exception& error) {
-    return fmt::format("The training could not be kept either: {}", error.what());
+                 .out_of_fold = std::vector(outcome.kept_epoch + 1, outcome.out_of_fold)},
+                outcome.ending, "Write it with: hone export", "-o FILE");
+}
+
+Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Controls& controls,
+              const FineTuneEvents& events) {
+  Outcome outcome;
+  const auto save = [&](const TrainState& now) { folder->save(now); };
+  try {
+    run_with_threads(setup.machine.threads, [&] {
+      Training training = setup.training();
+      if (training.machine.chooses_device) {
+        const DeviceChoice choice = choose_backend(training, events.progress);
+        training.machine.backend = choice.backend;
+        if (!choice.failure.empty()) add_mark(training, state, choice.failure);
+      }
+      if (folder) folder->record_device(training.machine.backend);
+      outcome = train_surviving(std::move(training), controls, events.observer,
+                                folder ? save : std::function<void(const TrainState&)>(), std::move(state));
+    });
+    if (folder) folder->record(outcome);
+  } catch (const DeviceLost& lost) {
+    if (folder) fail("{}. The run can be resumed from its last checkpoint", lost.what());
+    if (!lost.state) throw;
+    fail("{}. {}", lost.what(),
+         rescue(setup, *lost.state, Ending::Stopped, "Carry on with: hone train", "--resume --device cpu -o FILE"));
+  } catch (const Error& error) {
+    if (!folder) throw;
+    fail("{}. The run can be resumed from its last checkpoint", error.what());
   }
-  temporary.setAutoRemove(false);
-  return fmt::format("The training is kept. Write it with: hone export {} -o FILE", project.string());
+  return outcome;
 }
 
 }  // namespace
@@ -114,7 +141,7 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
     folder->start();
   }
   if (events.started) events.started(run);
-  const Outcome& outcome = result.outcome = train(setup, folder.get(), std::move(state), controls, events.observer);
+  const Outcome& outcome = result.outcome = train(setup, folder.get(), std::move(state), controls, events);
   if (folder && outcome.ending != Ending::Finished) folder->finish(outcome.ending);
   if (events.trained) events.trained(outcome);
 

@@ -205,6 +205,7 @@ Setup write_gradients(const Settings& settings, const Path& output, const Progre
   const Plan plan = compile(
       graph, {.batch = samples,
               .threads = setup.machine.threads,
+              .backend = setup.machine.backend,
               .trainable = layers == "all" ? weighted_operators(forward) : select_operators(forward, layers),
               .objective = objective});
   Executor executor(plan, losses_of(setup.problems, true));

@@ -6,13 +6,18 @@
 
 namespace hone {
 
-Buffer::Buffer(size_t size) : size_(size) {
-  const size_t bytes = (size + kLine) * sizeof(float);
-  values_.reset(static_cast<float*>(::operator new(bytes, kAlignment)));
+Buffer Buffer::untouched(size_t size) {
+  Buffer buffer;
+  buffer.values_.reset(static_cast<float*>(::operator new((size + kLine) * sizeof(float), kAlignment)));
+  buffer.size_ = size;
+  return buffer;
+}
+
+Buffer::Buffer(size_t size) : Buffer(untouched(size)) {
   // Large pages spare the strided walks of the kernels most of their address translations.
   constexpr size_t kLargePage = size_t{2} << 20;
   void* start = data();
-  size_t room = bytes;
+  size_t room = (size + kLine) * sizeof(float);
   if (std::align(kLargePage, kLargePage, start, room))
     madvise(start, room / kLargePage * kLargePage, MADV_HUGEPAGE);
   std::fill_n(data(), size + kLine, 0.0F);

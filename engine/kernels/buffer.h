@@ -21,6 +21,9 @@ class Buffer {
   explicit Buffer(size_t size);
   explicit Buffer(std::span<const float> values);
 
+  /// Not zeroed, so that a page takes no memory until it is used.
+  static Buffer untouched(size_t size);
+
   float* data() const { return values_.get(); }
   size_t size() const { return size_; }
   std::span<float> span() const { return {data(), size_}; }

@@ -23,4 +23,10 @@ Walk::Walk(std::span<const int> shape, const std::array<std::vector<int64_t>, 3>
   outer_.pop_back();
 }
 
+std::vector<Walk::Axis> Walk::axes() const {
+  std::vector<Axis> all = outer_;
+  all.push_back(inner_);
+  return all;
+}
+
 }  // namespace hone

@@ -13,9 +13,18 @@ class Walk {
  public:
   using Triple = std::array<int64_t, 3>;
 
+  struct Axis {
+    int64_t size = 1;
+    Triple strides{};
+  };
+
   Walk() = default;
   /// Each list of strides has one for each dimension, or is empty for all zeros.
   Walk(std::span<const int> shape, const std::array<std::vector<int64_t>, 3>& strides, Triple start = {});
+
+  /// Outermost first. Neighbours that can be are joined.
+  std::vector<Axis> axes() const;
+  Triple start() const { return start_; }
 
   /// Calls `visit(first, second, third)` with the offsets, in row-major order.
   template <class Visit>
@@ -28,11 +37,6 @@ class Walk {
   }
 
  private:
-  struct Axis {
-    int64_t size = 1;
-    Triple strides{};
-  };
-
   template <class Visit>
   [[gnu::always_inline]] void row(Triple at, int64_t first, int64_t second, int64_t third, Visit visit) const {
     for (int64_t i = 0, size = inner_.size; i < size; ++i)

@@ -15,11 +15,11 @@ class Convolving : public Filtered {
 
   /// Call after set_output().
   void set_window(const Window& window, int input_channels, int groups = 1) {
-    window_ = window;
+    mapping_.window = window;
     input_channels_ = input_channels;
     groups_ = groups;
     const Convolution sizes(window, input_channels, channels_, groups);
-    traits_.macs = images_ * sizes.macs();
+    traits_.macs = mapping_.images * sizes.macs();
     traits_.packed = computed_ ? 0 : sizes.packed_size();
     traits_.scratch = std::max(sizes.scratch_size(), computed_ ? sizes.packed_size() : 0);
     traits_.gates = !computed_ && sizes.can_gate();
@@ -58,10 +58,10 @@ struct FullyConnected : Convolving {
 class ConvolutionKernel : public FilteredKernel {
  public:
   ConvolutionKernel(const Filtered& meaning, const Node& node)
-      : FilteredKernel(meaning, node), convolution_(window_, input_channels_, channels_, groups_) {}
+      : FilteredKernel(meaning, node), convolution_(mapping_.window, input_channels_, channels_, groups_) {}
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
-    convolution_.prepare(samples * images_, true, gradients[0], gradients[1]);
+    convolution_.prepare(samples * mapping_.images, true, gradients[0], gradients[1]);
   }
 
   void pack(std::span<const Port> inputs, float* packed, int part, int parts) const override {

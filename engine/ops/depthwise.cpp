@@ -21,9 +21,9 @@ class DepthwiseConv2D : public Filtered {
     require(filter[0] == 1 && input[3] > 0 && filter[3] % input[3] == 0, "its filter {} does not fit its input {}",
             to_string(filter), to_string(input));
     input_channels_ = input[3];
-    window_ = sliding_window(node, filter[1], filter[2]);
-    set_output(node, {input[0], window_.y.output, window_.x.output, filter[3]}, input[0]);
-    traits_.macs = elements(traits_.shapes[0]) * window_.taps();
+    mapping_.window = sliding_window(node, filter[1], filter[2]);
+    set_output(node, {input[0], mapping_.window.y.output, mapping_.window.x.output, filter[3]}, input[0]);
+    traits_.macs = elements(traits_.shapes[0]) * mapping_.window.taps();
     traits_.gates = !computed_ && channels_ == input_channels_;
     if (channels_ > input_channels_)
       traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
@@ -37,9 +37,9 @@ class DepthwiseKernel : public FilteredKernel {
       : FilteredKernel(meaning, node), multiplier_(channels_ / input_channels_) {}
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
-    const Pixels pixels{channels_, channels_, samples * images_};
-    forward_ = forward_regions(window_, pixels);
-    if (gradients[0] || gradients[1]) backward_ = backward_regions(window_, pixels);
+    const Pixels pixels{channels_, channels_, samples * mapping_.images};
+    forward_ = forward_regions(mapping_.window, pixels);
+    if (gradients[0] || gradients[1]) backward_ = backward_regions(mapping_.window, pixels);
   }
 
  private:

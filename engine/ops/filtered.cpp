@@ -21,7 +21,7 @@ Filtered::Filtered(const Node& node)
 
 void Filtered::set_output(const Node& node, Shape shape, int images) {
   channels_ = shape.back();
-  images_ = images;
+  mapping_.images = images;
   check_bias(node, 2, channels_);
   traits_.shapes = {std::move(shape)};
   if (!computed_) grid_ = compute_in_integers(node, 2);

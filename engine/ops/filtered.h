@@ -15,11 +15,9 @@ class Filtered : public Meaning {
   /// For the constructor: the shape of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
 
-  Window window_;
   int input_channels_ = 0;
   int channels_ = 0;  ///< Of the output.
   int groups_ = 1;
-  int images_ = 1;
   bool computed_;             ///< Whether the filter or the bias is no constant.
   std::optional<Grid> grid_;  ///< Of the output, if the operator computes in integers.
 };
@@ -38,7 +36,7 @@ class FilteredKernel : public KernelOf<Filtered> {
     return integers_ ? integers_->filter.data() : inputs[1].values;
   }
 
-  Convolution::Load load(const Call& call) const { return {call.samples * images_, call.threads}; }
+  Convolution::Load load(const Call& call) const { return {call.samples * mapping_.images, call.threads}; }
   Convolution::Result output(const Call& call) const;
   /// The arguments of the backward pass, with the bias's gradient ready to be added to.
   Convolution::Backward start_backward(const Call& call) const;

@@ -5,6 +5,8 @@
 
 #include "engine/kernels/bounds.h"
 #include "engine/kernels/fixed_point.h"
+#include "engine/kernels/walk.h"
+#include "engine/kernels/window.h"
 #include "engine/ops/node.h"
 
 namespace hone {
@@ -51,9 +53,29 @@ class Meaning {
     int64_t packed = 0;          ///< Floats that Kernel::pack() writes.
   };
 
+  /// A box of values that goes from an input to an output. The walk has its offsets in those two.
+  struct Move {
+    int input;
+    int output;
+    Walk walk;
+  };
+
+  /// Which values of the inputs make each value of the output, for the kernels of any back end.
+  struct Mapping {
+    Window window;   ///< Of a convolution or a pool. That of a transposed convolution starts from its output.
+    int images = 1;  ///< That the window passes over, in one sample.
+    /// Whether the moves are all that the operator does. Where a move's offset in the output stands still, its
+    /// values are summed. The result is multiplied by `share`.
+    bool moving = false;
+    std::vector<Move> moves;
+    float share = 1;
+    std::optional<float> fill;  ///< For the values of output 0 that no box covers.
+  };
+
   explicit Meaning(const Node& node);
 
   const Traits& traits() const { return traits_; }
+  const Mapping& mapping() const { return mapping_; }
   /// The interval to which the output is clamped, by a fused rectifier or a quantized range.
   Bounds bounds() const { return bounds_; }
   Curve curve() const { return curve_; }
@@ -70,6 +92,7 @@ class Meaning {
   std::optional<Grid> compute_in_integers(const Node& node, size_t inputs);
 
   Traits traits_;
+  Mapping mapping_;
 
  private:
   Bounds bounds_;

@@ -6,7 +6,7 @@ namespace hone {
 
 void Mover::move(const Shape& box, const Place& from, const Place& to) {
   if (elements(box) > 0)
-    moves_.push_back({from.slot, to.slot, Walk(box, {from.strides, to.strides}, {from.start, to.start})});
+    mapping_.moves.push_back({from.slot, to.slot, Walk(box, {from.strides, to.strides}, {from.start, to.start})});
 }
 
 void Mover::gather(const Shape& box, const Place& from, Shape shape) {
@@ -17,8 +17,8 @@ void Mover::gather(const Shape& box, const Place& from, Shape shape) {
 
 void MoveKernel::forward(const Call& call) const {
   for (int sample = 0; sample < call.samples; ++sample) {
-    if (fill_) std::fill_n(call.outputs[0].at(sample), call.outputs[0].size, *fill_);
-    for (const Move& move : moves_) {
+    if (mapping_.fill) std::fill_n(call.outputs[0].at(sample), call.outputs[0].size, *mapping_.fill);
+    for (const Move& move : mapping_.moves) {
       const float* input = call.inputs[move.input].at(sample);
       float* output = call.outputs[move.output].at(sample);
       move.walk.each([=](int64_t from, int64_t to, int64_t) { output[to] = input[from]; });
@@ -28,7 +28,7 @@ void MoveKernel::forward(const Call& call) const {
 
 void MoveKernel::backward(const Call& call) const {
   for (int sample = 0; sample < call.samples; ++sample) {
-    for (const Move& move : moves_) {
+    for (const Move& move : mapping_.moves) {
       if (!call.inputs[move.input].gradient || !call.outputs[move.output].gradient) continue;
       float* gradient = call.inputs[move.input].gradient_at(sample);
       const float* errors = call.outputs[move.output].gradient_at(sample);

@@ -14,22 +14,17 @@ class Mover : public Meaning {
     std::vector<int64_t> strides;
     int64_t start = 0;
   };
-  struct Move {
-    int input;
-    int output;
-    Walk walk;
-  };
 
   /// What listing one box costs, in values for Node::spend().
   static constexpr double kMoveCost = 256;
 
-  explicit Mover(const Node& node) : Meaning(node) { traits_.reads = Reads::Nothing; }
+  explicit Mover(const Node& node) : Meaning(node) {
+    traits_.reads = Reads::Nothing;
+    mapping_.moving = true;
+  }
   void move(const Shape& box, const Place& from, const Place& to);
   /// Makes the whole of output 0, of this shape, from one box.
   void gather(const Shape& box, const Place& from, Shape shape);
-
-  std::optional<float> fill_;  ///< For the values of output 0 that no box covers.
-  std::vector<Move> moves_;
 };
 
 class MoveKernel : public KernelOf<Mover> {

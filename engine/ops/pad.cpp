@@ -35,7 +35,7 @@ class Padding : public Mover {
 struct Pad : Padding {
   explicit Pad(const Node& node) : Padding(node) {
     require(!node.has(2) || node.size(2) == 1, "it has more than one value to pad with");
-    fill_ = node.has(2) ? node.values(2).front() : 0;
+    mapping_.fill = node.has(2) ? node.values(2).front() : 0;
     move(input_, {.strides = strides(input_)}, middle_);
   }
 };

@@ -9,14 +9,12 @@ namespace {
 
 class Pool : public Meaning {
  public:
-  explicit Pool(const Node& node)
-      : Meaning(node),
-        window_(sliding_window(node, node.positive("filter_height"), node.positive("filter_width"))),
-        images_(node.shape(0)[0]),
-        channels_(node.shape(0)[3]) {
-    traits_.shapes = {{images_, window_.y.output, window_.x.output, channels_}};
+  explicit Pool(const Node& node) : Meaning(node), channels_(node.shape(0, 4)[3]) {
+    const Window window = sliding_window(node, node.positive("filter_height"), node.positive("filter_width"));
+    mapping_ = {window, node.shape(0)[0]};
+    traits_.shapes = {{mapping_.images, window.y.output, window.x.output, channels_}};
     node.demands.work += static_cast<double>(elements(traits_.shapes[0])) *
-                         std::min(window_.y.taps, window_.y.input) * std::min(window_.x.taps, window_.x.input);
+                         std::min(window.y.taps, window.y.input) * std::min(window.x.taps, window.x.input);
     if (node.operation.type == "AVERAGE_POOL_2D") {
       traits_.reads = Reads::Nothing;
       grid_ = compute_in_integers(node, 1);
@@ -26,8 +24,6 @@ class Pool : public Meaning {
   }
 
  protected:
-  Window window_;
-  int images_;
   int channels_;
   std::optional<Grid> grid_;
 };
@@ -37,7 +33,7 @@ class PoolKernel : public KernelOf<Pool> {
   using KernelOf::KernelOf;
 
   void prepare(int samples, const std::vector<bool>& /*gradients*/) override {
-    regions_ = forward_regions(window_, {channels_, channels_, samples * images_});
+    regions_ = forward_regions(mapping_.window, {channels_, channels_, samples * mapping_.images});
   }
 
  protected:
@@ -46,7 +42,7 @@ class PoolKernel : public KernelOf<Pool> {
   template <class Visit>
   void each_window(const Call& call, Visit visit) const {
     for (const Region& region : regions_) {
-      for (int i = 0; i < call.samples * images_ * region.pixels; ++i)
+      for (int i = 0; i < call.samples * mapping_.images * region.pixels; ++i)
         visit(region.targets[i], region.sources[i], region.shifts);
     }
   }

@@ -78,7 +78,7 @@ struct SpaceAndBatch : Mover {
     elements(output);
     traits_.shapes = {output};
     node.spend(kMoveCost * static_cast<double>(count));
-    fill_ = 0;
+    mapping_.fill = 0;
     const Shape& space = kToBatch ? input : output;
     const Shape& batch = kToBatch ? output : input;
     for (int64_t place = 0; place < count; ++place) {

@@ -51,7 +51,9 @@ class Sum : public Reduction {
  public:
   explicit Sum(const Node& node) : Reduction(node) {
     const bool mean = node.operation.type == "MEAN";
-    share_ = mean ? 1 / static_cast<float>(terms_) : 1;
+    mapping_.moving = true;
+    mapping_.moves = {{0, 0, walk_}};
+    mapping_.share = mean ? 1 / static_cast<float>(terms_) : 1;
     traits_.reads = Reads::Nothing;
     grid_ = terms_ > 0 ? compute_in_integers(node, 1) : std::nullopt;
     if (!grid_) return;
@@ -66,7 +68,6 @@ class Sum : public Reduction {
   }
 
  protected:
-  float share_;
   std::optional<Grid> grid_;
   Grid input_;
   Multiplier multiplier_;
@@ -88,7 +89,7 @@ class SumKernel : public ReductionKernel<Sum> {
         continue;
       }
       fold(call, sample, 0, result, std::plus());
-      for (int64_t i = 0; i < call.outputs[0].size; ++i) result[i] *= share_;
+      for (int64_t i = 0; i < call.outputs[0].size; ++i) result[i] *= mapping_.share;
     }
   }
 
@@ -96,7 +97,8 @@ class SumKernel : public ReductionKernel<Sum> {
     for (int sample = 0; sample < call.samples; ++sample) {
       const float* errors = call.outputs[0].gradient_at(sample);
       float* gradient = call.inputs[0].gradient_at(sample);
-      walk_.each([=, share = share_](int64_t from, int64_t to, int64_t) { gradient[from] += share * errors[to]; });
+      walk_.each(
+          [=, share = mapping_.share](int64_t from, int64_t to, int64_t) { gradient[from] += share * errors[to]; });
     }
   }
 };

@@ -1,3 +1,5 @@
+#include "engine/ops/resize.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -5,16 +7,10 @@
 #include "engine/ops/registry.h"
 
 namespace hone {
-namespace {
 
-/// An output index along one axis is `share` of input `high`, and the rest of input `low`.
-struct Blend {
-  int low;
-  int high;
-  float share;
-};
-
-std::vector<Blend> blends(const Options& options, int input, int output, bool nearest) {
+std::vector<Blend> blends(const Operation& operation, int input, int output) {
+  const bool nearest = operation.type == "RESIZE_NEAREST_NEIGHBOR";
+  const Options& options = operation.options;
   const bool corners = options.flag("align_corners");
   const float centre = options.flag("half_pixel_centers") ? 0.5F : 0;
   const int ends = corners && output > 1 ? 1 : 0;
@@ -30,6 +26,8 @@ std::vector<Blend> blends(const Options& options, int input, int output, bool ne
   }
   return result;
 }
+
+namespace {
 
 class Resizing : public Meaning {
  public:
@@ -53,9 +51,8 @@ class Resizing : public Meaning {
 class ResizeKernel : public KernelOf<Resizing> {
  public:
   ResizeKernel(const Resizing& meaning, const Node& node) : KernelOf(meaning) {
-    const bool nearest = node.operation.type == "RESIZE_NEAREST_NEIGHBOR";
-    rows_ = blends(node.options(), input_[1], traits_.shapes[0][1], nearest);
-    columns_ = blends(node.options(), input_[2], traits_.shapes[0][2], nearest);
+    rows_ = blends(node.operation, input_[1], traits_.shapes[0][1]);
+    columns_ = blends(node.operation, input_[2], traits_.shapes[0][2]);
   }
 
  private:

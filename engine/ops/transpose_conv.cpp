@@ -23,17 +23,18 @@ class TransposedConvolution : public Meaning {
     require(node.constant(1) && (!node.has(bias) || node.constant(bias)),
             "its weights are computed while the model runs");
     check_bias(node, bias, filter_[0]);
-    images_ = node.shape(input)[0];
+    mapping_.images = node.shape(input)[0];
     traits_.weights = {1, bias};
     traits_.bias = bias;
   }
 
   void set_window(const Node& node, const Window& window) {
-    demand_tables(node, window, images_, filter_[0], filter_[3]);
+    demand_tables(node, window, mapping_.images, filter_[0], filter_[3]);
     std::swap(node.demands.tables, node.demands.input_tables);
+    mapping_.window = window;
     adjoint_ = Convolution(window, filter_[0], filter_[3]);
-    traits_.shapes = {{images_, window.y.input, window.x.input, filter_[0]}};
-    traits_.macs = images_ * adjoint_.macs();
+    traits_.shapes = {{mapping_.images, window.y.input, window.x.input, filter_[0]}};
+    traits_.macs = mapping_.images * adjoint_.macs();
     traits_.packed = filter_size() + adjoint_.packed_size();
     traits_.scratch = filter_size() + adjoint_.scratch_size();
   }
@@ -43,7 +44,6 @@ class TransposedConvolution : public Meaning {
   int input_;
   Shape filter_;
   Convolution adjoint_;  ///< Only its geometry, until the kernel prepares its tables.
-  int images_ = 1;
 };
 
 class TransposedConvolutionKernel : public KernelOf<TransposedConvolution> {
@@ -51,7 +51,7 @@ class TransposedConvolutionKernel : public KernelOf<TransposedConvolution> {
   using KernelOf::KernelOf;
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
-    adjoint_.prepare(samples * images_, gradients[input_], true, gradients[1]);
+    adjoint_.prepare(samples * mapping_.images, gradients[input_], true, gradients[1]);
   }
 
   void pack(std::span<const Port> inputs, float* packed, int part, int /*parts*/) const override {
@@ -77,11 +77,11 @@ class TransposedConvolutionKernel : public KernelOf<TransposedConvolution> {
   void forward(const Call& call) const override {
     adjoint_.input_gradient(call.inputs[input_].values, call.packed,
                             {.values = call.outputs[0].values, .bias = bias(call).values},
-                            {call.samples * images_, call.threads});
+                            {call.samples * mapping_.images, call.threads});
   }
 
   void backward(const Call& call) const override {
-    const Convolution::Load load{call.samples * images_, call.threads};
+    const Convolution::Load load{call.samples * mapping_.images, call.threads};
     const Port& input = call.inputs[input_];
     float* errors = call.outputs[0].gradient;
     if (bias(call).gradient)

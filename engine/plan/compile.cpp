@@ -62,6 +62,7 @@ Plan compile(const Graph& graph, PlanRequest request) {
   const Meanings meanings = infer_shapes(plan);
   detach_inputs(plan);
   mark_backward(plan);
+  assign_devices(plan);
   infer_gradient_shapes(plan, meanings);
   order_accumulation(plan, meanings);
   place_buffers(plan, meanings);

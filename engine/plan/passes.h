@@ -32,6 +32,9 @@ void freeze_filter_banks(Plan& plan);
 /// 3. Lists the operators that the outputs need, the parameters, and the operators between those and the loss.
 void mark_backward(Plan& plan);
 
+/// Part of pass 3: says which steps the request's back end runs, and drops one that would run none.
+void assign_devices(Plan& plan);
+
 /// 4. From the loss backwards: the shape of each gradient, and the axes over which broadcasting sums it.
 void infer_gradient_shapes(Plan& plan, const Meanings& meanings);
 

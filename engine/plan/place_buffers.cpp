@@ -4,6 +4,7 @@
 
 #include "engine/kernels/buffer.h"
 #include "engine/plan/arena.h"
+#include "engine/plan/backend.h"
 #include "engine/plan/passes.h"
 
 namespace hone {
@@ -120,6 +121,24 @@ int64_t constant_floats(const Plan& plan) {
   return floats;
 }
 
+/// A device takes the whole batch, or else the fewest equal parts that fit. A part has whole groups of samples.
+int fit_shard(Plan& plan, const Meanings& meanings, int group, int64_t sample_floats) {
+  // Half of the memory is left to the display, the driver, and the plans that validate and teach.
+  constexpr int kParameterArrays = 6;
+  const DeviceFacts& device = plan.request.backend->facts();
+  const int batch = plan.request.batch;
+  const int64_t fixed = constant_floats(plan) + kParameterArrays * plan.parameter_floats + batch * sample_floats;
+  const int64_t room = std::min(device.buffer_bytes / int64_t{sizeof(float)},
+                                device.memory_bytes / 2 / int64_t{sizeof(float)} - fixed);
+  const int groups = (batch - 1) / group + 1;
+  for (int64_t parts = 1;;) {
+    const int shard = std::min(batch, static_cast<int>((groups - 1) / parts + 1) * group);
+    const int64_t floats = place_shard(plan, meanings, shard);
+    if (floats <= room || shard <= group) return shard;
+    parts = std::max(parts + 1, parts * floats / std::max<int64_t>(1, room));
+  }
+}
+
 }  // namespace
 
 void place_buffers(Plan& plan, const Meanings& meanings) {
@@ -139,12 +158,16 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
     for (const int tensor : plan.steps[index].weights) weights += elements(plan.values[tensor].shape);
   }
   const int group = std::min(plan.request.norm_group, plan.request.batch);
-  plan.lanes = std::clamp(plan.request.threads, 1, (plan.request.batch - 1) / std::max(1, group) + 1);
-  plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
-  plan.arena = place_shard(plan, meanings, plan.shard);
-
   int64_t sample = target_floats(plan);
   for (const int tensor : plan.request.inputs) sample += stored_floats(plan, tensor);
+  if (plan.request.backend) {
+    plan.shard = fit_shard(plan, meanings, std::max(1, group), sample);
+  } else {
+    plan.lanes = std::clamp(plan.request.threads, 1, (plan.request.batch - 1) / std::max(1, group) + 1);
+    plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
+  }
+  plan.arena = place_shard(plan, meanings, plan.shard);
+
   constexpr int kMoments = 2;
   plan.memory_bytes +=
       int64_t{sizeof(float)} * (constant_floats(plan) + packed + (plan.lanes + kMoments) * plan.parameter_floats +

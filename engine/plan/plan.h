@@ -37,7 +37,7 @@ struct Objective {
 struct PlanRequest {
   int batch = 1;
   int threads = 1;
-  const Backend* backend = nullptr;    ///< The one that is to run the steps which it supports. Null: the processor.
+  const Backend* backend = nullptr;    ///< The device that is to run the steps which it can. Null: the processor.
   std::vector<int> trainable;          ///< Operator indices. Those without weights are ignored.
   std::optional<Objective> objective;  ///< Without one, nothing is trained.
   std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.
@@ -95,6 +95,8 @@ struct Step {
   bool scales_input = false;
   int bias = kNone;       ///< The input slot for a bias, even if it was left out.
   int estimates = kNone;  ///< The input slot for running estimates: see Meaning::Traits.
+  bool on_device = false;
+  std::string off_device;  ///< Why the request's back end leaves it to the processor, as a clause.
   bool trainable = false;
   bool backward = false;
   std::vector<Flow> flows;  ///< For each input.
@@ -127,7 +129,7 @@ struct Plan {
   /// has all its shapes.
   std::string obstacle;
   int lanes = 1;                 ///< Threads that each take their share of a batch.
-  int shard = 1;                 ///< Samples that a lane takes through the graph at once.
+  int shard = 1;                 ///< Samples that a lane takes at once. On a device, as many as fit.
   int64_t arena = 0;             ///< Floats in each lane.
   int64_t parameter_floats = 0;  ///< The length of the array of parameters, with padding.
   int64_t weight_floats = 0;     ///< The length of its part that holds weights.

@@ -201,9 +201,11 @@ Objective choose_objective(const Plan& plan, std::optional<Loss> loss, int class
   return objective;
 }
 
-Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads, std::optional<Loss> loss) {
+Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads, std::optional<Loss> loss,
+                   const Backend* backend) {
   const Plan plain = compile(graph, {});
-  PlanRequest request{.batch = batch, .threads = threads, .trainable = select_operators(plain, which)};
+  PlanRequest request{
+      .batch = batch, .threads = threads, .backend = backend, .trainable = select_operators(plain, which)};
   if (!graph.outputs.empty()) request.objective = choose_objective(plain, loss);
   for (const int tensor : loss_tensors(plain)) {
     if (tensor != request.objective->output)

@@ -37,7 +37,7 @@ void add_objective(const Plan& plan, Objective& objective, const Objective& othe
 /// The plan for training `which` operators towards a loss on each of loss_tensors(): what `hone inspect` and the
 /// window show.
 Plan plan_training(const Graph& graph, std::string_view which, int batch, int threads,
-                   std::optional<Loss> loss = {});
+                   std::optional<Loss> loss = {}, const Backend* backend = nullptr);
 
 /// Why no weight of the graph can be trained, in one sentence. Empty if one can.
 std::string why_untrainable(const Graph& graph);

@@ -36,19 +36,6 @@ float mean_of(int64_t size, const float* values, const float* target, float* gra
 
 }  // namespace
 
-int ClassLayout::choice(const float* values, int64_t position, float threshold) const {
-  const float* first = values + start(position);
-  if (classes == 1) return *first > threshold;
-  int best = 0;
-  float largest = *first;
-  for (int index = 1; index < classes; ++index) {
-    if (!(first[index * inner] > largest)) continue;
-    best = index;
-    largest = first[index * inner];
-  }
-  return best;
-}
-
 ClassLayout class_layout(const Plan& plan, const Objective& objective) {
   const Shape& shape = plan.values[objective.tensor].shape;
   if (shape.empty()) return {.outer = elements(shape)};
@@ -56,36 +43,37 @@ ClassLayout class_layout(const Plan& plan, const Objective& objective) {
   return {extent(shape, 0, axis), shape[axis], extent(shape, axis + 1, shape.size())};
 }
 
-StandardLoss::StandardLoss(Objective objective, const ClassLayout& layout, Answers answers,
+StandardLoss::StandardLoss(const Objective& objective, const ClassLayout& layout, Answers answers,
                            std::vector<float> class_weights)
-    : objective_(std::move(objective)),
-      layout_(layout),
-      answers_(answers),
-      class_weights_(std::move(class_weights)) {}
+    : formula_{objective.loss,           layout,         answers,
+               std::move(class_weights), objective.beta, objective.label_smoothing},
+      threshold_(objective.on_logits() ? 0 : 0.5F) {}
 
 SampleLoss StandardLoss::operator()(const float* values, const float* target, float* gradient, float scale,
                                     float* scratch) const {
-  SampleLoss result{objective_.loss == Loss::CrossEntropy ? cross_entropy(values, target, gradient, scale, scratch)
-                                                          : elementwise(values, target, gradient, scale)};
-  if (answers_ != Answers::None) judge(values, target, result);
+  SampleLoss result{formula_.loss == Loss::CrossEntropy ? cross_entropy(values, target, gradient, scale, scratch)
+                                                        : elementwise(values, target, gradient, scale)};
+  if (formula_.answers != Answers::None) judge(values, target, result);
   return result;
 }
 
 float StandardLoss::weight_at(const float* target, int64_t position) const {
-  if (answers_ != Answers::OnePerPosition || (class_weights_.empty() && layout_.positions() == 1)) return 1;
+  if (formula_.answers != Answers::OnePerPosition ||
+      (formula_.class_weights.empty() && formula_.layout.positions() == 1))
+    return 1;
   const int truth = true_class(target, position);
-  return truth == kNone ? 0 : class_weights_.empty() ? 1 : class_weights_[truth];
+  return truth == kNone ? 0 : formula_.class_weights.empty() ? 1 : formula_.class_weights[truth];
 }
 
 float StandardLoss::cross_entropy(const float* logits, const float* target, float* gradient, float scale,
                                   float* scratch) const {
-  const int classes = layout_.classes;
-  const float beta = objective_.beta;
-  const float kept = 1 - objective_.label_smoothing;
-  const float spread = objective_.label_smoothing / static_cast<float>(classes);
+  const int classes = formula_.layout.classes;
+  const float beta = formula_.beta;
+  const float kept = 1 - formula_.smoothing;
+  const float spread = formula_.smoothing / static_cast<float>(classes);
   double total = 0;
-  for (int64_t position = 0; position < layout_.positions(); ++position) {
-    const auto at = [start = layout_.start(position), inner = layout_.inner](int index) {
+  for (int64_t position = 0; position < formula_.layout.positions(); ++position) {
+    const auto at = [start = formula_.layout.start(position), inner = formula_.layout.inner](int index) {
       return start + index * inner;
     };
     float largest = beta * logits[at(0)];
@@ -111,17 +99,18 @@ float StandardLoss::cross_entropy(const float* logits, const float* target, floa
 template <class Function>
 float StandardLoss::weighted_mean(const float* values, const float* target, float* gradient, float scale,
                                   Function term) const {
-  const bool by_value = answers_ == Answers::OnePerValue && !class_weights_.empty();
-  if (!by_value && (answers_ != Answers::OnePerPosition || layout_.positions() == 1)) {
+  const bool by_value = formula_.answers == Answers::OnePerValue && !formula_.class_weights.empty();
+  if (!by_value && (formula_.answers != Answers::OnePerPosition || formula_.layout.positions() == 1)) {
     const float weight = weight_at(target, 0);
-    return weight * mean_of(layout_.size(), values, target, gradient, weight * scale, term);
+    return weight * mean_of(formula_.layout.size(), values, target, gradient, weight * scale, term);
   }
-  const float share = 1 / static_cast<float>(layout_.size());
+  const float share = 1 / static_cast<float>(formula_.layout.size());
   double total = 0;
-  for (int64_t position = 0; position < layout_.positions(); ++position) {
+  for (int64_t position = 0; position < formula_.layout.positions(); ++position) {
     const float weight = weight_at(target, position);
-    for (int64_t index = 0, at = layout_.start(position); index < layout_.classes; ++index, at += layout_.inner) {
-      const float factor = share * (by_value ? class_weights_[index] : weight);
+    for (int64_t index = 0, at = formula_.layout.start(position); index < formula_.layout.classes;
+         ++index, at += formula_.layout.inner) {
+      const float factor = share * (by_value ? formula_.class_weights[index] : weight);
       const auto [loss, slope] = term(values[at], target[at]);
       total += factor * loss;
       if (gradient) gradient[at] = scale * factor * slope;
@@ -132,9 +121,9 @@ float StandardLoss::weighted_mean(const float* values, const float* target, floa
 
 float StandardLoss::elementwise(const float* values, const float* target, float* gradient, float scale) const {
   const auto mean = [&](auto term) { return weighted_mean(values, target, gradient, scale, term); };
-  switch (objective_.loss) {
+  switch (formula_.loss) {
     case Loss::BinaryCrossEntropy:
-      return mean([smoothing = objective_.label_smoothing](float logit, float label) {
+      return mean([smoothing = formula_.smoothing](float logit, float label) {
         const float wanted = label * (1 - smoothing) + smoothing / 2;
         return Term{std::max(logit, 0.0F) - logit * wanted + std::log1p(std::exp(-std::abs(logit))),
                     logistic(logit) - wanted};
@@ -156,19 +145,20 @@ float StandardLoss::elementwise(const float* values, const float* target, float*
 }
 
 int StandardLoss::true_class(const float* target, int64_t position) const {
-  const int chosen = layout_.choice(target, position, 0.5F);
-  const float first = target[layout_.start(position)];
-  const bool blank = layout_.positions() > 1 && chosen == 0 && (layout_.classes == 1 ? first < 0 : first == 0);
+  const int chosen = formula_.layout.choice(target, position, 0.5F);
+  const float first = target[formula_.layout.start(position)];
+  const bool blank =
+      formula_.layout.positions() > 1 && chosen == 0 && (formula_.layout.classes == 1 ? first < 0 : first == 0);
   return blank ? kNone : chosen;
 }
 
 int StandardLoss::predicted_class(const float* values, int64_t position) const {
-  return layout_.choice(values, position, threshold());
+  return formula_.layout.choice(values, position, threshold());
 }
 
 void StandardLoss::judge(const float* values, const float* target, SampleLoss& result) const {
-  const bool by_value = answers_ == Answers::OnePerValue;
-  const int64_t answers = by_value ? layout_.size() : layout_.positions();
+  const bool by_value = formula_.answers == Answers::OnePerValue;
+  const int64_t answers = formula_.answer_count();
   int64_t judged = 0;
   int64_t right = 0;
   for (int64_t i = 0; i < answers; ++i) {
@@ -181,10 +171,11 @@ void StandardLoss::judge(const float* values, const float* target, SampleLoss& r
 }
 
 std::vector<float> StandardLoss::probabilities(const float* values, int64_t position) const {
-  const Buffer row(layout_.classes);
-  for (int i = 0; i < layout_.classes; ++i) row.data()[i] = values[layout_.start(position) + i * layout_.inner];
-  if (objective_.loss == Loss::CrossEntropy) softmax(row.data(), objective_.beta, row.data(), layout_.classes);
-  if (objective_.loss == Loss::BinaryCrossEntropy) std::ranges::transform(row.span(), row.data(), logistic);
+  const Buffer row(formula_.layout.classes);
+  for (int i = 0; i < formula_.layout.classes; ++i)
+    row.data()[i] = values[formula_.layout.start(position) + i * formula_.layout.inner];
+  if (formula_.loss == Loss::CrossEntropy) softmax(row.data(), formula_.beta, row.data(), formula_.layout.classes);
+  if (formula_.loss == Loss::BinaryCrossEntropy) std::ranges::transform(row.span(), row.data(), logistic);
   return {row.span().begin(), row.span().end()};
 }
 

@@ -14,11 +14,12 @@
 namespace hone {
 namespace {
 
-/// Whether a setting may differ when a run is opened again: the data's place and decimal mark, threads and cache.
+/// Whether a setting may differ when a run is opened again: the data's place and decimal mark, and the machine.
 bool may_change(const Setting& setting) {
   constexpr const Setting* kFree[]{&keys::data,    &keys::targets,      &keys::val,       &keys::val_targets,
                                    &keys::test,    &keys::test_targets, &keys::keep_data, &keys::keep_targets,
-                                   &keys::decimal, &keys::threads,      &keys::cache_mb,  &keys::background};
+                                   &keys::decimal, &keys::threads,      &keys::cache_mb,  &keys::background,
+                                   &keys::device};
   return std::ranges::count(kFree, &setting) > 0;
 }
 
@@ -50,6 +51,8 @@ Settings reconcile(const Run& run, const Settings& given) {
           "the run in {} had no background noise. Leave {} out, or start a new run", run.folder.string(),
           keys::background);
   Settings settings = run.settings;
+  // Scoring and exporting a run must not need the device that trained it.
+  settings.set(keys::device, "");
   settings.overrule(given.only(may_change));
   return settings;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/plan/backend.h"
 #include "engine/runs/checkpoint_files.h"
 #include "engine/runs/curve_files.h"
 #include "engine/runs/history_file.h"
@@ -100,7 +101,16 @@ void RunFolder::save(const TrainState& state) {
   record(state.curves, state.kept_epoch);
 }
 
-void RunFolder::record(const Outcome& outcome) { record(outcome.curves, outcome.kept_epoch); }
+void RunFolder::record(const Outcome& outcome) {
+  record(outcome.curves, outcome.kept_epoch);
+  if (outcome.backend != backend_) record_device(outcome.backend);
+}
+
+void RunFolder::record_device(const Backend* backend) {
+  backend_ = backend;
+  update_json(folder_ / "run.json", {{"device", backend ? backend->facts().id : "cpu"},
+                                     {"device_name", backend ? Json(backend->facts().name) : Json()}});
+}
 
 void RunFolder::record(const Curves& curves, int kept_epoch) {
   curve_files_.write(folder_, curves);

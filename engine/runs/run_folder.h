@@ -33,6 +33,8 @@ class RunFolder {
   void save(const TrainState& state);
   /// Stores all the curves again, since a program may have died between a checkpoint and its record.
   void record(const Outcome& outcome);
+  /// The one that the run trains on from now. Null: the processor.
+  void record_device(const Backend* backend);
   void finish(Ending ending);
 
  private:
@@ -43,6 +45,7 @@ class RunFolder {
   FolderLock lock_;
   const Setup& setup_;
   RunIdentity identity_;
+  const Backend* backend_ = nullptr;
   History history_;
   CurveFiles curve_files_;
 };

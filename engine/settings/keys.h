@@ -544,6 +544,16 @@ inline constexpr Key<int> seed({
     .low = 0,
     .high = INT_MAX,
 });
+inline constexpr Key<std::string> device({
+    .name = "device",
+    .group = Training,
+    .taken_by = commands::with_model,
+    .title = "Device",
+    .help = "cpu, opencl or opencl:N, as `hone devices` lists them. The default, auto, trains a long run on a GPU "
+            "if that "
+            "is faster",
+    .pattern = R"(auto|cpu|opencl(:\d+)?)",
+});
 inline constexpr Key<int> threads({
     .name = "threads",
     .group = Training,
@@ -628,6 +638,7 @@ inline constexpr const Setting* kAll[]{&data,
                                        &keep,
                                        &batch,
                                        &seed,
+                                       &device,
                                        &threads};
 
 }  // namespace hone::keys

@@ -55,7 +55,7 @@ Columns features_of(const Task& task, const Columns& samples) {
       samples_in_memory(task.train.dataset->inputs->shape(), {samples.data(), samples.data() + samples.size()})}));
   examples.normalization = task.train.normalization;
   const int tensor = task.layers() ? task.layers()->features : feature_tensor(graph);
-  const std::vector<float> values = predict(graph, {tensor}, examples, task.machine.threads);
+  const std::vector<float> values = predict(graph, {tensor}, examples, task.machine);
   const Eigen::Map<const Columns> features(values.data(), std::ssize(values) / samples.cols(), samples.cols());
   if (!task.layers()) return features;
   Columns means(compile(graph, {}).values[tensor].shape.back(), samples.cols());

@@ -62,7 +62,7 @@ std::shared_ptr<const Dataset> heard_anew(const Dataset& dataset, const DataRequ
 }
 
 double share_right(const Draft& draft, const Examples& examples) {
-  return evaluate(draft.model.graph(), examples, draft.machine.threads).score["mean_recall"];
+  return evaluate(draft.model.graph(), examples, draft.machine).score["mean_recall"];
 }
 
 /// Returns whether the front end was changed.

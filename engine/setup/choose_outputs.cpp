@@ -40,7 +40,7 @@ Fitting::Given evidence_for(const Draft& draft, int position, int index, TargetU
                             .indices = samples,
                             .normalization = draft.spec.input.normalization,
                             .stream = draft.stream};
-    return predict(draft.original.graph(), {tensor}, examples, draft.machine.threads);
+    return predict(draft.original.graph(), {tensor}, examples, draft.machine);
   };
   return given;
 }

@@ -23,7 +23,7 @@ std::vector<std::string> absent_classes(const Draft& draft) {
 bool is_near_chance(const Draft& draft) {
   constexpr size_t kMostSamples = 128;
   const double chance = 1 / static_cast<double>(draft.classes().size());
-  const Score score = evaluate(draft.model.graph(), draft.train.some(kMostSamples), draft.machine.threads).score;
+  const Score score = evaluate(draft.model.graph(), draft.train.some(kMostSamples), draft.machine).score;
   return !(score[draft.train.fires ? "mean_recall" : "accuracy"] > chance + 0.1 * (1 - chance));
 }
 

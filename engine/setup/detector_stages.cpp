@@ -81,8 +81,7 @@ class DetectorStages {
   bool knows_task() const {
     constexpr size_t kMostSamples = 32;
     if (draft_.spec.has_new_head()) return false;
-    const Score score =
-        evaluate(draft_.model.graph(), draft_.train.some(kMostSamples), draft_.machine.threads).score;
+    const Score score = evaluate(draft_.model.graph(), draft_.train.some(kMostSamples), draft_.machine).score;
     return score["f1"] > 0.5;
   }
 

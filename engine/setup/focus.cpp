@@ -6,6 +6,7 @@
 #include <QStringList>
 #include <algorithm>
 
+#include "engine/backends/registry.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
@@ -119,7 +120,8 @@ Plan plan_without_data(const Model& model, const Settings& settings, int default
   Graph& graph = chosen.graph();
   if (settings.has(keys::loss_at)) graph.outputs = choose_loss_tensors(graph, decisions);
   return plan_training(graph, settings[keys::train].value_or("all"), settings[keys::batch].value_or(default_batch),
-                       settings[keys::threads].value_or(default_threads()), settings[keys::loss]);
+                       settings[keys::threads].value_or(default_threads()), settings[keys::loss],
+                       find_backend(settings[keys::device].value_or("auto")));
 }
 
 }  // namespace hone

@@ -81,11 +81,12 @@ const Features* frozen_features(Draft& draft) {
   const Setup* lender = draft.lender;
   const bool lent = lender && lender->features && lender->train.dataset == all.dataset &&
                     lender->train.normalization == all.normalization &&
+                    lender->machine.backend == draft.machine.backend &&
                     lender->original.graph() == draft.original.graph() &&
                     feature_tensor(lender->model.graph()) == feature_tensor(graph);
   draft.features =
       lent ? lender->features
-           : std::make_shared<const Features>(measure_features(graph, all, draft.machine.threads, draft.progress));
+           : std::make_shared<const Features>(measure_features(graph, all, draft.machine, draft.progress));
   return draft.features.get();
 }
 

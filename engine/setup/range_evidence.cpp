@@ -76,7 +76,7 @@ std::vector<Trial> try_ranges(const Task& task, const Plan& plan, const KnownNam
   std::vector<Trial> trials;
   for (const Range& range : ranges) {
     examples.normalization = from_range(range);
-    const std::vector<float> values = predict(plan.graph, {objective.tensor}, examples, task.machine.threads);
+    const std::vector<float> values = predict(plan.graph, {objective.tensor}, examples, task.machine);
     logits.bottomRows(output.back()) =
         Eigen::Map<const Eigen::ArrayXXf>(values.data(), output.back(), logits.cols()).cast<double>() *
         objective.beta;

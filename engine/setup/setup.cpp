@@ -1,5 +1,6 @@
 #include "engine/setup/setup.h"
 
+#include "engine/backends/registry.h"
 #include "engine/data/text.h"
 #include "engine/format/bundle.h"
 #include "engine/format/model_file.h"
@@ -33,7 +34,8 @@ Draft begin_draft(const Settings& settings) {
   Draft draft(settings);
   draft.settings = settings;
   draft.machine = machine_for(settings);
-  for (const Setting* setting : std::initializer_list<const Setting*>{&keys::threads, &keys::cache_mb})
+  for (const Setting* setting :
+       std::initializer_list<const Setting*>{&keys::threads, &keys::cache_mb, &keys::device})
     draft.decisions.mark_obeyed(*setting);
   draft.model_path = settings.model;
   draft.inputs = input_files(settings);
@@ -113,8 +115,10 @@ void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const S
 }  // namespace
 
 Machine machine_for(const Settings& settings) {
+  const std::string device = settings[keys::device].value_or("auto");
   return {settings[keys::threads].value_or(default_threads()),
-          static_cast<size_t>(settings[keys::cache_mb].value_or(1024)) << 19};
+          static_cast<size_t>(settings[keys::cache_mb].value_or(1024)) << 19, find_backend(device),
+          device == "auto"};
 }
 
 std::vector<Path> input_files(const Settings& settings) {

@@ -41,7 +41,7 @@ Setup set_up_scoring(const Settings& settings, TargetUse targets, const Progress
 /// The same for a model that is only converted. Data, if the settings have any, serves to calibrate and to score.
 Setup set_up_conversion(const Settings& settings, const Progress& progress = {});
 
-/// The threads and the cache that the settings allow.
+/// The threads, the cache and the device that the settings allow. Throws if there is no such device.
 Machine machine_for(const Settings& settings);
 
 /// The model's file, its name files, and the other files that the settings name.

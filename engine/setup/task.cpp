@@ -104,9 +104,8 @@ Examples for_written_file(const Task& task, Examples examples) {
 
 Evaluation evaluate(const Task& task, const Graph& graph, const Examples& examples, const Progress& progress) {
   Evaluation evaluation;
-  run_with_threads(task.machine.threads, [&] {
-    evaluation = evaluate(graph, examples, task.machine.threads, progress, task.arithmetic);
-  });
+  run_with_threads(task.machine.threads,
+                   [&] { evaluation = evaluate(graph, examples, task.machine, progress, task.arithmetic); });
   return evaluation;
 }
 
@@ -153,7 +152,7 @@ std::vector<float> predict(const Task& task, const std::vector<int>& tensors, co
                            const Progress& progress) {
   std::vector<float> values;
   run_with_threads(task.machine.threads, [&] {
-    values = predict(task.model.graph(), tensors, examples, task.machine.threads, progress, task.arithmetic);
+    values = predict(task.model.graph(), tensors, examples, task.machine, progress, task.arithmetic);
   });
   return values;
 }

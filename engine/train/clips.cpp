@@ -94,6 +94,7 @@ void each_window(const Plan& plan, const Feed& windows, const CourseVisitor& vis
   const Hearing& hearing = sounds.hearing();
   Executor executor(compile(plan.graph, {.batch = plan.request.batch,
                                          .threads = plan.request.threads,
+                                         .backend = plan.request.backend,
                                          .inputs = plan.request.inputs,
                                          .outputs = plan.request.outputs,
                                          .arithmetic = plan.request.arithmetic}));

@@ -102,11 +102,12 @@ Evaluation evaluate_clips(const Plan& plan, const Examples& clips, const Feed& w
   return evaluator.finish();
 }
 
-Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
+Evaluation evaluate(const Graph& graph, const Examples& examples, const Machine& machine, const Progress& progress,
                     Arithmetic arithmetic) {
   if (examples.size() == 0 || examples.problems.empty()) return {};
-  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), threads),
-                                    .threads = threads,
+  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), machine.threads),
+                                    .threads = machine.threads,
+                                    .backend = machine.backend,
                                     .objective = joint_objective(examples.problems),
                                     .arithmetic = arithmetic});
   if (has_courses(examples)) return evaluate_clips(plan, examples, Feed(examples.by_window()), progress);
@@ -122,10 +123,11 @@ Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, c
 }
 
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress, Arithmetic arithmetic,
+                           const Machine& machine, const Progress& progress, Arithmetic arithmetic,
                            const std::optional<Random>& random) {
-  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), threads),
-                                    .threads = threads,
+  const Plan plan = compile(graph, {.batch = inference_batch(graph, examples.window_count(), machine.threads),
+                                    .threads = machine.threads,
+                                    .backend = machine.backend,
                                     .outputs = tensors,
                                     .arithmetic = arithmetic});
   std::vector<float> outputs;

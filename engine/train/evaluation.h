@@ -4,6 +4,7 @@
 #include "engine/model/progress.h"
 #include "engine/problems/course.h"
 #include "engine/train/examples.h"
+#include "engine/train/machine.h"
 #include "engine/train/tally.h"
 
 namespace hone {
@@ -52,14 +53,14 @@ class Evaluator {
 Evaluation evaluate_clips(const Plan& plan, const Examples& clips, const Feed& windows, const Progress& progress);
 
 /// The examples' problems must have been made for this graph, or for one that differs only in its weights.
-Evaluation evaluate(const Graph& graph, const Examples& examples, int threads, const Progress& progress = {},
-                    Arithmetic arithmetic = Arithmetic::Float);
+Evaluation evaluate(const Graph& graph, const Examples& examples, const Machine& machine,
+                    const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float);
 
 /// The values of `tensors` for each example, back to back. Those of a clip are pooled. With `random`, the examples
 /// are augmented.
 std::vector<float> predict(const Graph& graph, const std::vector<int>& tensors, const Examples& examples,
-                           int threads, const Progress& progress = {}, Arithmetic arithmetic = Arithmetic::Float,
-                           const std::optional<Random>& random = {});
+                           const Machine& machine, const Progress& progress = {},
+                           Arithmetic arithmetic = Arithmetic::Float, const std::optional<Random>& random = {});
 
 /// The batch for passes without gradients: enough to keep every thread busy, within a bounded memory.
 int inference_batch(const Graph& graph, size_t samples, int threads);

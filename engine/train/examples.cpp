@@ -40,7 +40,7 @@ Examples Examples::by_window() const {
       windows.indices.push_back(window);
   }
   std::vector<int> owners;
-  for (const Window& window : sounds.windows()) owners.push_back(window.clip);
+  for (const ClipWindow& window : sounds.windows()) owners.push_back(window.clip);
   const auto spread = [&](const std::vector<int>& by_clip) {
     std::vector<int> by_window(by_clip.empty() ? 0 : owners.size());
     for (size_t window = 0; window < by_window.size(); ++window) by_window[window] = by_clip[owners[window]];

@@ -15,13 +15,13 @@ bool features_fit(const Graph& graph, size_t samples) {
   return stored_floats(compile(graph, {}), feature_tensor(graph)) * static_cast<int64_t>(samples) <= kMostValues;
 }
 
-Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
-                          Arithmetic arithmetic, const std::optional<Random>& random) {
+Features measure_features(const Graph& graph, const Examples& examples, const Machine& machine,
+                          const Progress& progress, Arithmetic arithmetic, const std::optional<Random>& random) {
   const auto renamed = [&](std::string_view, size_t done, size_t total) {
     if (progress) progress("Running the frozen layers", done, total);
   };
   Features features{
-      .values = predict(graph, {feature_tensor(graph)}, examples, threads, renamed, arithmetic, random),
+      .values = predict(graph, {feature_tensor(graph)}, examples, machine, renamed, arithmetic, random),
       .starts = std::vector<int64_t>(examples.dataset->size()),
       .arithmetic = arithmetic,
       .pooled = examples.dataset->has_clips()};

@@ -2,6 +2,7 @@
 
 #include "engine/model/progress.h"
 #include "engine/train/examples.h"
+#include "engine/train/machine.h"
 
 namespace hone {
 
@@ -23,7 +24,8 @@ int feature_tensor(const Graph& graph);
 bool features_fit(const Graph& graph, size_t samples);
 
 /// With `random`, of augmented samples.
-Features measure_features(const Graph& graph, const Examples& examples, int threads, const Progress& progress,
-                          Arithmetic arithmetic = Arithmetic::Float, const std::optional<Random>& random = {});
+Features measure_features(const Graph& graph, const Examples& examples, const Machine& machine,
+                          const Progress& progress, Arithmetic arithmetic = Arithmetic::Float,
+                          const std::optional<Random>& random = {});
 
 }  // namespace hone

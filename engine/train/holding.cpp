@@ -50,6 +50,7 @@ Holding::Holding(const Training& training, const Plan& plan, float strength)
       strength_(strength),
       executor_(compile(training.graph, {.batch = plan.request.batch,
                                          .threads = plan.request.threads,
+                                         .backend = plan.request.backend,
                                          .inputs = plan.request.inputs,
                                          .outputs = problem_.tensors()})),
       batch_(executor_.plan(), true) {}

@@ -73,6 +73,7 @@ std::string explain_divergence(const Graph& graph, const Objective& objective, c
 
 std::vector<OperatorStatistics> collect_statistics(const Executor& executor, std::span<const float> before) {
   const Plan& plan = executor.plan();
+  const std::span<const float> parameters = executor.parameters();
   std::vector<OperatorStatistics> all;
   for (const int index : plan.forward) {
     const StepTime time = executor.time(index);
@@ -86,7 +87,7 @@ std::vector<OperatorStatistics> collect_statistics(const Executor& executor, std
       const Parameter& parameter = plan.parameters[plan.values[tensor].parameter];
       const std::vector<float> gradient = executor.gradient(parameter);
       for (int64_t i = 0; i < parameter.size; ++i) {
-        const double weight = executor.parameters()[parameter.offset + i];
+        const double weight = parameters[parameter.offset + i];
         const double change = weight - before[parameter.offset + i];
         gradients += static_cast<double>(gradient[i]) * gradient[i];
         weights += weight * weight;

@@ -1,14 +1,6 @@
 #include "engine/train/optimizer.h"
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "engine/kernels/cpu.h"
-#include "engine/kernels/rows.h"
-#include "engine/kernels/share.h"
-#include "engine/kernels/update.h"
-#include "engine/model/error.h"
 
 namespace hone {
 namespace {
@@ -16,49 +8,16 @@ namespace {
 constexpr double kBeta2 = 0.999;
 constexpr float kEpsilon = 1e-7F;
 
-/// Moves each running estimate a part of the way to what the last batch measured.
-void update_estimates(const Executor& executor) {
-  constexpr float kShare = 0.1F;
-  const int64_t first = executor.plan().weight_floats;
-  const std::span<float> estimates = executor.parameters().subspan(first);
-  for (float& estimate : estimates) estimate *= 1 - kShare;
-  for (const float* lane : executor.lane_gradients())
-    scale_into(lane + first, kShare / static_cast<float>(executor.samples()), estimates.data(),
-               std::ssize(estimates), true);
-}
-
 }  // namespace
 
-Updater::Updater(const Optimizer& optimizer, const Plan& plan, const Moments& moments)
-    : optimizer_(optimizer),
-      steps_(moments.steps),
-      first_(plan.parameter_floats),
-      second_(plan.parameter_floats),
-      squares_(plan.request.threads) {
+Updater::Updater(const Optimizer& optimizer, Executor& executor, const Moments& moments)
+    : optimizer_(optimizer), executor_(executor), steps_(moments.steps) {
   if (steps_ == 0) return;
-  require(moments.first.size() == first_.size() && moments.second.size() == second_.size(),
-          "the stored optimizer does not fit the layers being trained");
-  std::ranges::copy(moments.first, first_.data());
-  std::ranges::copy(moments.second, second_.data());
+  executor.restore(PlanArray::FirstMoments, moments.first);
+  executor.restore(PlanArray::SecondMoments, moments.second);
 }
 
-double Updater::merge_lanes(const Executor& executor) {
-  const auto lanes = executor.lane_gradients();
-  const auto parts = static_cast<int>(squares_.size());
-  in_parts(parts, [&](int part) {
-    const Share share(executor.plan().weight_floats, part, parts, kLine);
-    float* sum = lanes.front() + share.begin;
-    for (float* lane : lanes.subspan(1)) {
-      scale_into(lane + share.begin, 1, sum, share.size(), true);
-      std::fill_n(lane + share.begin, share.size(), 0.0F);
-    }
-    squares_[part] = sum_of_squares(sum, share.size());
-  });
-  return std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
-}
-
-void Updater::step(Executor& executor, float learning_rate) {
-  const FlushDenormals flush;
+void Updater::step(float learning_rate) {
   const auto steps = static_cast<double>(++steps_);
   Update update{.adam = optimizer_.kind != OptimizerKind::Sgd, .rate = learning_rate, .beta1 = optimizer_.momentum};
   if (update.adam) {
@@ -73,22 +32,13 @@ void Updater::step(Executor& executor, float learning_rate) {
   } else {
     update.l2 = optimizer_.weight_decay;
   }
-  if (optimizer_.clip_norm > 0)
-    update.gradient_scale = static_cast<float>(std::min(1.0, optimizer_.clip_norm / merge_lanes(executor)));
-
-  const UpdateArrays arrays{executor.parameters().data(), first_.data(), second_.data(), executor.lane_gradients()};
-  const int64_t size = executor.plan().weight_floats;
-  const int parts = parts_for(executor.plan().request.threads, 16 * size);
-  in_parts(parts, [&](int part) {
-    const Share share(size, part, parts, kLine);
-    apply_update(update, arrays, share.begin, share.end);
-  });
-  update_estimates(executor);
-  executor.parameters_changed();
+  executor_.update(update, optimizer_.clip_norm);
 }
 
 Moments Updater::moments() const {
-  return {steps_, {first_.span().begin(), first_.span().end()}, {second_.span().begin(), second_.span().end()}};
+  const std::span<const float> first = executor_.array(PlanArray::FirstMoments);
+  const std::span<const float> second = executor_.array(PlanArray::SecondMoments);
+  return {steps_, {first.begin(), first.end()}, {second.begin(), second.end()}};
 }
 
 }  // namespace hone

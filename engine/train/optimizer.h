@@ -16,25 +16,20 @@ struct Moments {
   std::vector<float> unfolded;
 };
 
-/// Applies an optimizer to an executor's parameters.
+/// Applies an optimizer to an executor's parameters. The executor holds the moments.
 class Updater {
  public:
   /// `moments` are those of an earlier Updater of the same plan, or empty.
-  Updater(const Optimizer& optimizer, const Plan& plan, const Moments& moments = {});
+  Updater(const Optimizer& optimizer, Executor& executor, const Moments& moments = {});
 
-  /// Sums the lanes' gradients of the last batch, in a fixed order, and takes one step.
-  void step(Executor& executor, float learning_rate);
+  /// Takes one step along the gradients of the last batch.
+  void step(float learning_rate);
   Moments moments() const;
 
  private:
-  /// Adds all lanes into the first, and returns the norm of the sum.
-  double merge_lanes(const Executor& executor);
-
   Optimizer optimizer_;
+  Executor& executor_;
   int64_t steps_;
-  Buffer first_;
-  Buffer second_;
-  std::vector<double> squares_;  ///< For each thread.
 };
 
 }  // namespace hone

@@ -8,6 +8,8 @@
 
 namespace hone {
 
+class Backend;
+
 using Observer = std::function<void(Snapshot)>;
 
 enum class Ending { Finished, Stopped, Diverged };
@@ -20,6 +22,8 @@ struct Outcome {
   Curves curves;
   std::vector<SampleResult> out_of_fold;  ///< The kept epoch's answers, if the run was cross-validated.
   Score kept_score;                       ///< Its score, unless that is only on training samples.
+
+  const Backend* backend = nullptr;  ///< That trained last. Null: the processor.
 
   std::string describe_kept() const {
     return kept_epoch ? "the weights of epoch " + std::to_string(kept_epoch) : "the weights from before training";

@@ -24,9 +24,10 @@ Examples distorted(const Examples& train, size_t count, uint64_t seed) {
 Examples probes_for(const Examples& train, size_t count) { return distorted(train, count, kProbeSeed); }
 
 Teacher::Teacher(const Training& training, int batch)
-    : executor_(
-          compile(training.untouched,
-                  {.batch = batch, .threads = training.machine.threads, .outputs = {training.untouched_logits}})),
+    : executor_(compile(training.untouched, {.batch = batch,
+                                             .threads = training.machine.threads,
+                                             .backend = training.machine.backend,
+                                             .outputs = {training.untouched_logits}})),
       batch_(executor_.plan(), true) {}
 
 void Teacher::answer(Batch& batch) {
@@ -70,10 +71,12 @@ double measure_agreement(const Training& training, const Graph& graph, Arithmeti
   const int threads = training.machine.threads;
   const int size = inference_batch(graph, kProbes, threads);
   Teacher teacher(training, size);
-  Executor executor(
-      compile(graph,
-              {.batch = size, .threads = threads, .objective = training.objective, .arithmetic = arithmetic}),
-      {training.train.problems.front()->imitation()});
+  Executor executor(compile(graph, {.batch = size,
+                                    .threads = threads,
+                                    .backend = training.machine.backend,
+                                    .objective = training.objective,
+                                    .arithmetic = arithmetic}),
+                    {training.train.problems.front()->imitation()});
   Batch batch(executor.plan(), false);
   Tally tally;
   Feed(probes_for(training.train, kProbes)).each_batch(batch, [&](std::span<const int>) {

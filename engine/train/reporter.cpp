@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/data/sound/sounds.h"
+#include "engine/plan/backend.h"
 #include "engine/train/inspection.h"
 
 namespace hone {
@@ -28,11 +29,10 @@ Reporter::Reporter(const Training& training, const TrainState& state, const Obse
 
 void Reporter::before_step(Stepper& stepper, const Controls::Orders& orders) {
   step_start_ = Clock::now();
-  const bool measured = orders.watching && (orders.paused || stepper.executor().lane_gradients().empty() ||
+  const bool measured = orders.watching && (orders.paused || stepper.executor().samples() == 0 ||
                                             step_start_ >= std::max(next_snapshot_, next_statistics_));
-  const auto parameters = stepper.executor().parameters();
   before_.clear();
-  if (measured) before_.assign(parameters.begin(), parameters.end());
+  if (measured) before_.assign(stepper.executor().parameters().begin(), stepper.executor().parameters().end());
   stepper.executor().set_timing(measured);
 }
 
@@ -78,6 +78,7 @@ Snapshot Reporter::progress() {
     snapshot.steps += (stages[stage].epochs - (stage == state_.stage ? state_.stage_epoch : 0)) *
                       training_.steps_per_epoch(stages[stage].method);
   }
+  if (const Backend* backend = training_.machine.backend) snapshot.device = backend->facts().name;
   snapshot.epoch = std::min(state_.epoch + 1, snapshot.epochs);
   next_snapshot_ = Clock::now() + kDisplayPeriod;
   return snapshot;
@@ -95,8 +96,7 @@ Inspection Reporter::inspect_live(Stepper& stepper, const Controls::Orders& orde
                                   orders.operation, sample);
   for (TensorView& view : inspection.tensors) {
     const int parameter = plan.values[view.tensor].parameter;
-    if (parameter != kNone && !executor.lane_gradients().empty())
-      view.gradient = executor.gradient(plan.parameters[parameter]);
+    if (parameter != kNone && executor.samples() > 0) view.gradient = executor.gradient(plan.parameters[parameter]);
   }
   return inspection;
 }

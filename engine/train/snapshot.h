@@ -84,6 +84,7 @@ struct Snapshot {
   std::vector<int> trainable;                  ///< The operators being trained now, restored ones too.
   std::vector<OperatorStatistics> statistics;  ///< Only when asked for with Controls::watch().
   std::optional<Inspection> inspection;        ///< The same, and only as often as it costs the run little.
+  std::string device;                          ///< The name of the one that trains. Empty for the processor.
   std::string activity;       ///< What the run is doing other than steps, such as "Validating". Usually empty.
   double activity_share = 0;  ///< How much of that is done.
 };

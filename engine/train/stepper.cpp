@@ -5,7 +5,6 @@
 #include "engine/data/split.h"
 #include "engine/edit/head.h"
 #include "engine/edit/restore_norm.h"
-#include "engine/kernels/rows.h"
 #include "engine/train/clips.h"
 #include "engine/train/convex_head.h"
 #include "engine/train/evaluation.h"
@@ -26,6 +25,7 @@ Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage
   return compile(trained,
                  {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
                   .threads = training.machine.threads,
+                  .backend = training.machine.backend,
                   .trainable = trainable,
                   .objective = training.objective,
                   .arithmetic = stage.rounded || stage.rounds_activations ? Arithmetic::Rounded : Arithmetic::Float,
@@ -52,19 +52,14 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
       train_(training.train),
       validation_(training.validation.by_window()),
       executor_(load(prepare(stage, !moments.unfolded.empty(), progress))),
-      updater_(training.recipe.optimizer, executor_.plan(), moments),
+      updater_(training.recipe.optimizer, executor_, moments),
       batch_(executor_.plan(), false),
-      epoch_sum_(stage.averaged ? executor_.parameters().size() : 0),
-      epoch_steps_(moments.epoch_sum.size() == epoch_sum_.size() ? moments.epoch_steps : 0) {
-  if (epoch_steps_ > 0) std::ranges::copy(moments.epoch_sum, epoch_sum_.data());
+      averages_(stage.averaged),
+      epoch_steps_(moments.epoch_sum.empty() != averages_ ? moments.epoch_steps : 0) {
+  if (averages_ && epoch_steps_ > 0) executor_.restore(PlanArray::Sum, moments.epoch_sum);
   if (stage.preserve > 0) rehearsal_.emplace(training, executor_.plan(), stage.preserve);
   if (stage.holding > 0) holding_.emplace(training, executor_.plan(), stage.holding);
-  if (!moments.unfolded.empty()) {
-    require(moments.unfolded.size() == executor_.parameters().size(),
-            "the stored batch norm does not fit the layers being trained");
-    std::ranges::copy(moments.unfolded, executor_.parameters().data());
-    executor_.parameters_changed();
-  }
+  if (!moments.unfolded.empty()) executor_.restore(PlanArray::Parameters, moments.unfolded);
   last_samples_.reserve(batch_.losses.size());
 }
 
@@ -90,6 +85,7 @@ Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress
   }
   const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
                                      .threads = threads,
+                                     .backend = training_.machine.backend,
                                      .outputs = frontier,
                                      .arithmetic = whole.request.arithmetic});
   Executor executor(front, {}, storage_);
@@ -120,23 +116,22 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   executor_.differentiate(batch_);
   check(batch_, executor_, train_, samples, last_random_);
   if (rehearsal_) rehearsal_->add_gradients(executor_, random.fork(~uint64_t{0} - samples.front()));
-  updater_.step(executor_, learning_rate);
-  scale_into(executor_.parameters().data(), 1, epoch_sum_.data(), std::ssize(epoch_sum_.span()),
-             epoch_steps_++ > 0);
+  updater_.step(learning_rate);
+  if (averages_) executor_.add_to_sum(epoch_steps_ == 0);
+  ++epoch_steps_;
   return batch_;
 }
 
 Tally Stepper::solve(int copies, const Progress& progress) {
   const Plan& plan = executor_.plan();
-  const int threads = training_.machine.threads;
   require(can_solve_head(start_, training_.train.problems, training_.train.size()),
           "the run's head cannot be solved");
   std::vector<Features> views{
       training_.features && plan.request.arithmetic == training_.features->arithmetic
           ? *training_.features
-          : measure_features(start_, training_.train, threads, progress, plan.request.arithmetic)};
+          : measure_features(start_, training_.train, training_.machine, progress, plan.request.arithmetic)};
   while (training_.train.augmentation.any() && std::ssize(views) <= copies) {
-    views.push_back(measure_features(start_, training_.train, threads, progress, plan.request.arithmetic,
+    views.push_back(measure_features(start_, training_.train, training_.machine, progress, plan.request.arithmetic,
                                      Random(training_.recipe.seed).fork(views.size())));
   }
   for (const int sample : training_.train.indices) {
@@ -172,10 +167,11 @@ Tally Stepper::blend(float share) {
 Graph Stepper::current() const { return fold_batch_norm(executor_.graph(), start_); }
 
 Graph Stepper::result() const {
-  const bool averaged = epoch_sum_.size() > 0 && epoch_steps_ > 0;
+  const bool averaged = averages_ && epoch_steps_ > 0;
   Graph graph = executor_.plan().graph;
   for (const Parameter& parameter : executor_.plan().parameters) {
-    const float* first = (averaged ? epoch_sum_.data() : executor_.parameters().data()) + parameter.offset;
+    const float* first =
+        executor_.array(averaged ? PlanArray::Sum : PlanArray::Parameters).data() + parameter.offset;
     std::vector<float> values(first, first + parameter.size);
     for (float& value : values) value /= static_cast<float>(averaged ? epoch_steps_ : 1);
     // Only the rounded weights were ever tried. What lies between their steps can ruin a float model.
@@ -191,7 +187,8 @@ Moments Stepper::moments() const {
   moments.epoch_steps = epoch_steps_;
   if (executor_.plan().request.norm_group > 0)
     moments.unfolded.assign(executor_.parameters().begin(), executor_.parameters().end());
-  if (epoch_steps_ > 0) moments.epoch_sum.assign(epoch_sum_.data(), epoch_sum_.data() + epoch_sum_.size());
+  if (averages_ && epoch_steps_ > 0)
+    moments.epoch_sum.assign(executor_.array(PlanArray::Sum).begin(), executor_.array(PlanArray::Sum).end());
   return moments;
 }
 

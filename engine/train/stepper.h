@@ -73,7 +73,7 @@ class Stepper {
   Batch batch_;
   std::optional<Rehearsal> rehearsal_;
   std::optional<Holding> holding_;
-  Buffer epoch_sum_;  ///< Empty unless the stage averages.
+  bool averages_;
   int64_t epoch_steps_;
   std::vector<int> last_samples_;
   std::optional<Random> last_random_;

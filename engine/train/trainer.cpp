@@ -44,6 +44,7 @@ class Trainer {
       outcome = {Ending::Diverged, error.what()};
     }
     reporter_.send(nullptr, {});
+    outcome.backend = training_.machine.backend;
     outcome.graph = state_.kept;
     outcome.kept_epoch = state_.kept_epoch;
     outcome.curves = state_.curves;
@@ -66,7 +67,7 @@ class Trainer {
     if (first.method != Method::Solve || (training_.features && training_.features->arithmetic == arithmetic))
       return;
     training_.features = std::make_shared<const Features>(
-        measure_features(training_.graph, training_.train, training_.machine.threads, progress_, arithmetic));
+        measure_features(training_.graph, training_.train, training_.machine, progress_, arithmetic));
   }
 
   void cross_validate() {

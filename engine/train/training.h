@@ -4,15 +4,10 @@
 #include "engine/plan/plan.h"
 #include "engine/train/examples.h"
 #include "engine/train/features.h"
+#include "engine/train/machine.h"
 #include "engine/train/recipe.h"
 
 namespace hone {
-
-/// What a job may use of the computer. It changes results by rounding at most, so a run does not depend on it.
-struct Machine {
-  int threads = 1;
-  size_t cache_bytes = 0;  ///< For decoded samples, and as many again for the outputs of frozen layers.
-};
 
 /// All that decides what a run computes.
 struct Training {

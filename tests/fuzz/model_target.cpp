@@ -41,7 +41,7 @@ void run_batch(const Plan& plan, Random& random, const std::vector<WeightStorage
   std::ranges::fill(batch.targets.span(), 0.5F);
   if (!plan.request.objective) return executor.forward(batch);
   executor.differentiate(batch);
-  Updater({}, plan).step(executor, 0.01F);
+  Updater({}, executor).step(0.01F);
 }
 
 /// With constant inputs every operator is folded, in buffers of its own. In an arena, a sanitizer sees no overrun.

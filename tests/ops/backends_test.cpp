@@ -1,8 +1,9 @@
-// Every operator's cases on every back end, against the processor.
+// Every operator's cases on OpenCL, against the processor.
 #include <algorithm>
 
 #include "engine/plan/selection.h"
 #include "tests/ops/cases.h"
+#include "tests/support/devices.h"
 #include "tests/support/models.h"
 
 using namespace hone;
@@ -10,101 +11,15 @@ using namespace hone::testing;
 
 namespace {
 
-/// Works like a device: it has memory of its own, and copies only what its segment lists. Whatever else it reads is
-/// not a number.
-class DistantProgram : public Program {
- public:
-  DistantProgram(const Plan& plan, const Segment& segment, std::span<const LaneMemory> lanes)
-      : plan_(plan), segment_(segment), host_(lanes) {
-    for (const LaneMemory& lane : lanes) {
-      LaneMemory& own = own_.emplace_back(LaneMemory{lane.ports, allocate(plan.arena)});
-      for (Port& port : own.ports) {
-        port.values = allocate(plan.shard * port.size);
-        if (port.gradient) port.gradient = allocate(plan.shard * port.size);
-      }
-      for (size_t tensor = 0; tensor < own.ports.size(); ++tensor) {
-        const Port& root = own.ports[plan.values[tensor].root];
-        own.ports[tensor].values = root.values;
-        if (own.ports[tensor].gradient) own.ports[tensor].gradient = root.gradient;
-      }
-    }
-    kernels_ = processor().load(plan, segment, own_);
-  }
-
-  void load_weights(bool frozen_too) override {
-    for (int lane = 0; lane < plan_.lanes; ++lane) copy(segment_.constants, &Port::values, host_, own_, {lane});
-    kernels_->load_weights(frozen_too);
-  }
-
-  void forward(const Shard& shard) override {
-    copy(segment_.inputs, &Port::values, host_, own_, shard);
-    kernels_->forward(shard);
-    copy(segment_.outputs, &Port::values, own_, host_, shard);
-  }
-
-  void backward(const Shard& shard) override {
-    for (const auto* tensors : {&segment_.outputs, &segment_.inputs, &segment_.constants})
-      copy(*tensors, &Port::gradient, host_, own_, shard);
-    kernels_->backward(shard);
-    for (const int index : segment_.backward) {
-      const std::vector<int>& inputs = plan_.graph.operations[index].inputs;
-      for (size_t slot = 0; slot < inputs.size(); ++slot) {
-        if (plan_.steps[index].flows[slot] == Flow::None) continue;
-        const Value& value = plan_.values[inputs[slot]];
-        if (value.constant || std::ranges::count(segment_.inputs, value.root) > 0)
-          copy({inputs[slot]}, &Port::gradient, own_, host_, shard);
-      }
-    }
-  }
-
- private:
-  float* allocate(int64_t size) {
-    std::ranges::fill(buffers_.emplace_back(size).span(), NAN);
-    return buffers_.back().data();
-  }
-
-  static void copy(const std::vector<int>& tensors, float* Port::*part, std::span<const LaneMemory> from,
-                   std::span<const LaneMemory> to, const Shard& shard) {
-    for (const int tensor : tensors) {
-      const Port& source = from[shard.lane].ports[tensor];
-      if (source.*part)
-        std::copy_n(source.*part, source.size + (shard.samples - 1) * source.stride,
-                    to[shard.lane].ports[tensor].*part);
-    }
-  }
-
-  const Plan& plan_;
-  Segment segment_;
-  std::span<const LaneMemory> host_;
-  std::vector<Buffer> buffers_;
-  std::vector<LaneMemory> own_;
-  std::unique_ptr<Program> kernels_;
-};
-
-/// Lacks the operators whose index is a multiple of `period`, but for the first.
-struct Distant : Backend {
-  explicit Distant(int period) : period(period) {}
-  std::string_view name() const override { return "distant"; }
-  bool supports(const Plan&, int operation) const override { return operation == 0 || operation % period != 0; }
-  std::unique_ptr<Program> load(const Plan& plan, const Segment& segment,
-                                std::span<const LaneMemory> lanes) const override {
-    return std::make_unique<DistantProgram>(plan, segment, lanes);
-  }
-  int period;
-};
-
-Plan plan_on(const Backend* backend, const Graph& graph) {
-  PlanRequest request = plan_training(graph, "all", 5, 2, Loss::MeanSquared).request;
-  request.outputs.clear();
-  request.backend = backend;
-  return compile(graph, request);
+Plan plan_on(const Backend* backend, const Graph& graph, int batch) {
+  return plan_training(graph, "all", batch, 2, Loss::MeanSquared, backend);
 }
 
 /// The outputs and then the gradients, after the weights have changed once.
-std::vector<float> results_on(const Backend* backend, const Graph& graph) {
-  Executor executor = executor_for(plan_on(backend, graph));
+std::vector<float> results_on(const Backend* backend, const Graph& graph, int samples = 5) {
+  Executor executor = executor_for(plan_on(backend, graph, samples));
   Batch batch(executor.plan(), true);
-  batch.size = executor.plan().request.batch;
+  batch.size = samples;
   Random random(1);
   for (float& value : batch.inputs.span()) value = random.uniform(-1, 1);
   for (float& weight : executor.parameters()) weight *= 1.01F;
@@ -116,39 +31,129 @@ std::vector<float> results_on(const Backend* backend, const Graph& graph) {
   return results;
 }
 
+void compare_cases(const TestDevice& device, uint64_t seeds, const std::set<std::string>& types = {}) {
+  const int samples = device.simulated() ? 2 : 5;
+  for (const Case& test : all_cases()) {
+    for (uint64_t seed = 3; seed < 3 + (device.simulated() ? 1 : seeds); ++seed) {
+      if (!types.empty() && !types.contains(test.type)) break;
+      const Graph graph = build_case(test, seed).graph();
+      // Oclgrind forgets what kernels wrote to a buffer once the host writes a part of it.
+      if (device.simulated() &&
+          !std::ranges::all_of(cut_into_segments(plan_on(&device, graph, 1)), &Segment::on_device))
+        continue;
+      const double error = distance(results_on(&device, graph, samples), results_on(nullptr, graph, samples));
+      QVERIFY2(error < 1e-4, fmt::format("{}, seed {}: {}", test.type, seed, error).c_str());
+    }
+  }
+}
+
+/// Wider than any tile, with no size a multiple of one.
+Graph wide_convolutions() {
+  Net net({1, 5, 7, 6});
+  return net.convolution(35, 3, "RELU").convolution(70, 1, "RELU").convolution(9, 1).graph();
+}
+
 }  // namespace
 
 class BackendsTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void every_case_gives_the_processors_results() {
-    const Distant whole(1000), halves(2), thirds(3);
-    std::vector<const Backend*> backends{&whole, &halves, &thirds};
-    std::ranges::copy(all_backends(), std::back_inserter(backends));
-    for (const Case& test : all_cases()) {
-      const Graph graph = build_case(test, 3).graph();
-      const std::vector<float> wanted = results_on(nullptr, graph);
-      for (const Backend* backend : backends)
-        QVERIFY2(distance(results_on(backend, graph), wanted) < 1e-4,
-                 (test.type + " on " + std::string(backend->name())).c_str());
+  void every_case_gives_the_processors_results() { compare_cases(TestDevice(), 8); }
+
+  void every_case_does_so_when_shared_with_the_processor_and_in_parts() {
+    TestDevice device;
+    device.claimed.buffer_bytes = 1;
+    for (const int period : {2, 3}) {
+      device.period = period;
+      compare_cases(device, 1);
     }
   }
 
-  void the_processor_runs_what_another_back_end_lacks() {
+  void the_usual_operators_run_on_the_device() {
+    std::set<std::string> missing{"ADD",
+                                  "AVERAGE_POOL_2D",
+                                  "BATCH_MATMUL",
+                                  "CONCATENATION",
+                                  "CONV_2D",
+                                  "DEPTHWISE_CONV_2D",
+                                  "DIV",
+                                  "FULLY_CONNECTED",
+                                  "GELU",
+                                  "HARD_SWISH",
+                                  "L2_POOL_2D",
+                                  "LOGISTIC",
+                                  "MAX_POOL_2D",
+                                  "MEAN",
+                                  "MIRROR_PAD",
+                                  "MUL",
+                                  "PAD",
+                                  "PRELU",
+                                  "RELU",
+                                  "RESIZE_BILINEAR",
+                                  "RESIZE_NEAREST_NEIGHBOR",
+                                  "SLICE",
+                                  "SOFTMAX",
+                                  "STRIDED_SLICE",
+                                  "SUB",
+                                  "SUM",
+                                  "TANH",
+                                  "TRANSPOSE",
+                                  "TRANSPOSE_CONV"};
+    const std::set<std::string> wanted = missing;
+    const TestDevice device;
+    for (const Case& test : all_cases()) {
+      const Plan plan = plan_on(&device, build_case(test, 3).graph(), 2);
+      for (const int index : plan.forward) {
+        const std::string& type = plan.graph.operations[index].type;
+        QVERIFY2(plan.steps[index].on_device || !wanted.contains(type), type.c_str());
+        missing.erase(type);
+      }
+    }
+    QVERIFY(missing.empty());
+  }
+
+  void every_tiling_gives_the_same_bits() {
+    const Graph graph = wide_convolutions();
+    std::vector<float> first;
+    for (int tiling = 0; tiling < opencl::kTilings; ++tiling) {
+      const TestDevice device({.tiling = tiling, .clblast = false});
+      const int samples = device.simulated() ? 1 : 9;
+      const std::vector<float> results = results_on(&device, graph, samples);
+      if (tiling == 0) first = results;
+      QVERIFY(results == first && distance(results, results_on(nullptr, graph, samples)) < 1e-5);
+    }
+  }
+
+  void clblast_gives_the_processors_results() {
+    const TestDevice device({.clblast = true});
+    compare_cases(device, 4, {"CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"});
+    QVERIFY(distance(results_on(&device, wide_convolutions()), results_on(nullptr, wide_convolutions())) < 1e-5);
+  }
+
+  void the_processor_runs_what_the_device_lacks() {
     Net net({1, 4});
     const int skipped = net.dense(4, "RELU").last;
     const int inner = net.dense(4).last;
     const int branch = net.then("TANH").last;
     const Graph graph = net.then("ADD", {skipped}).reshape({1, 2, 2}).graph();
-    const Distant distant(2);
-    const std::vector<Segment> segments = cut_into_segments(plan_on(&distant, graph));
+    TestDevice device;
+    device.period = 2;
+    const Plan plan = plan_on(&device, graph, 5);
+    QCOMPARE(plan.steps[2].off_device, "it is left out");
+    const std::vector<Segment> segments = cut_into_segments(plan);
     QCOMPARE(segments.size(), 3);
-    QVERIFY(segments[0].backend == &distant && segments[1].backend == &processor());
+    QVERIFY(segments[0].on_device && !segments[1].on_device);
     QCOMPARE(segments[0].backward, (std::vector{1, 0}));
     QCOMPARE(segments[0].outputs, (std::vector{skipped, inner}));
     QCOMPARE(segments[2].inputs, (std::vector{skipped, branch}));
-    QVERIFY(distance(results_on(&distant, graph), results_on(nullptr, graph)) < 1e-6);
+
+    // TANH's input and output, and their gradients.
+    Executor executor = executor_for(plan);
+    Batch batch(plan, false);
+    batch.size = 5;
+    executor.differentiate(batch);
+    QCOMPARE(executor.copies(), 4);
   }
 };
 

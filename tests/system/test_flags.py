@@ -86,7 +86,20 @@ VALUES = {
     "relabel": "{sample} light",
 }
 # These leave the result alone by design, or say where it goes. Other tests cover them.
-OTHERS = {"threads", "cache-mb", "help", "json", "output", "run", "resume", "previous", "samples", "seconds", "isa"}
+OTHERS = {
+    "threads",
+    "device",
+    "cache-mb",
+    "help",
+    "json",
+    "output",
+    "run",
+    "resume",
+    "previous",
+    "samples",
+    "seconds",
+    "isa",
+}
 OUTPUTS = {"train": "out/m.tflite", "export": "out/m.tflite", "predict": "out/p.csv", "gradients": "out/g.npz"}
 # What a command only repeats, and what the clock decides.
 ECHOES = {

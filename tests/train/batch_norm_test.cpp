@@ -33,7 +33,7 @@ Examples noise() {
   return all_samples(std::make_shared<const Dataset>(Dataset{samples_in_memory({6, 6, 3}, values)}));
 }
 
-std::vector<float> outputs_of(const Graph& graph) { return predict(graph, graph.outputs, noise(), 1); }
+std::vector<float> outputs_of(const Graph& graph) { return predict(graph, graph.outputs, noise(), Machine()); }
 
 struct Restored {
   Graph before;
@@ -68,11 +68,11 @@ struct Restored {
   }
 
   void train(int steps, float rate) {
-    Updater updater({.kind = OptimizerKind::Sgd}, executor.plan());
+    Updater updater({.kind = OptimizerKind::Sgd}, executor);
     run_with_threads(executor.plan().request.threads, [&] {
       for (int step = 0; step < steps; ++step) {
         executor.differentiate(batch);
-        updater.step(executor, rate);
+        updater.step(rate);
       }
     });
   }

@@ -33,12 +33,12 @@ Batch random_batch(const Plan& plan) {
 
 std::vector<float> after_three_steps(int batch_size, int threads) {
   Executor executor = executor_for(plan_training(small_network(), "all", batch_size, threads));
-  Updater updater({.kind = OptimizerKind::Sgd}, executor.plan());
+  Updater updater({.kind = OptimizerKind::Sgd}, executor);
   Batch batch = random_batch(executor.plan());
   run_with_threads(threads, [&] {
     for (int step = 0; step < 3; ++step) {
       executor.differentiate(batch);
-      updater.step(executor, 0.1F);
+      updater.step(0.1F);
     }
   });
   return {executor.parameters().begin(), executor.parameters().end()};
@@ -49,12 +49,12 @@ float stepped(const Optimizer& optimizer, float start, const std::vector<float>&
   Net net({1, 1});
   Executor executor = executor_for(
       plan_training(net.then("FULLY_CONNECTED", {net.constant({1, 1}, {start})}).graph(), "all", 1, 1));
-  Updater updater(optimizer, executor.plan());
+  Updater updater(optimizer, executor);
   Batch batch = random_batch(executor.plan());
   for (const float gradient : gradients) {
     executor.differentiate(batch);
-    executor.lane_gradients()[0][0] = gradient;
-    updater.step(executor, rate);
+    executor.array(PlanArray::Gradients)[0] = gradient;
+    updater.step(rate);
   }
   return executor.parameters()[0];
 }
@@ -188,7 +188,7 @@ class StepTest : public QObject {
   void a_step_allocates_nothing() {
     const int at_start = allocations;
     Executor executor = executor_for(plan_training(small_network(), "all", 8, 2));
-    Updater updater({.clip_norm = 1}, executor.plan());
+    Updater updater({.clip_norm = 1}, executor);
     Batch batch = random_batch(executor.plan());
     if (allocations == at_start) QSKIP("allocations cannot be counted in this build");
     // TBB allocates while its workers start, whenever that is; a step that allocated would do so every time.
@@ -196,7 +196,7 @@ class StepTest : public QObject {
     for (int step = 0; step < 20; ++step) {
       const int before = allocations;
       executor.differentiate(batch);
-      updater.step(executor, 1e-3F);
+      updater.step(1e-3F);
       fewest = std::min(fewest, allocations - before);
     }
     QCOMPARE(fewest, 0);

@@ -274,6 +274,25 @@ class WindowTest : public QObject {
     QCOMPARE(studio.training.curves().epochs[before.epochs.size() - 1].seconds, before.epochs.back().seconds);
   }
 
+  void a_run_on_a_device_draws_its_curves_and_shows_where_operators_run() {
+    const Home home;
+    Driver studio;
+    studio.open_sample();
+    studio.choose("Colour by", "Runs on");
+    const auto& overlay = studio.graph().highlights().overlay;
+    QVERIFY(std::isnan(overlay->low));
+    studio.type("Device", "opencl:99");
+    QVERIFY(eventually([&] { return studio.document.task_problem().contains("there is no device opencl:99"); }));
+    studio.choose("Device", "opencl");
+    studio.settle();
+    QCOMPARE(overlay->values.at(0), kOnDevice);
+    studio.train_head();
+    QVERIFY(!studio.training.snapshot().device.empty());
+    const Curves& curves = studio.training.curves();
+    QVERIFY(curves.epochs.back().validation.loss < curves.epochs.front().validation.loss);
+    QCOMPARE(std::ssize(curves.steps), curves.epochs.back().step);
+  }
+
   void an_exports_measured_errors_colour_the_graph() {
     const Home home;
     Driver studio;

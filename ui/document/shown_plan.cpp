@@ -12,6 +12,7 @@ Plan plan_to_show(const Model& model, const Settings& settings, const Task* task
   const Stage& stage = task->spec.recipe.main_stage();
   PlanRequest request{.batch = task->spec.recipe.batch,
                       .threads = task->machine.threads,
+                      .backend = task->machine.backend,
                       .trainable = stage.trainable,
                       .objective = task->objective(),
                       .norm_group = stage.norm_group};

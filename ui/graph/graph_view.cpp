@@ -159,7 +159,9 @@ void GraphView::paint_legend(QPainter& painter) {
   painter.setFont(ui::font(Type::Small));
   if (std::isnan(overlay.low)) {
     painter.drawText(place, Qt::AlignBottom,
-                     needs_run(overlay.measure) ? tr("Shown while training") : tr("None here"));
+                     needs_run(overlay.measure)          ? tr("Shown while training")
+                     : overlay.measure == Measure::Place ? tr("Choose a Device")
+                                                         : tr("None here"));
     return;
   }
   QLinearGradient colours(place.topLeft(), place.topRight());

@@ -10,8 +10,8 @@ namespace hone::ui {
 
 QString measure_title(Measure measure) {
   return std::array{QObject::tr("Gradient norm"), QObject::tr("Update / weight"), QObject::tr("Time"),
-                    QObject::tr("MACs"),          QObject::tr("Memory"),          QObject::tr("Quantization error")}
-      [static_cast<size_t>(measure)];
+                    QObject::tr("MACs"),          QObject::tr("Memory"),          QObject::tr("Quantization error"),
+                    QObject::tr("Runs on")}[static_cast<size_t>(measure)];
 }
 
 QString measure_text(Measure measure, double value) {
@@ -21,6 +21,7 @@ QString measure_text(Measure measure, double value) {
     case Measure::Macs: return count_text(value);
     case Measure::Memory: return bytes_text(value);
     case Measure::QuantizationError: return percent_text(value);
+    case Measure::Place: return value == kOnDevice ? QObject::tr("device") : QObject::tr("processor");
     default: return number_text(value);
   }
 }
@@ -49,6 +50,8 @@ std::vector<double> measure_operators(Measure measure, const Plan& plan,
       values[index] = static_cast<double>(step.macs + step.backward_macs);
     } else if (measure == Measure::QuantizationError && index < rounding.size()) {
       values[index] = rounding[index];
+    } else if (measure == Measure::Place && (step.on_device || !step.off_device.empty())) {
+      values[index] = step.on_device ? kOnDevice : kOnProcessor;
     } else if (measure == Measure::Memory) {
       values[index] = 0;
       for (const int tensor : step.weights) values[index] += bytes(tensor);
@@ -64,6 +67,7 @@ Overlay::Overlay(Measure measure, std::vector<double> values) : measure(measure)
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
+  if (measure == Measure::Place && !std::isnan(low)) std::tie(low, high) = std::pair(kOnDevice, kOnProcessor);
 }
 
 bool Overlay::operator==(const Overlay& other) const {

@@ -9,8 +9,10 @@
 
 namespace hone::ui {
 
-enum class Measure { GradientNorm, UpdateRatio, Time, Macs, Memory, QuantizationError };
-inline constexpr int kMeasures = 6;
+enum class Measure { GradientNorm, UpdateRatio, Time, Macs, Memory, QuantizationError, Place };
+inline constexpr int kMeasures = 7;
+/// The two values of Measure::Place.
+inline constexpr double kOnDevice = 1, kOnProcessor = 2;
 
 QString measure_title(Measure measure);
 QString measure_text(Measure measure, double value);

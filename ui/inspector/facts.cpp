@@ -31,6 +31,8 @@ Facts operator_facts(const Plan& plan, int operation, std::span<const OperatorSt
     const double value = measure_operators(measure, plan, statistics, rounding)[operation];
     if (!std::isnan(value)) facts.append({measure_title(measure), measure_text(measure, value)});
   }
+  if (const std::string& reason = plan.steps[operation].off_device; !reason.empty())
+    facts.append({QObject::tr("Because"), qt(reason)});
   for (const Option& option : plan.graph.operations[operation].options.fields) {
     facts.append({qt(option.name).remove("_function").replace('_', ' '), qt(to_string(option.value))});
   }

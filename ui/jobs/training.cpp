@@ -52,6 +52,7 @@ void Training::enqueue(FineTune job) {
     return Q_EMIT failed(qt(error.what()));
   }
   job.project = document_.project().folder;
+  if (!job.resumed.empty()) job.settings.set(keys::device, document_.settings().text(keys::device));
   queue_.hold(document_.preparing());
   queue_.push(std::move(job));
   set_state(active() ? state_ : State::Starting);

@@ -18,8 +18,8 @@
 namespace hone::ui {
 namespace {
 
-constexpr const Setting* kBasic[]{&keys::data,      &keys::input_range, &keys::train,  &keys::recipe,
-                                  &keys::optimizer, &keys::lr,          &keys::epochs, &keys::batch};
+constexpr const Setting* kBasic[]{&keys::data, &keys::input_range, &keys::train, &keys::recipe, &keys::optimizer,
+                                  &keys::lr,   &keys::epochs,      &keys::batch, &keys::device};
 
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
@@ -70,7 +70,8 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   trigger_ = panel(trigger);
   QFormLayout* training = new_form();
   add_field(training, keys::train, {"head", "last:2", "last:4", "last:8", "all"});
-  for (const Setting* setting : std::span(kBasic).subspan(3)) add_field(training, *setting);
+  for (const Setting* setting : std::span(kBasic).subspan(3))
+    add_field(training, *setting, setting == &keys::device ? QStringList{"cpu", "opencl"} : QStringList());
   QToolButton* find_rate = action_button(probe);
   find_rate->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   QBoxLayout* content =

@@ -46,6 +46,7 @@ void StatusLine::refresh() {
       details << tr("%1 samples/s").arg(whole_text(std::llround(now.samples_per_second)))
               << tr("%1 left").arg(duration_text(now.seconds_left));
     }
+    if (!now.device.empty()) details << tr("on %1").arg(qt(now.device));
     if (!training.queue().empty()) details << tr("%1 queued").arg(training.queue().size());
     return detail_->setText(details.join("  ·  "));
   }

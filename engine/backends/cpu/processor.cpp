@@ -1,8 +1,8 @@
-// The processor runs each operator's own kernel, directly on the executor's memory.
+// The processor runs each operator's own kernel, directly on the host's memory.
 #include <chrono>
 #include <map>
 
-#include "engine/backends/backend.h"
+#include "engine/backends/runner.h"
 #include "engine/kernels/buffer.h"
 #include "engine/kernels/share.h"
 #include "engine/ops/registry.h"
@@ -13,12 +13,11 @@ namespace {
 
 class ProcessorProgram : public Program {
  public:
-  ProcessorProgram(const Plan& plan, const Segment& segment, std::span<const LaneMemory> lanes)
-      : plan_(plan), lanes_(lanes) {
+  ProcessorProgram(HostMemory& host, const Segment& segment) : plan_(host.plan()), host_(host) {
     std::map<int, const float*> packings;
     for (const int index : segment.forward) {
       Ready& step = steps_.emplace_back(make_step(index));
-      const int owner = plan.steps[index].packed_by;
+      const int owner = plan_.steps[index].packed_by;
       const int64_t size = step.kernel->meaning().traits().packed;
       if (size > 0 && !packings.contains(owner)) step.packed = Buffer(size);
       step.filter = packings[index] = packings.contains(owner) ? packings[owner] : step.packed.data();
@@ -44,11 +43,8 @@ class ProcessorProgram : public Program {
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
       if (!plan_.steps[step->index].backward) continue;
       std::vector<Port>& inputs = step->arguments[shard.lane].inputs;
-      for (size_t slot = 0; slot < inputs.size(); ++slot) {
-        const bool weights = inputs[slot].stride == 0;
-        inputs[slot].accumulate =
-            plan_.steps[step->index].flows[slot] == Flow::Accumulate || (weights && !shard.first);
-      }
+      for (size_t slot = 0; slot < inputs.size(); ++slot)
+        inputs[slot].accumulate = accumulates(plan_, step->index, slot, shard);
       run(*step, shard, true);
     }
   }
@@ -74,14 +70,15 @@ class ProcessorProgram : public Program {
     for (const Flow flow : plan_.steps[index].flows) gradients.push_back(flow != Flow::None);
     step.kernel->prepare(plan_.shard, gradients);
 
-    for (const LaneMemory& lane : lanes_) {
+    for (int lane = 0; lane < plan_.lanes; ++lane) {
       Arguments& arguments = step.arguments.emplace_back();
       for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
-        arguments.inputs.push_back(operation.inputs[slot] == kNone ? Port() : lane.ports[operation.inputs[slot]]);
+        arguments.inputs.push_back(operation.inputs[slot] == kNone ? Port()
+                                                                   : host_.port(operation.inputs[slot], lane));
         if (!gradients[slot] && static_cast<int>(slot) != plan_.steps[index].estimates)
           arguments.inputs.back().gradient = nullptr;
       }
-      for (const int tensor : operation.outputs) arguments.outputs.push_back(lane.ports[tensor]);
+      for (const int tensor : operation.outputs) arguments.outputs.push_back(host_.port(tensor, lane));
     }
     return step;
   }
@@ -94,7 +91,8 @@ class ProcessorProgram : public Program {
                     step.arguments[shard.lane].outputs,
                     shard.samples,
                     shard.threads,
-                    lanes_[shard.lane].arena + (backward ? planned.backward_scratch_place : planned.scratch_place),
+                    host_.array(PlanArray::Arena, shard.lane).data() +
+                        (backward ? planned.backward_scratch_place : planned.scratch_place),
                     step.filter};
     if (backward) {
       step.kernel->run_backward(call);
@@ -108,27 +106,14 @@ class ProcessorProgram : public Program {
   }
 
   const Plan& plan_;
-  std::span<const LaneMemory> lanes_;
+  HostMemory& host_;
   std::vector<Ready> steps_;
-};
-
-class Processor : public Backend {
- public:
-  std::string_view name() const override { return "cpu"; }
-  bool supports(const Plan& plan, int operation) const override {
-    return plan.steps[operation].support != Support::None;
-  }
-  std::unique_ptr<Program> load(const Plan& plan, const Segment& segment,
-                                std::span<const LaneMemory> lanes) const override {
-    return std::make_unique<ProcessorProgram>(plan, segment, lanes);
-  }
 };
 
 }  // namespace
 
-const Backend& processor() {
-  static const Processor backend;
-  return backend;
+std::unique_ptr<Program> load_on_processor(HostMemory& host, const Segment& segment) {
+  return std::make_unique<ProcessorProgram>(host, segment);
 }
 
 }  // namespace hone

@@ -116,7 +116,7 @@ Sounds::Sounds(const Hearing& hearing, std::vector<Clip> clips, std::vector<Clip
   }
 }
 
-void Sounds::read(const Window& window, std::vector<float>& samples) const {
+void Sounds::read(const ClipWindow& window, std::vector<float>& samples) const {
   samples.resize(hearing_.lead_in() + hearing_.window());
   clips_[window.clip].read(window.start - hearing_.lead_in(), samples, window_count(window.clip) == 1);
 }
@@ -150,7 +150,7 @@ Dataset windows_of(const Dataset& clips) {
   Dataset windows{
       .inputs = std::make_shared<HeardSamples>(clips.sounds, true), .form = clips.form, .sounds = clips.sounds};
   windows.form.windows = true;
-  for (const Window& window : clips.sounds->windows()) windows.names.push_back(clips.name(window.clip));
+  for (const ClipWindow& window : clips.sounds->windows()) windows.names.push_back(clips.name(window.clip));
   return windows;
 }
 

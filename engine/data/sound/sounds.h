@@ -50,7 +50,7 @@ struct Hearing {
   bool takes_as_word(const Clip& clip) const;
 };
 
-struct Window {
+struct ClipWindow {
   int clip = 0;
   int64_t start = 0;  ///< In the clip. Below 0 where zeros come first.
 };
@@ -66,12 +66,12 @@ class Sounds {
   const std::vector<Clip>& backgrounds() const { return backgrounds_; }
 
   /// Those of one clip after those of the other.
-  const std::vector<Window>& windows() const { return windows_; }
+  const std::vector<ClipWindow>& windows() const { return windows_; }
   int first_window(int clip) const { return firsts_[clip]; }
   int window_count(int clip) const { return firsts_[clip + 1] - firsts_[clip]; }
 
   /// The samples that hear() takes, for a window.
-  void read(const Window& window, std::vector<float>& samples) const;
+  void read(const ClipWindow& window, std::vector<float>& samples) const;
   /// From a lead-in and a window to the model's input.
   void hear(std::span<const float> samples, std::span<float> input) const;
 
@@ -80,7 +80,7 @@ class Sounds {
   FrontEnd front_end_;
   std::vector<Clip> clips_;
   std::vector<Clip> backgrounds_;
-  std::vector<Window> windows_;
+  std::vector<ClipWindow> windows_;
   std::vector<int> firsts_{0};
 };
 

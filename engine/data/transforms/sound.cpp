@@ -94,7 +94,7 @@ SoundChanges::SoundChanges(const std::vector<std::string>& names)
       gain(std::ranges::count(names, "gain") > 0),
       noise(std::ranges::count(names, "noise") > 0) {}
 
-void SoundChanges::render(const Sounds& sounds, const Window& window, bool anywhere, Random random,
+void SoundChanges::render(const Sounds& sounds, const ClipWindow& window, bool anywhere, Random random,
                           std::vector<float>& samples) const {
   const Hearing& hearing = sounds.hearing();
   const Clip& clip = sounds.clips()[window.clip];

@@ -10,7 +10,7 @@ struct SoundChanges {
   explicit SoundChanges(const std::vector<std::string>& names);
 
   /// Fills in the samples that Sounds::hear() takes. With `anywhere`, a word may lie at any place of a stream.
-  void render(const Sounds& sounds, const Window& window, bool anywhere, Random random,
+  void render(const Sounds& sounds, const ClipWindow& window, bool anywhere, Random random,
               std::vector<float>& samples) const;
 
   bool shift, speed, gain, noise;

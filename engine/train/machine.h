@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace hone {
+
+class Backend;
+
+/// What a job may use of the computer. It changes results by rounding at most, so a run does not depend on it.
+struct Machine {
+  int threads = 1;
+  size_t cache_bytes = 0;            ///< For decoded samples, and as many again for the outputs of frozen layers.
+  const Backend* backend = nullptr;  ///< Null: the processor.
+  /// Whether Hone may move a run to a GPU, and back if that fails.
+  bool chooses_device = false;
+};
+
+}  // namespace hone

@@ -95,7 +95,7 @@ std::string offer(const Flag& flag) {
 std::string completer(const std::string& function, const Usage& usage) {
   std::vector<std::string> names;
   std::string cases;
-  std::string positional;
+  std::string positional = ":";
   for (const Flag& flag : usage.flags) {
     names.insert(names.end(), flag.names.begin(), flag.names.end());
     if (flag.names.empty()) {

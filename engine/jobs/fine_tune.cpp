@@ -52,10 +52,9 @@ std::shared_ptr<const Setup> set_up(const FineTune& job, const Progress& progres
   return std::make_shared<const Setup>(prepare(settings, progress, job.ready.get()));
 }
 
-/// Makes a project of a run that was trained without one, and returns how to get at it: `command` and `flags` stand
-/// around its path.
-std::string rescue(const Setup& setup, const TrainState& state, Ending ending, std::string_view command,
-                   std::string_view flags) {
+/// Makes a project of a run that was trained without one, and returns the `advice` with its path.
+std::string rescue(const Setup& setup, const TrainState& state, Ending ending,
+                   fmt::format_string<std::string> advice) {
   QTemporaryDir temporary(QDir::temp().filePath("hone-XXXXXX"));
   const Path project = temporary.path().toStdString();
   try {
@@ -69,7 +68,7 @@ std::string rescue(const Setup& setup, const TrainState& state, Ending ending, s
     return fmt::format("The training could not be kept either: {}", error.what());
   }
   temporary.setAutoRemove(false);
-  return fmt::format("The training is kept. {} {} {}", command, project.string(), flags);
+  return "The training is kept. " + fmt::format(advice, project.string());
 }
 
 std::string rescue(const Setup& setup, const Outcome& outcome) {
@@ -81,7 +80,7 @@ std::string rescue(const Setup& setup, const Outcome& outcome) {
                  .kept_epoch = outcome.kept_epoch,
                  .curves = outcome.curves,
                  .out_of_fold = std::vector(outcome.kept_epoch + 1, outcome.out_of_fold)},
-                outcome.ending, "Write it with: hone export", "-o FILE");
+                outcome.ending, "Write it with: hone export {} -o FILE");
 }
 
 Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Controls& controls,
@@ -105,7 +104,7 @@ Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> s
     if (folder) fail("{}. The run can be resumed from its last checkpoint", lost.what());
     if (!lost.state) throw;
     fail("{}. {}", lost.what(),
-         rescue(setup, *lost.state, Ending::Stopped, "Carry on with: hone train", "--resume --device cpu -o FILE"));
+         rescue(setup, *lost.state, Ending::Stopped, "It can be resumed from the project {}"));
   } catch (const Error& error) {
     if (!folder) throw;
     fail("{}. The run can be resumed from its last checkpoint", error.what());

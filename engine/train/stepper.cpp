@@ -18,6 +18,7 @@ std::vector<int> restore_for(const Stage& stage, Graph& graph) {
 }
 
 Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage) {
+  require(training.train.size() > 0, "no sample is left to train on");
   Graph trained = graph;
   const std::vector<int> trainable = restore_for(stage, trained);
   // Rehearsal fills whole batches, however few the samples are.

@@ -99,9 +99,10 @@ class DevicesTest : public QObject {
     });
     qunsetenv("TMPDIR");
     const std::string lead =
-        "the device is gone. --device cpu does without it. The training is kept. Carry on with: hone train ";
+        "the device is gone. --device cpu does without it. The training is kept. It can be resumed from the "
+        "project ";
     QVERIFY2(message.starts_with(lead), message.c_str());
-    const Path folder = Path(message.substr(lead.size(), message.find(" --resume") - lead.size())) / "runs/1";
+    const Path folder = Path(message.substr(lead.size())) / "runs/1";
     QCOMPARE(read_curves(folder).epochs.back().epoch, 2);
     QVERIFY(weights_apart(resume(folder).graph, unbroken) < 1e-4);
   }

@@ -30,7 +30,9 @@ struct KernelName {
   std::string file;
   std::string function;
   std::string options;
-  auto operator<=>(const KernelName&) const = default;
+  bool operator<(const KernelName& other) const {
+    return std::tie(file, function, options) < std::tie(other.file, other.function, other.options);
+  }
 };
 
 /// Work-items along three axes. Those along the first are rounded up to whole work-groups.

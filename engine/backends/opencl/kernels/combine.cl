@@ -23,7 +23,7 @@ int4 locate(const struct Box* box, bool summed, int index) {
   int4 at = 0;
 #pragma unroll
   for (int axis = 0; axis < kMostAxes; ++axis) {
-    if (axis == count) break;
+    if (axis >= count) continue;
     const struct BoxAxis along = box->axes[summed ? kMostAxes - 1 - axis : axis];
     const int rest = axis + 1 < count ? index / along.size : 0;
     at += (index - rest * along.size) * (int4)(along.target, along.errors, along.left, along.right);

@@ -73,6 +73,9 @@ add_subdirectory(packaging)
 enable_testing()
 add_subdirectory(tests)
 
+add_executable(peak-benchmark benchmarks/peak.cpp)
+target_compile_options(peak-benchmark PRIVATE -O2 -march=native -ffp-contract=fast)
+
 # These two work the window through the tests' driver.
 add_executable(studio-benchmark benchmarks/studio.cpp)
 add_executable(studio-pictures tools/pictures.cpp)

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -32,6 +32,7 @@ ROUNDS = 7
 SECONDS = 0.25
 SMALL_MOBILENET = "imagenet_mobilenet_v1_025_128_f32"
 MOBILENETS = [SMALL_MOBILENET, "imagenet_mobilenet_v1_025_224_f32", "imagenet_mobilenet_v2_100_224_f32"]
+MOBILENETS += [f"imagenet_mobilenet_{name}" for name in ("v1_025_128_int8", "v1_025_224_uint8", "v2_100_224_int8")]
 
 
 def path(model: str) -> str:
@@ -46,14 +47,13 @@ def hone(*arguments: object) -> Any:
     return json.loads(output(ROOT / "build/bin/hone", *arguments, "--json"))
 
 
-def bench(model: str, batch: int, threads: int = 2, layers: str = "all") -> Any:
-    return hone(
-        "bench", path(model), "--batch", batch, "--threads", threads, "--train", layers, "--seconds", SECONDS
-    )
+def bench(model: str, batch: int, threads: int = 2, layers: str = "all", flags: Sequence[str] = ()) -> Any:
+    sizes = ["--batch", batch, "--threads", threads, "--seconds", SECONDS]
+    return hone("bench", path(model), *sizes, "--train", layers, *flags)
 
 
-def step_ms(model: str, batch: int, threads: int = 2, layers: str = "all") -> float:
-    return float(bench(model, batch, threads, layers)["step_ms"])
+def step_ms(model: str, batch: int, threads: int = 2, layers: str = "all", flags: Sequence[str] = ()) -> float:
+    return float(bench(model, batch, threads, layers, flags)["step_ms"])
 
 
 def paired(one: Callable[[], float], other: Callable[[], float]) -> tuple[float, float, float]:
@@ -74,6 +74,10 @@ def onert_ms(model: str, batch: int) -> float:
 def peer_ms(peer: str, model: str, batch: int) -> float:
     if peer == "onert":
         return onert_ms(model, batch)
+    if peer == "torch-autocast":
+        return float(
+            output(sys.executable, "-B", ROOT / "benchmarks/autocast_step.py", path(model), batch).split()[0]
+        )
     return float(
         output(sys.executable, "-B", SHARED / "reference/peer_speed.py", peer, path(model), batch).split()[0]
     )
@@ -83,7 +87,9 @@ def litert_ms(model: str) -> float:
     interpreter = Interpreter(path(model), num_threads=2)
     interpreter.allocate_tensors()
     port = interpreter.get_input_details()[0]
-    interpreter.set_tensor(port["index"], np.random.default_rng(0).uniform(0, 1, port["shape"]).astype("f4"))
+    interpreter.set_tensor(
+        port["index"], np.random.default_rng(0).uniform(0, 2, port["shape"]).astype(port["dtype"])
+    )
     times = []
     end = time.perf_counter() + SECONDS
     while (start := time.perf_counter()) < end:
@@ -104,14 +110,34 @@ def header(*titles: str) -> None:
 
 
 def compare_steps(peers: list[str]) -> None:
-    header("Model, batch", "Hone ms", *(f"{peer} ms" for peer in peers), "Fastest peer / Hone", "Hone MiB")
+    titles = [f"{peer} ms" for peer in peers]
+    header("Model, batch", "Hone ms", *titles, "Fastest peer / Hone", "Share of the peak", "Hone MiB")
     for model, batch in TRAINED.items():
-        times, runs = [], []
+        times, runs, peaks = [], [], []
         for peer in peers:
+            for _ in range(2):
+                runs.append(bench(model, batch))
+                peaks.append(float(output(ROOT / "build/bin/peak-benchmark")))
             times.append(peer_ms(peer, model, batch))
             runs += [bench(model, batch) for _ in range(2)]
         own = statistics.median(run["step_ms"] for run in runs)
-        row(f"`{model}`, {batch}", own, *times, min(times) / own, max(run["peak_rss_bytes"] for run in runs) >> 20)
+        peak = statistics.median(peaks)
+        share = f"{2e-6 * runs[0]['macs'] / own / peak:.2f} of {peak:.0f} GFLOP/s"
+        memory = max(run["peak_rss_bytes"] for run in runs) >> 20
+        row(f"`{model}`, {batch}", own, *times, min(times) / own, share, memory)
+
+
+def compare_arithmetic() -> None:
+    titles = ["bfloat16 ms", "float32 / bfloat16", "PyTorch under autocast / bfloat16", "With batch norm / without"]
+    header("Model", *titles)
+    for model, batch in list(TRAINED.items())[1:]:
+        plain = partial(step_ms, model, batch)
+        _, narrow, gain = paired(plain, partial(plain, flags=["--compute", "bfloat16"]))
+        peer = peer_ms("torch-autocast", model, batch)
+        # A group of 16 samples is a lane's least.
+        grouped = partial(step_ms, model, 32)
+        cost = paired(partial(grouped, flags=["--batch-norm"]), grouped)[2] if batch == 32 else ""
+        row(f"`{model}`", narrow, gain, peer / narrow, cost)
 
 
 def compare_scaling() -> None:
@@ -129,7 +155,8 @@ def compare_scaling() -> None:
 def compare_forward() -> None:
     header("Model", "Hone ms per sample", "LiteRT ms", "Hone / LiteRT")
     for model in MOBILENETS:
-        own, peer, ratio = paired(partial(step_ms, model, 32, layers="none"), partial(litert_ms, model))
+        flags = [] if model.endswith("f32") else ["--integers"]
+        own, peer, ratio = paired(partial(step_ms, model, 32, 2, "none", flags), partial(litert_ms, model))
         row(f"`{model}`", own / 32, peer, ratio / 32)
 
 
@@ -138,6 +165,7 @@ def compare_photos() -> None:
     for kinds in ("flip", "flip,crop,rotate,colour"):
         with tempfile.TemporaryDirectory() as folder:
             flags = ["--train", "all", "--epochs", 3, "--val-split", 0, "--augment", kinds, "--threads", 2]
+            flags += ["--lr", 1e-4, "--compute", "float32"]
             run = hone(
                 "train",
                 path(SMALL_MOBILENET),
@@ -154,6 +182,7 @@ def compare_photos() -> None:
 
 if __name__ == "__main__":
     compare_steps(sys.argv[1:] or ["torch", "torch-compile", "tf", "onert"])
+    compare_arithmetic()
     compare_scaling()
     compare_forward()
     compare_photos()

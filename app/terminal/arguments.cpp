@@ -56,6 +56,10 @@ class Parser {
         ->check(CLI::PositiveNumber);
     current_->add_option("--isa", arguments_.instruction_set,
                          "The vector instructions to use, as AVX2 (default: the best)");
+    current_->add_flag("--batch-norm", arguments_.batch_norm,
+                       "Restore batch norm first, as the default recipe does");
+    current_->add_flag("--integers", arguments_.integers, "Time the forward pass alone, as an 8-bit file is scored")
+        ->excludes("--batch-norm");
     command("devices", "List the processor and the OpenCL devices that can train", devices);
     json();
     command("new", "Make a small model with random weights", make_new);

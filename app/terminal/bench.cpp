@@ -8,11 +8,8 @@
 
 #include "app/terminal/projects.h"
 #include "engine/backends/program.h"
-#include "engine/format/model_file.h"
 #include "engine/kernels/cpu.h"
 #include "engine/plan/backend.h"
-#include "engine/setup/focus.h"
-#include "engine/train/recipe.h"
 
 namespace hone::terminal {
 
@@ -20,9 +17,10 @@ void bench(const Arguments& arguments) {
   const Settings settings = settings_for(arguments, commands::bench);
   require(arguments.instruction_set.empty() || use_instruction_set(arguments.instruction_set),
           "--isa takes {} on this processor", fmt::join(instruction_sets(), ", "));
-  const Plan plan = plan_without_data(read_model(settings.model), settings, Recipe().batch);
+  const Plan plan = plan_benchmark(settings, arguments.integers     ? Timed::Integers
+                                             : arguments.batch_norm ? Timed::NormalizedStep
+                                                                    : Timed::Step);
   const int batch = plan.request.batch;
-  require(plan.obstacle.empty(), "{}: {}", settings.model.string(), plan.obstacle);
   const Benchmark result = benchmark(plan, arguments.seconds, 3);
   Json operators = Json::array();
   std::vector<std::vector<std::string>> rows{{"#", "Operator", "Output", "Forward ms", "Backward ms", "GFLOP/s"}};
@@ -44,14 +42,17 @@ void bench(const Arguments& arguments) {
   }
   const double rate = 1000 * batch / result.step_ms;
   const Backend* backend = plan.request.backend;
+  const std::string compute = name_of(plan.request.bfloat16 ? Compute::BFloat16 : Compute::Float32);
   if (arguments.json) {
     return print_json({{"step_ms", result.step_ms},
                        {"update_ms", result.update_ms},
                        {"samples_per_second", rate},
                        {"peak_rss_bytes", result.peak_rss_bytes},
                        {"batch", batch},
+                       {"macs", batch * (plan.macs + plan.backward_macs)},
                        {"threads", plan.request.threads},
                        {"isa", current_instruction_set()},
+                       {"compute", compute},
                        {"device", backend ? backend->facts().id : "cpu"},
                        {"device_share", backend ? device_share(plan) : 1},
                        {"device_copies", result.copies},
@@ -63,11 +64,12 @@ void bench(const Arguments& arguments) {
                  ? fmt::format("{:.1f}% of the multiply-adds ran on {}, with {} copies to or from the processor.",
                                100 * device_share(plan), backend->facts().name, result.copies)
                  : "An operator's times are summed over threads, and its GFLOP/s are those of one thread.");
-  print_line(arguments,
-             fmt::format("Step {:.3f} ms (median of {}), of which update {:.3f}: {:.0f} samples/s at batch {} in "
-                         "shards of {}, {} threads, {}, {}.",
-                         result.step_ms, result.steps, result.update_ms, rate, batch, plan.shard,
-                         plan.request.threads, current_instruction_set(), describe_bytes(result.peak_rss_bytes)));
+  print_line(
+      arguments,
+      fmt::format("Step {:.3f} ms (median of {}), of which update {:.3f}: {:.0f} samples/s at batch {} in "
+                  "shards of {}, {} threads, {}, {}, {}.",
+                  result.step_ms, result.steps, result.update_ms, rate, batch, plan.shard, plan.request.threads,
+                  current_instruction_set(), compute, describe_bytes(result.peak_rss_bytes)));
 }
 
 }  // namespace hone::terminal

@@ -18,6 +18,8 @@ struct Arguments {
   Path samples;
   double seconds = 2;
   std::string instruction_set;
+  bool batch_norm = false;
+  bool integers = false;
   std::string kind;
   std::vector<int> input;
   int outputs = 0;

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include <chrono>
 #include "app/terminal/console.h"
 #include "app/terminal/projects.h"
 #include "engine/jobs/diagnosis.h"
@@ -24,6 +25,21 @@ void stop_on_signals() {
     });
   }
 }
+
+/// How long each part of a job took.
+class Laps {
+ public:
+  void end(const char* part) {
+    const auto now = std::chrono::steady_clock::now();
+    seconds_[part] =
+        seconds_.value(part, 0.0) + std::chrono::duration<double>(now - std::exchange(last_, now)).count();
+  }
+  const Json& seconds() const { return seconds_; }
+
+ private:
+  Json seconds_ = Json::object();
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
 
 /// The run to carry on, if one is wanted and there is one.
 std::optional<Run> run_to_resume(const Arguments& arguments) {
@@ -55,7 +71,7 @@ void show(const Arguments& arguments, const Task& task, const Snapshot& snapshot
                        snapshot.samples_per_second, describe_duration(snapshot.seconds_left)));
 }
 
-Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report) {
+Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report, const Json& seconds) {
   Json epochs = Json::array();
   for (const EpochPoint& point : outcome.curves.epochs) {
     epochs.push_back({{"epoch", point.epoch},
@@ -73,7 +89,8 @@ Json outcome_json(const Setup& task, const Outcome& outcome, ExportReport report
               {"problem", task.spec.outputs.front().problem},
               {"device", outcome.backend ? outcome.backend->facts().id : "cpu"},
               {"epochs", epochs},
-              {"kept_epoch", outcome.kept_epoch}};
+              {"kept_epoch", outcome.kept_epoch},
+              {"seconds", seconds}};
   Remarks remarks = task.remarks;
   remarks.append(report.remarks);
   report.remarks = remarks;
@@ -94,13 +111,19 @@ void train(const Arguments& arguments) {
   std::shared_ptr<const Setup> setup;
   std::vector<OperatorStatistics> statistics;
   std::string device;
+  Laps laps;
 
+  const Progress progress = [&, bar = progress_bar()](std::string_view activity, size_t done, size_t total) {
+    if (!setup) laps.end(activity.starts_with("Reading") ? "reading" : "setting_up");
+    if (bar) bar(activity, done, total);
+  };
   const auto prepared = [&](const std::shared_ptr<const Setup>& ready) {
     setup = ready;
     print_remarks(arguments, setup->remarks);
     const Estimate cost = estimate(*setup);
     print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),
                                       describe_bytes(cost.memory_bytes)));
+    laps.end("setting_up");
     stop_on_signals();
     if (!resumed && !job.project.empty()) save_project(job.project, setup->settings);
   };
@@ -111,6 +134,7 @@ void train(const Arguments& arguments) {
     statistics = snapshot.statistics;
   };
   const auto trained = [&](const Outcome& outcome) {
+    laps.end("training");
     require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
             "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
     for (const Diagnosis& diagnosis : outcome.ending == Ending::Finished
@@ -121,11 +145,12 @@ void train(const Arguments& arguments) {
   };
   controls.watch();
   const FineTuned result = fine_tune(
-      job, controls, {.progress = progress_bar(), .prepared = prepared, .observer = observe, .trained = trained});
+      job, controls, {.progress = progress, .prepared = prepared, .observer = observe, .trained = trained});
 
   const Outcome& outcome = result.outcome;
   print_export(arguments, result.report);
-  if (arguments.json) print_json(outcome_json(*setup, outcome, result.report));
+  laps.end("writing");
+  if (arguments.json) print_json(outcome_json(*setup, outcome, result.report, laps.seconds()));
   const std::string written = fmt::format("{} has {}", arguments.output.string(), outcome.describe_kept());
   require(outcome.ending != Ending::Diverged, "{}. {}", outcome.message, written);
   require(outcome.ending != Ending::Stopped, "stopped. {}.{}", written, how_to_resume);

@@ -62,7 +62,7 @@ void HostMemory::add_lane(const Losses& losses) {
 
 Port HostMemory::locate(const Lane& lane, int tensor) {
   const Value& value = plan_.values[tensor];
-  const int64_t size = stored_floats(plan_, tensor);
+  const int64_t size = held_floats(plan_, tensor);
   if (value.parameter != kNone) {
     const int64_t offset = plan_.parameters[value.parameter].offset;
     return {array(PlanArray::Rounded).data() + offset, lane.gradients.data() + offset, 0, size};
@@ -73,7 +73,8 @@ Port HostMemory::locate(const Lane& lane, int tensor) {
           .gradient = at(value.gradient_place),
           .stride = size,
           .size = size,
-          .gate = value.gated ? std::optional(value.bounds) : std::nullopt};
+          .gate = value.gated ? std::optional(value.bounds) : std::nullopt,
+          .in_bytes = value.in_bytes};
 }
 
 void HostMemory::round_parameters() {

@@ -46,7 +46,7 @@ std::vector<Segment> cut_into_segments(const Plan& plan) {
   std::vector<Segment> segments;
   std::vector<int> homes(plan.steps.size(), kNone);
   for (const int index : plan.forward) {
-    if (plan.steps[index].view) continue;
+    if (plan.steps[index].idle()) continue;
     const bool on_device = plan.steps[index].on_device;
     if (segments.empty() || segments.back().on_device != on_device) segments.push_back({on_device});
     segments.back().forward.push_back(index);

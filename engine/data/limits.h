@@ -1,6 +1,7 @@
 // Data past one of these is refused, or a photo skipped, before it is unpacked.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace hone {

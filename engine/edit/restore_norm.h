@@ -9,6 +9,9 @@
 
 namespace hone {
 
+/// The samples over which the default recipes take a batch norm's statistics.
+inline constexpr int kNormGroup = 16;
+
 /// Those of the operators that can get a batch norm: convolutions over several positions, with a filter and a bias
 /// of their own.
 std::vector<int> normalizable(const Plan& plan, const std::vector<int>& operators);

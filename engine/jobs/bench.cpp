@@ -5,9 +5,15 @@
 #include <algorithm>
 #include <chrono>
 
+#include "engine/edit/restore_norm.h"
+#include "engine/format/model_file.h"
 #include "engine/kernels/threads.h"
+#include "engine/model/error.h"
 #include "engine/model/random.h"
 #include "engine/problems/loss.h"
+#include "engine/settings/keys.h"
+#include "engine/setup/choose_compute.h"
+#include "engine/setup/focus.h"
 #include "engine/train/optimizer.h"
 
 namespace hone {
@@ -89,6 +95,24 @@ Benchmark measure(const Plan& plan, double seconds, int least_steps) {
 }
 
 }  // namespace
+
+Plan plan_benchmark(const Settings& settings, Timed timed) {
+  Plan plan = plan_without_data(read_model(settings.model), settings, Recipe().batch);
+  require(plan.obstacle.empty(), "{}: {}", settings.model.string(), plan.obstacle);
+  PlanRequest request = plan.request;
+  request.outputs.clear();
+  request.bfloat16 = wants_bfloat16(settings[keys::compute].value_or(Compute::Float32), plan, request.backend);
+  if (timed == Timed::Integers) {
+    request.trainable.clear();
+    request.arithmetic = Arithmetic::Integer;
+  }
+  if (timed == Timed::NormalizedStep) {
+    require(!normalizable(plan, request.trainable).empty(), "none of the trained layers can have batch norm");
+    request.trainable = restore_batch_norm(plan.graph, request.trainable);
+    request.norm_group = kNormGroup;
+  }
+  return compile(plan.graph, request);
+}
 
 PlanRequest with_plain_losses(PlanRequest request) {
   request.outputs.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/plan/plan.h"
+#include "engine/settings/settings.h"
 #include "engine/train/snapshot.h"
 
 namespace hone {
@@ -19,5 +20,11 @@ PlanRequest with_plain_losses(PlanRequest request);
 
 /// Times steps on made-up samples for about `seconds`, and at least `least_steps` times.
 Benchmark benchmark(const Plan& plan, double seconds, int least_steps);
+
+enum class Timed { Step, NormalizedStep, Integers };
+
+/// The training step that the settings describe, the same with restored batch norm, or only its forward pass in
+/// integers. Throws if it cannot run.
+Plan plan_benchmark(const Settings& settings, Timed timed);
 
 }  // namespace hone

@@ -14,6 +14,7 @@
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/choose_compute.h"
 #include "engine/train/feed.h"
 
 namespace hone {
@@ -195,7 +196,7 @@ Scored write_predictions(const Settings& settings, const Path& output, const Pro
 
 Setup write_gradients(const Settings& settings, const Path& output, const Progress& progress) {
   check_output(input_files(settings), output);
-  Setup setup = set_up_scoring(settings, TargetUse::Needed, progress, nullptr, {&keys::train});
+  Setup setup = set_up_scoring(settings, TargetUse::Needed, progress, nullptr, {&keys::train, &keys::compute});
   const Graph& graph = setup.model.graph();
   const Objective objective = setup.objective();
   const auto samples = static_cast<int>(setup.train.size());
@@ -207,7 +208,9 @@ Setup write_gradients(const Settings& settings, const Path& output, const Progre
               .threads = setup.machine.threads,
               .backend = setup.machine.backend,
               .trainable = layers == "all" ? weighted_operators(forward) : select_operators(forward, layers),
-              .objective = objective});
+              .objective = objective,
+              .bfloat16 = wants_bfloat16(settings[keys::compute].value_or(Compute::Float32), forward,
+                                         setup.machine.backend)});
   Executor executor(plan, losses_of(setup.problems, true));
   Batch batch(plan, true);
   run_with_threads(setup.machine.threads, [&] {

@@ -1,6 +1,7 @@
 #include "engine/kernels/channels.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/kernels/buffer.h"
@@ -13,6 +14,13 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
+
+constexpr int64_t kFetchAhead = 1024;
+
+/// The processor's own prefetching stops at the end of each page.
+HWY_INLINE void fetch(const float* values, int64_t first, int count) {
+  for (int i = 0; first >= 0 && i < count; i += kLine) __builtin_prefetch(values + first + i, 0, 2);
+}
 
 void SumMoments(Periodic walk, const float* HWY_RESTRICT values, const float* HWY_RESTRICT centre,
                 float* HWY_RESTRICT sums, float* HWY_RESTRICT squares) {
@@ -32,6 +40,7 @@ void SumMomentsAndGradient(Periodic walk, const float* HWY_RESTRICT values, cons
                            float* HWY_RESTRICT products) {
   for (int64_t first = 0; first < walk.count; first += walk.period) {
     const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
+    fetch(values, first + kFetchAhead, walk.period);
     for (int64_t i = 0; i < length; ++i) {
       const float distance = values[first + i] - centre[i];
       sums[i] += distance;
@@ -43,24 +52,31 @@ void SumMomentsAndGradient(Periodic walk, const float* HWY_RESTRICT values, cons
 }
 
 void ScaleChannels(Periodic walk, const float* HWY_RESTRICT values, const float* HWY_RESTRICT scale,
-                   const float* HWY_RESTRICT offset, Bounds bounds, float* HWY_RESTRICT to) {
+                   const float* HWY_RESTRICT offset, Bounds bounds, float step, float* HWY_RESTRICT to) {
   const float low = bounds.low;
   const float high = bounds.high;
-  for (int64_t first = 0; first < walk.count; first += walk.period) {
+  const float inverse = step > 0 ? 1 / step : 0;
+  // From the end, which the pass before has left in the cache. The next one then starts where this has ended.
+  for (int64_t first = (walk.count - 1) / walk.period * walk.period; first >= 0; first -= walk.period) {
     const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
+    fetch(to, first - kFetchAhead, walk.period);
+    fetch(values, first - kFetchAhead, walk.period);
     for (int64_t i = 0; i < length; ++i) {
       const float value = values[first + i] * scale[i] + offset[i];
       const float raised = value < low ? low : value;
-      to[first + i] = raised > high ? high : raised;
+      const float bounded = raised > high ? high : raised;
+      to[first + i] = step > 0 ? step * std::nearbyint(bounded * inverse) : bounded;
     }
   }
 }
 
 void MixChannels(Periodic walk, const float* HWY_RESTRICT one, const float* HWY_RESTRICT one_scale,
-                 const float* HWY_RESTRICT other, const float* HWY_RESTRICT other_scale,
-                 const float* HWY_RESTRICT offset, bool accumulate, float* HWY_RESTRICT to) {
-  for (int64_t first = 0; first < walk.count; first += walk.period) {
+                 const float* other, const float* HWY_RESTRICT other_scale, const float* HWY_RESTRICT offset,
+                 bool accumulate, float* to) {
+  // From the end, which the pass before has left in the cache.
+  for (int64_t first = (walk.count - 1) / walk.period * walk.period; first >= 0; first -= walk.period) {
     const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
+#pragma GCC ivdep
     for (int64_t i = 0; i < length; ++i) {
       const float value = one[first + i] * one_scale[i] + other[first + i] * other_scale[i] + offset[i];
       to[first + i] = accumulate ? to[first + i] + value : value;
@@ -95,8 +111,8 @@ void sum_moments(Periodic walk, const float* values, const float* centre, float*
 }
 
 void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
-                    float* to) {
-  HWY_DYNAMIC_DISPATCH(ScaleChannels)(walk, values, scale, offset, bounds, to);
+                    float step, float* to) {
+  HWY_DYNAMIC_DISPATCH(ScaleChannels)(walk, values, scale, offset, bounds, step, to);
 }
 
 void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,

@@ -24,11 +24,12 @@ void sum_moments(Periodic walk, const float* values, const float* centre, float*
 void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares,
                  const float* gradient, float* gradient_sums, float* products);
 
-/// to = values x scale + offset, clamped to the bounds.
+/// to = values x scale + offset, clamped to the bounds, and rounded to `step` unless that is 0.
 void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
-                    float* to);
+                    float step, float* to);
 
-/// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`.
+/// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`. `to` may be
+/// `second`.
 void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,
                   const float* second_scale, const float* offset, bool accumulate, float* to);
 

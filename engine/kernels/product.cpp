@@ -157,6 +157,18 @@ void Multiply(const Product& product, const Share& rows, const Share& columns) {
   }
 }
 
+void MultiplyEach(Product product, const Repeats& repeats) {
+  const int width = PanelWidth(product.columns);
+  for (int index = 0; index < repeats.count; ++index) {
+    for (int column = 0; column < product.columns; column += width) {
+      run_strip<Full, kMaxVectors>({product, 0, product.rows, column, std::min(width, product.columns - column), 0,
+                                    product.depth, product.b + column, repeats.b, false, product.write,
+                                    product.bounds});
+    }
+    product.a += repeats.a, product.b += repeats.b, product.c += repeats.c;
+  }
+}
+
 }  // namespace hone::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -165,6 +177,11 @@ namespace hone {
 
 HWY_EXPORT(PanelWidth);
 HWY_EXPORT(Multiply);
+HWY_EXPORT(MultiplyEach);
+
+void multiply_each(const Product& first, const Repeats& repeats) {
+  HWY_DYNAMIC_DISPATCH(MultiplyEach)(first, repeats);
+}
 
 int panel_width(int columns) { return HWY_DYNAMIC_DISPATCH(PanelWidth)(columns); }
 

@@ -45,6 +45,15 @@ struct Product {
 /// The result has the same bits for any number of threads.
 void multiply(const Product& product, int threads = 1);
 
+/// Products of one shape, whose operands lie at these distances from each other.
+struct Repeats {
+  int count = 1;
+  int a = 0, b = 0, c = 0;
+};
+
+/// For many small products, each of which stays in the cache whole.
+void multiply_each(const Product& first, const Repeats& repeats);
+
 /// The columns of B that the register tile takes at once, on the current instruction set.
 int panel_width(int columns);
 /// Room for the panels of a B with so many columns, on any instruction set.

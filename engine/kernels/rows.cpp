@@ -38,6 +38,47 @@ void sum_rows(float* gradient, const float* values, int64_t rows, int columns, B
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Four values of every fourth row.
+template <class D>
+HWY_INLINE hn::Vec<D> load_quarters(D d, const float* from, int64_t stride) {
+  if constexpr (kLanes<D> == 4) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_quarters(half, from + kLanes<D> / 2 * stride, stride),
+                       load_quarters(half, from, stride));
+  }
+}
+
+/// From row `first` on, as many rows as fill whole vectors. Returns the next.
+template <class D>
+int transpose_rows(const float* from, int64_t from_stride, int first, int rows, int columns, float* to,
+                   int64_t to_stride) {
+  const D d;
+  const int end = first + (rows - first) / kLanes<D> * kLanes<D>;
+  // A cache line of columns at a time, so that each line that is read is used whole.
+  for (int line = 0; line < columns; line += kLine) {
+    for (int row = first; row < end; row += kLanes<D>) {
+      for (int column = line; column < std::min(line + kLine, columns); column += 4) {
+        const auto load = [&](int next) HWY_ATTR {
+          return load_quarters(d, from + (row + next) * from_stride + column, from_stride);
+        };
+        const auto r0 = load(0), r1 = load(1), r2 = load(2), r3 = load(3);
+        const auto low02 = hn::InterleaveLower(d, r0, r2), low13 = hn::InterleaveLower(d, r1, r3);
+        const auto high02 = hn::InterleaveUpper(d, r0, r2), high13 = hn::InterleaveUpper(d, r1, r3);
+        float* out = to + column * to_stride + row;
+        hn::StoreU(hn::InterleaveLower(d, low02, low13), d, out);
+        hn::StoreU(hn::InterleaveUpper(d, low02, low13), d, out + to_stride);
+        hn::StoreU(hn::InterleaveLower(d, high02, high13), d, out + 2 * to_stride);
+        hn::StoreU(hn::InterleaveUpper(d, high02, high13), d, out + 3 * to_stride);
+      }
+    }
+  }
+  return end;
+}
+#endif
+
 }  // namespace
 
 void ClampValues(const float* from, float* to, int64_t count, Bounds bounds) {
@@ -70,6 +111,14 @@ void MaskAndSumRows(float* gradient, const float* values, int64_t rows, int colu
   (bounds.open() ? sum_rows<Full, false> : sum_rows<Full, true>)(gradient, values, rows, columns, bounds, sums);
 }
 
+void AddValues(const float* one, const float* other, float* to, int64_t count, Bounds bounds) {
+  const Full d;
+  for (int64_t i = 0; i < count; i += kLanes<Full>) {
+    const auto sum = hn::Add(hn::LoadU(d, one + i), hn::LoadU(d, other + i));
+    store(clamped(sum, hn::Set(d, bounds.low), hn::Set(d, bounds.high)), d, to + i, count - i);
+  }
+}
+
 void ScaleInto(const float* from, float scale, float* to, int64_t count, bool accumulate) {
   const Full d;
   for (int64_t i = 0; i < count; i += kLanes<Full>) {
@@ -82,26 +131,10 @@ void Transpose(const float* from, int64_t from_stride, int rows, int columns, fl
   int whole_rows = 0;
   int whole_columns = 0;
 #if HWY_TARGET != HWY_SCALAR
-  const hn::FixedTag<float, 4> d;
-  whole_rows = rows / 4 * 4;
   whole_columns = columns / 4 * 4;
-  // A cache line of columns at a time, so that each line that is read is used whole.
-  for (int first = 0; first < whole_columns; first += kLine) {
-    for (int row = 0; row < whole_rows; row += 4) {
-      for (int column = first; column < std::min(first + kLine, whole_columns); column += 4) {
-        const float* in = from + row * from_stride + column;
-        const auto r0 = hn::LoadU(d, in), r1 = hn::LoadU(d, in + from_stride);
-        const auto r2 = hn::LoadU(d, in + 2 * from_stride), r3 = hn::LoadU(d, in + 3 * from_stride);
-        const auto low02 = hn::InterleaveLower(d, r0, r2), low13 = hn::InterleaveLower(d, r1, r3);
-        const auto high02 = hn::InterleaveUpper(d, r0, r2), high13 = hn::InterleaveUpper(d, r1, r3);
-        float* out = to + column * to_stride + row;
-        hn::StoreU(hn::InterleaveLower(d, low02, low13), d, out);
-        hn::StoreU(hn::InterleaveUpper(d, low02, low13), d, out + to_stride);
-        hn::StoreU(hn::InterleaveLower(d, high02, high13), d, out + 2 * to_stride);
-        hn::StoreU(hn::InterleaveUpper(d, high02, high13), d, out + 3 * to_stride);
-      }
-    }
-  }
+  whole_rows = transpose_rows<Full>(from, from_stride, 0, rows, whole_columns, to, to_stride);
+  whole_rows =
+      transpose_rows<hn::FixedTag<float, 4>>(from, from_stride, whole_rows, rows, whole_columns, to, to_stride);
 #endif
   for (int row = whole_columns == columns ? whole_rows : 0; row < rows; ++row) {
     for (int column = row < whole_rows ? whole_columns : 0; column < columns; ++column) {
@@ -158,6 +191,7 @@ HWY_EXPORT(ClampValues);
 HWY_EXPORT(RoundToSteps);
 HWY_EXPORT(MaskGradient);
 HWY_EXPORT(MaskAndSumRows);
+HWY_EXPORT(AddValues);
 HWY_EXPORT(ScaleInto);
 HWY_EXPORT(Transpose);
 HWY_EXPORT(Softmax);
@@ -179,6 +213,10 @@ void mask_and_sum_rows(float* gradient, const float* values, int64_t rows, int c
                        float* sums) {
   if (sums) return HWY_DYNAMIC_DISPATCH(MaskAndSumRows)(gradient, values, rows, columns, bounds, sums);
   mask_gradient(gradient, values, rows * columns, bounds);
+}
+
+void add_values(const float* one, const float* other, float* to, int64_t count, Bounds bounds) {
+  HWY_DYNAMIC_DISPATCH(AddValues)(one, other, to, count, bounds);
 }
 
 void scale_into(const float* from, float scale, float* to, int64_t count, bool accumulate) {

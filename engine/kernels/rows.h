@@ -19,6 +19,9 @@ void mask_gradient(float* gradient, const float* values, int64_t count, Bounds b
 /// mask_gradient() of a matrix, while adding its rows to `sums`, unless that is null: the gradient of a bias.
 void mask_and_sum_rows(float* gradient, const float* values, int64_t rows, int columns, Bounds bounds, float* sums);
 
+/// to = one + other, clamped.
+void add_values(const float* one, const float* other, float* to, int64_t count, Bounds bounds);
+
 /// to = scale x from, plus what `to` held if `accumulate`.
 void scale_into(const float* from, float scale, float* to, int64_t count, bool accumulate);
 

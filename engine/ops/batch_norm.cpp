@@ -26,6 +26,8 @@ class BatchNorm : public SameShape {
     traits_.weights = {kGain, kShift};
     traits_.estimates = kEstimates;
     traits_.fused = true;
+    traits_.rounds = true;
+    traits_.gates = true;
     traits_.scratch = int64_t{kRows} * period_;
   }
 
@@ -97,7 +99,8 @@ class BatchNormKernel : public KernelOf<BatchNorm> {
       set(call, kScale, channel, scale);
       set(call, kOffset, channel, call.inputs[batch_norm::kShift].values[channel] - scale * found.mean);
     }
-    scale_channels(walk(call), values, row(call, kScale), row(call, kOffset), bounds(), call.outputs[0].values);
+    scale_channels(walk(call), values, row(call, kScale), row(call, kOffset), bounds(), rounding_step(),
+                   call.outputs[0].values);
   }
 
   void backward(const Call& call) const override {

@@ -17,6 +17,7 @@ auto integer_sum(double left, double right, double output, int sign) {
 struct Add {
   [[maybe_unused]] static constexpr std::array kWeights{0, 1};
   [[maybe_unused]] static constexpr bool kLinear = true;
+  [[maybe_unused]] static constexpr bool kSum = true;
   static float value(float a, float b) { return a + b; }
   static auto in_integers(float a, float b, float output) { return integer_sum(a, b, output, 1); }
   static float by_left(float, float) { return 1; }

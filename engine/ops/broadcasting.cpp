@@ -1,5 +1,6 @@
 #include "engine/ops/broadcasting.h"
 
+#include "engine/kernels/rows.h"
 #include "engine/ops/geometry.h"
 
 namespace hone {
@@ -19,6 +20,44 @@ Broadcast::Broadcast(const Node& node, const Form& form) : Meaning(node), whole_
   }
   if (form.linear) traits_.reads = Reads::Nothing;
   if (form.has_integer_form) grid_ = compute_in_integers(node, 2);
+  constexpr int64_t kWorthATable = 4096;
+  const bool alike = node.shape(0) == node.shape(1) && !node.constant(0) && !node.constant(1);
+  traits_.fused = form.sum && alike && !whole_numbers_ && !grid_;
+  traits_.bytes = grid_ && alike && node.size(0) >= kWorthATable;
+  if (traits_.bytes) traits_.sample_scratch = node.size(0);
+}
+
+void Broadcast::add_forward(const Call& call) const {
+  const Port& output = call.outputs[0];
+  add_values(call.inputs[0].values, call.inputs[1].values, output.values, call.samples * output.size, bounds());
+}
+
+void Broadcast::add_backward(const Call& call, Bounds pending) {
+  const Port& output = call.outputs[0];
+  mask_gradient(output.gradient, output.values, call.samples * output.size, pending);
+  for (const Port& input : call.inputs) {
+    if (input.gradient)
+      scale_into(output.gradient, 1, input.gradient, call.samples * output.size, input.accumulate);
+  }
+}
+
+ByteTable::ByteTable(const Node& node, const Grid& grid, const std::function<int64_t(int, int)>& combine_steps)
+    : scales_{ByteScale(*node.inputs[0].tensor), ByteScale(*node.inputs[1].tensor), ByteScale(*node.outputs[0])},
+      results_(1 << 16) {
+  for (int pair = 0; pair < std::ssize(results_); ++pair) {
+    const int64_t steps = combine_steps(pair / 256 - scales_[0].zero(), pair % 256 - scales_[1].zero());
+    results_[pair] = static_cast<uint8_t>(std::clamp<int64_t>(steps, grid.low, grid.high) + scales_[2].zero());
+  }
+}
+
+void ByteTable::look_up(const Call& call) const {
+  const int64_t count = call.samples * call.outputs[0].size;
+  auto* left = reinterpret_cast<uint8_t*>(call.scratch);
+  uint8_t* right = left + count;
+  read_bytes(scales_[0].of(call.inputs[0]), 0, count, left);
+  read_bytes(scales_[1].of(call.inputs[1]), 0, count, right);
+  write_bytes(scales_[2].of(call.outputs[0]), count,
+              [=, results = results_.data()](int64_t i) { return results[left[i] * 256 + right[i]]; });
 }
 
 }  // namespace hone

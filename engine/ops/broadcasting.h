@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "engine/kernels/walk.h"
+#include "engine/ops/quantized.h"
 #include "engine/ops/registry.h"
 
 namespace hone {
@@ -18,25 +19,44 @@ class Broadcast : public Meaning {
     bool differentiable = false;
     bool linear = false;
     bool has_integer_form = false;
+    bool sum = false;
   };
 
   Broadcast(const Node& node, const Form& form);
 
  protected:
+  /// Of two activations of one shape, as a residual block has, in one pass each way.
+  void add_forward(const Call& call) const;
+  static void add_backward(const Call& call, Bounds pending);
+
   Walk walk_;  ///< Over the output, with its offset and those of the two inputs.
   bool whole_numbers_;
   std::optional<Grid> grid_;
 };
 
+/// The result for every pair of bytes, which is faster than integer arithmetic for operands of some size.
+class ByteTable {
+ public:
+  ByteTable(const Node& node, const Grid& grid, const std::function<int64_t(int, int)>& combine_steps);
+  void look_up(const Call& call) const;
+
+ private:
+  std::array<ByteScale, 3> scales_;  ///< Of the two inputs and the output.
+  std::vector<uint8_t> results_;
+};
+
 /// `Rule` has `value(a, b)` and, if gradients pass, the derivatives `by_left(a, b)` and `by_right(a, b)`, with
-/// `kLinear` where those ignore their arguments. `kWeights` lists the slots whose constants can be trained. It may
-/// have `in_integers(left scale, right scale, output scale)`, a function from steps to steps.
+/// `kLinear` where those ignore their arguments, and `kSum` where both are 1. `kWeights` lists the slots whose
+/// constants can be trained. It may have `in_integers(left scale, right scale, output scale)`, a function from
+/// steps to steps.
 template <class Rule>
 class BroadcastKernel : public KernelOf<Broadcast> {
  public:
   BroadcastKernel(const Broadcast& meaning, const Node& node) : KernelOf(meaning) {
     if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
       if (!grid_) return;
+      if (traits_.bytes)
+        table_.emplace(node, *grid_, Rule::in_integers(node.scale(0), node.scale(1), grid_->scale));
       exact_ = [grid = *grid_, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
                 combine = Rule::in_integers(node.scale(0), node.scale(1), grid_->scale)](float a, float b) {
         return grid.value(combine(left.steps(a), right.steps(b)));
@@ -46,6 +66,8 @@ class BroadcastKernel : public KernelOf<Broadcast> {
 
  private:
   void forward(const Call& call) const override {
+    if (table_) return table_->look_up(call);
+    if (traits_.fused) return add_forward(call);
     for (int sample = 0; sample < call.samples; ++sample) {
       const float* left = call.inputs[0].at(sample);
       const float* right = call.inputs[1].at(sample);
@@ -60,6 +82,7 @@ class BroadcastKernel : public KernelOf<Broadcast> {
   }
 
   void backward(const Call& call) const override {
+    if (traits_.fused) return add_backward(call, pending_bounds(call));
     if constexpr (requires { Rule::by_left(0, 0); }) {
       for (int sample = 0; sample < call.samples; ++sample) {
         const float* left = call.inputs[0].at(sample);
@@ -82,6 +105,7 @@ class BroadcastKernel : public KernelOf<Broadcast> {
   }
 
   std::function<float(float, float)> exact_;
+  std::optional<ByteTable> table_;
 };
 
 template <class Rule>
@@ -91,6 +115,7 @@ Broadcast broadcast_by(const Node& node) {
   form.differentiable = requires { Rule::by_left(0, 0); };
   form.linear = requires { Rule::kLinear; };
   form.has_integer_form = requires { Rule::in_integers(1, 1, 1); };
+  form.sum = requires { Rule::kSum; };
   return {node, form};
 }
 

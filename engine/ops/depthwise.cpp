@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "engine/kernels/rows.h"
+#include "engine/kernels/share.h"
+#include "engine/kernels/sliding.h"
 #include "engine/model/error.h"
 #include "engine/ops/filtered.h"
 #include "engine/ops/geometry.h"
@@ -25,6 +27,7 @@ class DepthwiseConv2D : public Filtered {
     set_output(node, {input[0], mapping_.window.y.output, mapping_.window.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * mapping_.window.taps();
     traits_.gates = !computed_ && channels_ == input_channels_;
+    traits_.borders = true;
     if (channels_ > input_channels_)
       traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
   }
@@ -34,9 +37,12 @@ class DepthwiseConv2D : public Filtered {
 class DepthwiseKernel : public FilteredKernel {
  public:
   DepthwiseKernel(const Filtered& meaning, const Node& node)
-      : FilteredKernel(meaning, node), multiplier_(channels_ / input_channels_) {}
+      : FilteredKernel(meaning, node),
+        multiplier_(channels_ / input_channels_),
+        slides_(can_slide(mapping_.window)) {}
 
   void prepare(int samples, const std::vector<bool>& gradients) override {
+    if (slides_) return;
     const Pixels pixels{channels_, channels_, samples * mapping_.images};
     forward_ = forward_regions(mapping_.window, pixels);
     if (gradients[0] || gradients[1]) backward_ = backward_regions(mapping_.window, pixels);
@@ -52,20 +58,53 @@ class DepthwiseKernel : public FilteredKernel {
   }
 
   void convolve(const Call& call) const override {
-    depthwise(forward_, channels_, repeated_input(call), call.inputs[1].values, output(call), load(call));
+    const float* input = repeated_input(call);
+    if (slides_) return slide(mapping_.window, channels_, input, call.inputs[1].values, output(call), load(call));
+    depthwise(forward_, channels_, input, call.inputs[1].values, output(call), load(call));
+  }
+
+  /// A band of rows at a time, so that its floats stay in the cache.
+  void convolve_integers(const Call& call) const override {
+    if (!slides_ || multiplier_ > 1) return FilteredKernel::convolve_integers(call);
+    const WindowAxis rows = mapping_.window.y;
+    const int64_t input_row = int64_t{mapping_.window.x.input} * channels_;
+    const int64_t width = mapping_.window.x.output;
+    const auto band =
+        static_cast<int>(std::max<int64_t>(4, kBandFloats / (rows.stride * input_row + width * channels_)));
+    for (int64_t image = 0; image < load(call).samples; ++image) {
+      for (int y = 0; y < rows.output; y += band) {
+        Window part = mapping_.window;
+        part.y.output = std::min(band, rows.output - y);
+        const int top = y * rows.stride - rows.padding, first = std::max(0, top);
+        part.y.padding = first - top;
+        part.y.input = std::min(rows.input, top + (part.y.output - 1) * rows.stride + rows.taps) - first;
+        float* sums = call.scratch + part.y.input * input_row;
+        read_steps(integers_->input.of(call.inputs[0]), (image * rows.input + first) * input_row,
+                   part.y.input * input_row, call.scratch);
+        slide(part, channels_, call.scratch, integers_->filter.data(), {sums}, {});
+        rescale(integers_->rescaling,
+                {sums, false, channels_, part.y.output * width, (image * rows.output + y) * width, 0, channels_},
+                integers_->output.of(call.outputs[0]));
+      }
+    }
   }
 
   void differentiate(const Call& call) const override {
     const Port& input = call.inputs[0];
-    const Convolution::Backward pass = start_backward(call);
+    Convolution::Backward pass = start_backward(call);
     mask_and_sum_rows(pass.output_gradient, pass.output, call.samples * call.outputs[0].size / channels_, channels_,
-                      pass.bounds, pass.bias_gradient);
+                      pass.bounds, slides_ ? nullptr : pass.bias_gradient);
     float* weights = pass.filter_gradient.values;
     if (weights && pass.filter_gradient.write == Write::Replace) std::fill_n(weights, call.inputs[1].size, 0.0F);
     const bool repeated = multiplier_ > 1 && input.gradient;
-    depthwise_gradients(backward_, channels_, weights ? repeated_input(call) : nullptr, pass.output_gradient,
-                        pass.filter, repeated ? Convolution::Result{call.scratch} : pass.input_gradient, weights,
-                        load(call));
+    pass.input = weights ? repeated_input(call) : nullptr;
+    if (repeated) pass.input_gradient = {call.scratch};
+    if (slides_) {
+      slide_back(mapping_.window, channels_, pass, load(call));
+    } else {
+      depthwise_gradients(backward_, channels_, pass.input, pass.output_gradient, pass.filter, pass.input_gradient,
+                          weights, load(call));
+    }
     if (!repeated) return;
     for (int64_t i = 0; i < call.samples * input.size; ++i) {
       const float* terms = call.scratch + i * multiplier_;
@@ -74,6 +113,7 @@ class DepthwiseKernel : public FilteredKernel {
   }
 
   int multiplier_;
+  bool slides_;
   std::vector<Region> forward_;
   std::vector<Region> backward_;
 };

@@ -5,7 +5,10 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/kernels/narrow/bfloat16.h"
 #include "engine/kernels/rows.h"
+#include "engine/kernels/share.h"
+#include "engine/kernels/winograd.h"
 #include "engine/model/error.h"
 #include "engine/ops/geometry.h"
 
@@ -29,7 +32,16 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
   require(node.inputs[1].tensor->constant(), "its integer weights are not stored in the file");
   require(!node.has(2) || (node.inputs[2].tensor->type == DataType::Int32 && node.inputs[2].tensor->constant()),
           "its bias is not int32");
-  traits_.sample_scratch += node.size(0);
+  traits_.sample_scratch += node.size(0) + elements(traits_.shapes[0]);
+  traits_.bytes = true;
+}
+
+std::unique_ptr<PackedConvolution> Filtered::packed_convolution(const Node& node) const {
+  const LayerShape shape = layer_shape(node);
+  if (computed_ || grid_ || groups_ > 1) return nullptr;
+  if (node.bfloat16 && BFloat16Convolution::pays(shape))
+    return std::make_unique<BFloat16Convolution>(shape, dot_kernels(Word::BFloat16).front());
+  return Winograd::pays(shape) ? std::make_unique<Winograd>(shape) : nullptr;
 }
 
 FilteredKernel::FilteredKernel(const Filtered& meaning, const Node& node) : KernelOf(meaning) {
@@ -37,17 +49,21 @@ FilteredKernel::FilteredKernel(const Filtered& meaning, const Node& node) : Kern
   Tensor stored = *node.inputs[1].tensor;
   const std::vector<float> scales =
       std::exchange(stored.quantization.scales, std::vector<float>(stored.quantization.scales.size(), 1));
-  integers_ = {*grid_, node.scale(0), Buffer(real_values(stored))};
+  Buffer filter(real_values(stored));
+  const int64_t depth = std::ssize(filter.span()) / channels_;
+  std::vector<Rescaling::Channel> channels;
   for (int channel = 0; channel < channels_; ++channel) {
     int32_t bias = 0;
     if (node.has(2)) std::memcpy(&bias, node.inputs[2].tensor->data.data() + channel * sizeof bias, sizeof bias);
-    integers_->biases.push_back(bias);
-    // LiteRT takes the product of a uint8 layer's scales in single precision.
+    // LiteRT takes the product of a uint8 layer's scales in single precision, and rounds a dense layer only once.
     const double product = static_cast<double>(node.scale(0)) * scales[channel % scales.size()];
-    integers_->multipliers.emplace_back((stored.type == DataType::UInt8 ? static_cast<float>(product) : product) /
-                                        grid_->scale);
-    if (node.operation.type == "FULLY_CONNECTED") integers_->factors.push_back(product / grid_->scale);
+    channels.push_back(
+        {bias, depth * 255 * 255,
+         Multiplier((stored.type == DataType::UInt8 ? static_cast<float>(product) : product) / grid_->scale),
+         node.operation.type == "FULLY_CONNECTED" ? product / grid_->scale : 0});
   }
+  integers_ = {ByteScale(*node.inputs[0].tensor), ByteScale(*node.outputs[0]), std::move(filter),
+               Rescaling(*grid_, std::move(channels))};
 }
 
 void FilteredKernel::sample_by_sample(const Call& call, void (FilteredKernel::*pass)(const Call&) const) const {
@@ -72,22 +88,23 @@ void FilteredKernel::backward(const Call& call) const {
 
 void FilteredKernel::forward(const Call& call) const {
   if (computed_) return sample_by_sample(call, &FilteredKernel::convolve);
-  if (!integers_) return convolve(call);
-  const Port& input = call.inputs[0];
-  round_to_steps(input.values, integers_->input_scale, 1, call.scratch, call.samples * input.size);
-  const std::array<Port, 2> whole{{{call.scratch, nullptr, input.stride, input.size}, {integers_->filter.data()}}};
-  convolve(
-      {whole, call.outputs, call.samples, call.threads, call.scratch + call.samples * input.size, call.packed});
-  const Grid grid = integers_->output;
-  float* sums = call.outputs[0].values;
-  for (const float* end = sums + call.samples * call.outputs[0].size; sums != end; sums += channels_) {
-    for (int c = 0; c < channels_; ++c) {
-      // A sample may hold NaN, which has no integer.
-      const int64_t sum = (std::abs(sums[c]) < 0x1p40F ? std::llrint(sums[c]) : 0) + integers_->biases[c];
-      sums[c] =
-          grid.value(integers_->factors.empty() ? integers_->multipliers[c](sum)
-                                                : std::llround(static_cast<double>(sum) * integers_->factors[c]));
-    }
+  if (integers_) return convolve_integers(call);
+  convolve(call);
+}
+
+void FilteredKernel::convolve_integers(const Call& call) const {
+  const int64_t inputs = call.samples * call.inputs[0].size, outputs = call.samples * call.outputs[0].size;
+  read_steps(integers_->input.of(call.inputs[0]), 0, inputs, call.scratch);
+  const std::array<Port, 2> whole{
+      {{call.scratch, nullptr, call.inputs[0].stride, call.inputs[0].size}, {integers_->filter.data()}}};
+  Port sums = call.outputs[0];
+  sums.values = call.scratch + inputs;
+  convolve({whole, {&sums, 1}, call.samples, call.threads, sums.values + outputs});
+  const int64_t rows = outputs / channels_, band = kBandFloats / channels_ + 1;
+  for (int64_t row = 0; row < rows; row += band) {
+    rescale(integers_->rescaling,
+            {sums.values + row * channels_, false, channels_, std::min(band, rows - row), row, 0, channels_},
+            integers_->output.of(call.outputs[0]));
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/kernels/buffer.h"
-#include "engine/kernels/convolution.h"
-#include "engine/ops/kernel.h"
+#include "engine/kernels/packed_convolution.h"
+#include "engine/ops/quantized.h"
 
 namespace hone {
 
@@ -14,6 +14,12 @@ class Filtered : public Meaning {
 
   /// For the constructor: the shape of the output, and the images in one sample.
   void set_output(const Node& node, Shape shape, int images);
+
+  LayerShape layer_shape(const Node& node) const {
+    return {mapping_.window, input_channels_, channels_, node.threads};
+  }
+  /// For a layer that is no depthwise one. Null where the direct products are the fastest, or the only ones.
+  std::unique_ptr<PackedConvolution> packed_convolution(const Node& node) const;
 
   int input_channels_ = 0;
   int channels_ = 0;  ///< Of the output.
@@ -31,33 +37,27 @@ class FilteredKernel : public KernelOf<Filtered> {
   /// The output, from the input, the filter and the bias.
   virtual void convolve(const Call& call) const = 0;
   virtual void differentiate(const Call& call) const = 0;
-  /// The filter that convolve() will be given.
-  const float* filter(std::span<const Port> inputs) const {
-    return integers_ ? integers_->filter.data() : inputs[1].values;
-  }
+  /// For Arithmetic::Integer. Unless a layer has a faster way, convolve() takes the sums of products of whole
+  /// numbers, which is exact below 2^24.
+  virtual void convolve_integers(const Call& call) const;
 
   Convolution::Load load(const Call& call) const { return {call.samples * mapping_.images, call.threads}; }
   Convolution::Result output(const Call& call) const;
   /// The arguments of the backward pass, with the bias's gradient ready to be added to.
   Convolution::Backward start_backward(const Call& call) const;
 
- private:
-  /// For Arithmetic::Integer. The sums of products of whole numbers are taken by the float kernels, which is exact
-  /// below 2^24; the bias and the change of scale are in integers.
   struct Integers {
-    Grid output;
-    float input_scale = 1;
-    Buffer filter;
-    std::vector<int64_t> biases;
-    std::vector<Multiplier> multipliers;
-    std::vector<double> factors;  ///< In their place for a dense layer, which LiteRT rounds only once.
+    ByteScale input;
+    ByteScale output;
+    Buffer filter;  ///< In steps.
+    Rescaling rescaling;
   };
+  std::optional<Integers> integers_;
 
+ private:
   void forward(const Call& call) const final;
   void backward(const Call& call) const final;
   void sample_by_sample(const Call& call, void (FilteredKernel::*pass)(const Call&) const) const;
-
-  std::optional<Integers> integers_;
 };
 
 }  // namespace hone

@@ -46,10 +46,15 @@ Window sliding_window(const Node& node, int height, int width) {
   const Shape& input = node.shape(0, 4);
   const bool same = node.options().text("padding") == "SAME";
   const bool dilates = node.options().table != "Pool2DOptions";
-  const Window window{window_axis(input[1], height, node.positive("stride_h"),
-                                  dilates ? node.positive("dilation_h_factor") : 1, same),
-                      window_axis(input[2], width, node.positive("stride_w"),
-                                  dilates ? node.positive("dilation_w_factor") : 1, same)};
+  Window window{window_axis(input[1], height, node.positive("stride_h"),
+                            dilates ? node.positive("dilation_h_factor") : 1, same),
+                window_axis(input[2], width, node.positive("stride_w"),
+                            dilates ? node.positive("dilation_w_factor") : 1, same)};
+  const Border border = node.inputs[0].border;
+  window.y.input -= border.top + border.bottom;
+  window.y.padding += border.top;
+  window.x.input -= border.left + border.right;
+  window.x.padding += border.left;
   if (node.operation.type != "CONV_2D") {
     demand_tables(node, window, input[0]);
   } else if (height > 1 || width > 1 || window.y.stride > 1 || window.x.stride > 1) {

@@ -14,7 +14,8 @@ void Kernel::run_forward(const Call& call) const {
   const Meaning::Curve curve = meaning().curve();
   const std::span values(call.outputs[0].values, call.samples * call.outputs[0].size);
   if (!meaning().traits().fused && !bounds.open()) clamp(values.data(), values.data(), std::ssize(values), bounds);
-  if (step > 0) round_to_steps(values.data(), step, step, values.data(), std::ssize(values));
+  if (step > 0 && !meaning().traits().rounds)
+    round_to_steps(values.data(), step, step, values.data(), std::ssize(values));
   if (curve == Meaning::Curve::None) return;
   for (float& value : values)
     value = curve == Meaning::Curve::Tanh ? std::tanh(value) : static_cast<float>(std::signbit(value));

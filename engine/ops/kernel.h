@@ -10,7 +10,7 @@
 namespace hone {
 
 /// One tensor during a call. Its samples lie back to back; a constant has one set of values for all of them.
-/// Every value is a float, also an index or a truth value.
+/// Unless it is in bytes, every value is a float, also an index or a truth value.
 struct Port {
   float* values = nullptr;
   float* gradient = nullptr;  ///< Null where none is wanted.
@@ -20,6 +20,7 @@ struct Port {
   /// Set for a gated tensor: its one consumer writes the gradient over the values, and zeroes it wherever a value
   /// lay outside these bounds, which are those of the producer's activation.
   std::optional<Bounds> gate;
+  bool in_bytes = false;  ///< See Value::in_bytes.
 
   float* at(int sample) const { return values + sample * stride; }
   float* gradient_at(int sample) const { return gradient + sample * stride; }

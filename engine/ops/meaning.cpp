@@ -62,8 +62,6 @@ bool Meaning::backward_reads_outputs() const {
   return reads_outputs(traits_.reads) || !bounds_.open() || curve_ != Curve::None;
 }
 
-bool Meaning::can_be_gated() const {
-  return !reads_outputs(traits_.reads) && !bounds_.open() && curve_ == Curve::None;
-}
+bool Meaning::can_be_gated() const { return !reads_outputs(traits_.reads) && curve_ == Curve::None; }
 
 }  // namespace hone

@@ -47,7 +47,10 @@ class Meaning {
     /// The kernel applies bounds() itself, forward and backward, and obeys Port::accumulate. Any other kernel has
     /// both done for it, and only ever adds to gradients.
     bool fused = false;
+    bool rounds = false;         ///< It also rounds to rounding_step() itself.
     bool gates = false;          ///< The kernel obeys Port::gate for input 0.
+    bool bytes = false;          ///< It obeys Port::in_bytes for every input and output that is no constant.
+    bool borders = false;        ///< It obeys Operand::border for input 0.
     int64_t sample_scratch = 0;  ///< Floats of working memory for each sample of a call.
     int64_t scratch = 0;         ///< Further floats of working memory for the call as a whole.
     int64_t packed = 0;          ///< Floats that Kernel::pack() writes.
@@ -82,7 +85,7 @@ class Meaning {
   /// The quantization step to which the output is rounded, or 0.
   float rounding_step() const { return rounding_step_; }
   bool backward_reads_outputs() const;
-  /// Whether the backward step reads the output only to apply bounds(), which a consumer could do in its place.
+  /// Whether the backward step reads the output at most to apply bounds(), which a consumer could do in its place.
   bool can_be_gated() const;
 
  protected:

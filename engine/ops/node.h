@@ -5,6 +5,11 @@
 
 namespace hone {
 
+/// Rows and columns of zeros around an image, which are part of its shape but are not stored.
+struct Border {
+  int top = 0, bottom = 0, left = 0, right = 0;
+};
+
 /// One input of an operator, as far as planning knows it.
 struct Operand {
   const Tensor* tensor = nullptr;  ///< Null for an optional input that was left out.
@@ -12,6 +17,7 @@ struct Operand {
   /// A constant has one of these: the tensor that stores it, or the values that folding gave.
   const Tensor* stored = nullptr;
   const std::vector<float>* folded = nullptr;
+  Border border;
 };
 
 /// How many values the planning of one graph may compute, and keep in tables.
@@ -35,6 +41,8 @@ struct Node {
   std::vector<const Tensor*> outputs;
   Arithmetic arithmetic = Arithmetic::Float;
   int norm_group = 0;  ///< See PlanRequest::norm_group.
+  bool bfloat16 = false;
+  int threads = 1;  ///< That a call of its kernel will usually have.
   mutable Demands demands;
 
   const Options& options() const { return operation.options; }

@@ -9,15 +9,27 @@ Clamp::Clamp(const Node& node, Bounds bounds) : SameShape(node, Reads::Nothing) 
   limit_to(bounds);
   traits_.fused = true;
   grid_ = compute_in_integers(node, 1);
-  if (grid_) input_.scale = node.scale(0);
+  traits_.bytes = grid_.has_value();
+  if (grid_) traits_.sample_scratch = node.size(0);
+}
+
+ClampKernel::ClampKernel(const Clamp& meaning, const Node& node) : KernelOf(meaning) {
+  if (!grid_) return;
+  input_ = ByteScale(*node.inputs[0].tensor);
+  output_ = ByteScale(*node.outputs[0]);
+  const Multiplier rescale(static_cast<double>(node.scale(0)) / grid_->scale);
+  for (int byte = 0; byte < 256; ++byte)
+    results_.push_back(std::clamp<int64_t>(rescale(byte - input_.zero()), grid_->low, grid_->high) +
+                       output_.zero());
 }
 
 void ClampKernel::forward(const Call& call) const {
   const int64_t count = call.samples * call.outputs[0].size;
   if (!grid_) return clamp(call.inputs[0].values, call.outputs[0].values, count, bounds());
-  const Multiplier rescale(static_cast<double>(input_.scale) / grid_->scale);
-  for (int64_t i = 0; i < count; ++i)
-    call.outputs[0].values[i] = grid_->value(rescale(input_.steps(call.inputs[0].values[i])));
+  auto* bytes = reinterpret_cast<uint8_t*>(call.scratch);
+  read_bytes(input_.of(call.inputs[0]), 0, count, bytes);
+  write_bytes(output_.of(call.outputs[0]), count,
+              [bytes, results = results_.data()](int64_t i) { return results[bytes[i]]; });
 }
 
 void ClampKernel::backward(const Call& call) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/kernel.h"
+#include "engine/ops/quantized.h"
 
 namespace hone {
 
@@ -11,16 +11,18 @@ class Clamp : public SameShape {
 
  protected:
   std::optional<Grid> grid_;
-  Grid input_;
 };
 
 class ClampKernel : public KernelOf<Clamp> {
  public:
-  using KernelOf::KernelOf;
+  ClampKernel(const Clamp& meaning, const Node& node);
 
  private:
   void forward(const Call& call) const override;
   void backward(const Call& call) const override;
+
+  ByteScale input_, output_;
+  std::vector<uint8_t> results_;  ///< In integers: for each byte of the input.
 };
 
 }  // namespace hone

@@ -9,14 +9,21 @@ void mark_gates(Plan& plan, const Meanings& meanings) {
   const std::vector<int> producer = producers(plan.graph);
   for (const int index : plan.backward) {
     if (!meanings[index]->traits().gates) continue;
-    const int tensor = plan.graph.operations[index].inputs[0];
+    const int read = plan.graph.operations[index].inputs[0];
+    const int tensor = plan.values[read].border ? plan.graph.operations[producer[read]].inputs[0] : read;
     Value& value = plan.values[tensor];
-    if (plan.steps[index].flows[0] != Flow::Write || value.gradient_terms != 1 || value.constant) continue;
+    if (plan.steps[index].flows[0] != Flow::Write || plan.values[read].gradient_terms != 1 ||
+        value.gradient_terms != 1 || value.constant)
+      continue;
     const int source = producer[tensor];
     if (source == kNone || !meanings[source]) continue;
-    value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
-                  meanings[source]->can_be_gated();
+    // A batch norm applies no mask to its input, and so takes only one that needs none.
+    const bool normalizes = plan.steps[index].estimates != kNone;
     value.bounds = meanings[source]->bounds();
+    value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
+                  meanings[source]->can_be_gated() && value.bounds.open() == normalizes;
+    plan.values[read].bounds = value.bounds;
+    plan.values[read].gated = value.gated;
   }
 }
 
@@ -37,7 +44,7 @@ void order_accumulation(Plan& plan, const Meanings& meanings) {
       if (step.flows[slot] == Flow::None) continue;
       Value& value = plan.values[plan.graph.operations[index].inputs[slot]];
       ++value.gradient_terms;
-      if (step.view) continue;
+      if (step.idle()) continue;
       if (written[value.root]) step.flows[slot] = Flow::Accumulate;
       written[value.root] = true;
     }

@@ -90,13 +90,18 @@ double folding_cost(const Node& node, const Meaning::Traits& traits) {
 
 Node node_of(const Plan& plan, int index) {
   const Operation& operation = plan.graph.operations[index];
-  Node node{.operation = operation, .arithmetic = plan.request.arithmetic, .norm_group = plan.request.norm_group};
+  Node node{.operation = operation,
+            .arithmetic = plan.request.arithmetic,
+            .norm_group = plan.request.norm_group,
+            .bfloat16 = plan.request.bfloat16,
+            .threads = std::max(1, plan.request.threads / plan.lanes)};
   for (const int tensor : operation.inputs) {
     Operand& operand = node.inputs.emplace_back();
     if (tensor == kNone) continue;
     const Value& value = plan.values[tensor];
     operand = {&plan.graph.tensors[tensor], value.shape,
-               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get()};
+               value.source == kNone ? nullptr : &plan.graph.tensors[value.source], value.folded.get(),
+               value.border.value_or(Border())};
   }
   for (const int tensor : operation.outputs) node.outputs.push_back(&plan.graph.tensors[tensor]);
   node.demands.inputs.resize(node.inputs.size());

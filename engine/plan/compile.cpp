@@ -35,6 +35,10 @@ int64_t stored_floats(const Plan& plan, int tensor) {
   return elements(plan.values[tensor].shape) * (plan.graph.tensors[tensor].type == DataType::Complex64 ? 2 : 1);
 }
 
+int64_t held_floats(const Plan& plan, int tensor) {
+  return stored_floats(plan, plan.values[tensor].border ? plan.values[tensor].root : tensor);
+}
+
 std::vector<const Objective*> objectives(const PlanRequest& request) {
   if (!request.objective) return {};
   std::vector<const Objective*> all{&*request.objective};
@@ -59,10 +63,15 @@ Plan compile(const Graph& graph, PlanRequest request) {
   }
   if (request.outputs.empty()) request.outputs = graph.outputs;
   Plan plan{.graph = graph, .request = std::move(request)};
-  const Meanings meanings = infer_shapes(plan);
+  if (!plan.request.backend) {
+    const int group = std::clamp(plan.request.norm_group, 1, std::max(1, plan.request.batch));
+    plan.lanes = std::clamp(plan.request.threads, 1, std::max(0, plan.request.batch - 1) / group + 1);
+  }
+  Meanings meanings = infer_shapes(plan);
   detach_inputs(plan);
   mark_backward(plan);
   assign_devices(plan);
+  spare_memory(plan, meanings);
   infer_gradient_shapes(plan, meanings);
   order_accumulation(plan, meanings);
   place_buffers(plan, meanings);

@@ -35,6 +35,9 @@ void mark_backward(Plan& plan);
 /// Part of pass 3: says which steps the request's back end runs, and drops one that would run none.
 void assign_devices(Plan& plan);
 
+/// Also part of pass 3: lets convolutions absorb a PAD, and integer kernels pass on bytes.
+void spare_memory(Plan& plan, Meanings& meanings);
+
 /// 4. From the loss backwards: the shape of each gradient, and the axes over which broadcasting sums it.
 void infer_gradient_shapes(Plan& plan, const Meanings& meanings);
 
@@ -42,7 +45,7 @@ void infer_gradient_shapes(Plan& plan, const Meanings& meanings);
 /// that consumer may also apply the mask of the tensor's activation: see Value::gated.
 void order_accumulation(Plan& plan, const Meanings& meanings);
 
-/// 6. Chooses lanes and the shard, and places every buffer in one arena.
+/// 6. Chooses the shard, and places every buffer in one arena.
 void place_buffers(Plan& plan, const Meanings& meanings);
 
 }  // namespace hone

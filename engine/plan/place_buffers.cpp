@@ -40,7 +40,7 @@ class Uses {
   void use_tensor(int tensor, int64_t Value::*field) {
     if (tensor == kNone || plan_.values[tensor].constant) return;
     const Value& value = plan_.values[tensor];
-    use(plan_.values[value.root].*field, shard_ * stored_floats(plan_, tensor));
+    use(plan_.values[value.root].*field, (shard_ * held_floats(plan_, tensor) - 1) / (value.in_bytes ? 4 : 1) + 1);
   }
 
   void use(int64_t& field, int64_t size) {
@@ -89,7 +89,7 @@ int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
   }
   for (const int index : plan.backward) {
     uses.advance();
-    if (!plan.steps[index].view) use_backward(plan, index, *meanings[index], uses);
+    if (!plan.steps[index].idle()) use_backward(plan, index, *meanings[index], uses);
   }
   return uses.place();
 }
@@ -163,7 +163,6 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
   if (plan.request.backend) {
     plan.shard = fit_shard(plan, meanings, std::max(1, group), sample);
   } else {
-    plan.lanes = std::clamp(plan.request.threads, 1, (plan.request.batch - 1) / std::max(1, group) + 1);
     plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
   }
   plan.arena = place_shard(plan, meanings, plan.shard);

@@ -4,7 +4,7 @@
 
 #include "engine/kernels/bounds.h"
 #include "engine/model/graph.h"
-#include "engine/ops/support.h"
+#include "engine/ops/node.h"
 #include "engine/settings/choices.h"
 
 namespace hone {
@@ -46,6 +46,7 @@ struct PlanRequest {
   /// The most samples over which a batch norm takes its statistics. A batch is cut into nearly equal groups,
   /// however many threads there are. 0: a batch norm uses its estimates, and samples stay independent.
   int norm_group = 0;
+  bool bfloat16 = false;  ///< Whether the processor rounds the operands of large products, to multiply faster.
   bool keep_all = false;  ///< Gives every value and gradient a place of its own, for inspection.
   int graphs = 1;         ///< The number of subgraphs that share the constant-folding budget.
 };
@@ -69,7 +70,11 @@ struct Value {
   /// Whether its one consumer writes its gradient over its values, and zeroes that gradient wherever a value lay
   /// outside `bounds`. That spares a buffer and two passes over memory. Only the processor does it.
   bool gated = false;
-  Bounds bounds;          ///< Of a gated tensor: those of its producer's activation.
+  Bounds bounds;  ///< Of a gated tensor: those of its producer's activation.
+  /// For the output of a PAD that only convolutions read. They skip the zeros, so it has its input's memory.
+  std::optional<Border> border;
+  /// Whether it passes from one integer kernel to others as a byte for each value, and not as floats.
+  bool in_bytes = false;
   int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
 };
@@ -82,8 +87,9 @@ struct Step {
   Support support = Support::None;
   std::string reason;  ///< Why the support is None, to follow the operator's name.
   Category category = Category::Other;
-  bool folded = false;  ///< It was computed while planning.
-  bool view = false;    ///< Its output is its input under another shape, and costs nothing.
+  bool folded = false;    ///< It was computed while planning.
+  bool view = false;      ///< Its output is its input under another shape, and costs nothing.
+  bool absorbed = false;  ///< Likewise, it is a PAD whose output has a Value::border.
   /// It concerns a variable, and has no kernel: whoever runs the plan gives each variable as an input, and keeps
   /// its next value. See edit/streaming.h.
   bool stateful = false;
@@ -107,6 +113,9 @@ struct Step {
   int packed_by = kNone;  ///< The earlier step of a loop whose rearranged filter it shares, if there is one.
   int64_t scratch_place = kNone;
   int64_t backward_scratch_place = kNone;
+
+  /// Whether its output has the memory of its input, so that it needs no kernel.
+  bool idle() const { return view || absorbed; }
 };
 
 /// A trained constant. All of them lie in one array, and so do their gradients and the optimizer's moments.
@@ -148,6 +157,9 @@ struct Plan {
 
 /// The floats that hold one sample of a tensor: two for each value of a complex one.
 int64_t stored_floats(const Plan& plan, int tensor);
+
+/// The same without any Value::border.
+int64_t held_floats(const Plan& plan, int tensor);
 
 /// The floats in one sample of the targets of all the plan's objectives.
 int64_t target_floats(const Plan& plan);

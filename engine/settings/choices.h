@@ -62,6 +62,10 @@ constexpr std::string_view names_of(Schedule) { return "constant|cosine|step"; }
 enum class KeptEpoch { Best, Last };
 constexpr std::string_view names_of(KeptEpoch) { return "best|last"; }
 
+/// The arithmetic of a step's products.
+enum class Compute { Float32, BFloat16, Auto };
+constexpr std::string_view names_of(Compute) { return "float32|bfloat16|auto"; }
+
 /// How much time a run may take.
 enum class Effort { Quick, Standard, Thorough };
 constexpr std::string_view names_of(Effort) { return "quick|standard|thorough"; }

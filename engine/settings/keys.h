@@ -554,6 +554,15 @@ inline constexpr Key<std::string> device({
             "is faster",
     .pattern = R"(auto|cpu|opencl(:\d+)?)",
 });
+inline constexpr Key<Compute> compute({
+    .name = "compute",
+    .group = Training,
+    .taken_by = commands::training | commands::gradients | commands::bench,
+    .title = "Compute",
+    .help =
+        "The arithmetic of the processor's products. Training defaults to auto, which takes bfloat16 where that is "
+        "known to be faster",
+});
 inline constexpr Key<int> threads({
     .name = "threads",
     .group = Training,
@@ -639,6 +648,7 @@ inline constexpr const Setting* kAll[]{&data,
                                        &batch,
                                        &seed,
                                        &device,
+                                       &compute,
                                        &threads};
 
 }  // namespace hone::keys

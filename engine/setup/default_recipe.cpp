@@ -4,6 +4,7 @@
 #include "engine/edit/scaling.h"
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
+#include "engine/setup/choose_compute.h"
 #include "engine/setup/sound_recipe.h"
 #include "engine/setup/steps.h"
 
@@ -127,6 +128,17 @@ void add_rounding(Draft& draft, const Plan& plan) {
   stages.insert(stages.begin() + (&body - stages.data()) + 1, last);
 }
 
+void choose_compute(Draft& draft, const Plan& plan) {
+  Recipe& recipe = draft.spec.recipe;
+  const Compute given = draft.decisions.obey(keys::compute).value_or(Compute::Auto);
+  const bool only_head = recipe.main_stage().trainable == select_layers(draft, plan, "head");
+  recipe.bfloat16 = (given != Compute::Auto || !only_head) && wants_bfloat16(given, plan, draft.machine.backend);
+  if (given == Compute::BFloat16) draft.machine.chooses_device = false;
+  draft.decisions.record(keys::compute, recipe.bfloat16 ? Compute::BFloat16 : Compute::Float32);
+  if (recipe.bfloat16)
+    draft.decisions.note("The processor's steps multiply in bfloat16. Sums, weights and scores stay float32.");
+}
+
 void report_recipe(Draft& draft) {
   const Recipe& recipe = draft.spec.recipe;
   Decisions& decisions = draft.decisions;
@@ -209,6 +221,7 @@ void choose_recipe(Draft& draft) {
   if (spec.has_new_head() && std::ranges::find_first_of(last.trainable, head) == last.trainable.end())
     decisions.warn("The head has new outputs, but is not among the layers being trained.");
   add_rounding(draft, plan);
+  choose_compute(draft, plan);
   if (recipe.folds == 0 && recipe.stages.front().method != Method::Solve) spec.split.turns.clear();
   assemble(draft);
   report_recipe(draft);

@@ -143,9 +143,8 @@ class StageChooser {
   /// None unless the model is being taught a new task, and the layers are mostly convolutions that can have batch
   /// norm.
   std::optional<Stage> normalized_stage() const {
-    constexpr int kGroup = 16;
     constexpr size_t kFewestLayers = 4;
-    const std::vector<int> trainable = affordable_layers(plan_, chosen_, kGroup);
+    const std::vector<int> trainable = affordable_layers(plan_, chosen_, kNormGroup);
     const std::vector<int> restored = normalizable(plan_, trainable);
     const auto macs_of = [&](const std::vector<int>& operators) {
       double macs = 0;
@@ -154,8 +153,9 @@ class StageChooser {
     };
     const Recipe& recipe = draft_.spec.recipe;
     if (!protection_.new_task || draft_.train.classes().empty() || sets_optimizer(given_) || draft_.earlier ||
-        (layers_ && trainable != chosen_) || std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kGroup ||
-        restored.size() < kFewestLayers || macs_of(restored) < 0.8 * macs_of(trainable))
+        (layers_ && trainable != chosen_) ||
+        std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kNormGroup || restored.size() < kFewestLayers ||
+        macs_of(restored) < 0.8 * macs_of(trainable))
       return std::nullopt;
     if (!has_room_to_fold(draft_)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
@@ -166,7 +166,7 @@ class StageChooser {
                 .epochs = std::max(3, main_epochs(steps, 3, 66 / std::max(1, recipe.folds))),
                 .schedule = Schedule::Cosine,
                 .augment = true,
-                .norm_group = kGroup,
+                .norm_group = kNormGroup,
                 .keeps_latest = true};
     stage.warmup_epochs = static_cast<float>(std::ceil(stage.epochs / 15.0));
     // A short stage has no time to recover from large steps.

@@ -79,14 +79,16 @@ const Features* frozen_features(Draft& draft) {
   const Graph& graph = draft.model.graph();
   if (draft.features || !features_fit(graph, all.size())) return draft.features.get();
   const Setup* lender = draft.lender;
-  const bool lent = lender && lender->features && lender->train.dataset == all.dataset &&
-                    lender->train.normalization == all.normalization &&
+  // As the head's stage will want them.
+  const Arithmetic arithmetic = draft.storage.empty() ? Arithmetic::Float : Arithmetic::Rounded;
+  const bool lent = lender && lender->features && lender->features->arithmetic == arithmetic &&
+                    lender->train.dataset == all.dataset && lender->train.normalization == all.normalization &&
                     lender->machine.backend == draft.machine.backend &&
                     lender->original.graph() == draft.original.graph() &&
                     feature_tensor(lender->model.graph()) == feature_tensor(graph);
-  draft.features =
-      lent ? lender->features
-           : std::make_shared<const Features>(measure_features(graph, all, draft.machine, draft.progress));
+  draft.features = lent ? lender->features
+                        : std::make_shared<const Features>(
+                              measure_features(graph, all, draft.machine, draft.progress, arithmetic));
   return draft.features.get();
 }
 

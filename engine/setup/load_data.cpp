@@ -34,8 +34,8 @@ ModelPort port_of(const Model& model, const Plan& plan, int tensor,
 /// Leaves out the settings that are known to have no bearing on reading. Any other one makes data be read anew.
 std::string data_key(const Setup& setup, const DataRequest& request) {
   std::string key =
-      fmt::format("{} {} {} {}", request.cache_bytes, request.detects, fmt::join(request.known_classes, "\n"),
-                  fmt::join(request.preferred_features, "\n"));
+      fmt::format("{} {} {} {} {}", request.cache_bytes, request.detects, request.coarse_photos,
+                  fmt::join(request.known_classes, "\n"), fmt::join(request.preferred_features, "\n"));
   for (const auto* ports : {&request.inputs, &request.outputs}) {
     for (const ModelPort& port : *ports) {
       key +=
@@ -137,7 +137,8 @@ DataRequest data_request(const Task& task) {
                                 task.stream ? task.stream->call_shape() : Shape()},
                       .preferred_features = task.spec.data.features,
                       .preferred_readers = task.spec.data.readers,
-                      .cache_bytes = task.machine.cache_bytes};
+                      .cache_bytes = task.machine.cache_bytes,
+                      .coarse_photos = task.spec.data.coarse_photos};
   for (const int tensor : graph.inputs) request.inputs.push_back(port_of(model, plan, tensor, &Signature::inputs));
   for (const int tensor : task.spec.focus.outputs.empty() ? graph.outputs : task.spec.focus.outputs)
     request.outputs.push_back(port_of(model, plan, tensor, &Signature::outputs));

@@ -16,9 +16,10 @@ struct DataSpec {
   Settings reading;                   ///< The settings that the readers obeyed or chose.
   std::vector<std::string> features;  ///< A table's input columns.
   Edits edits;
-  uint64_t hash = 0;  ///< Of all samples and targets, in order.
+  uint64_t hash = 0;           ///< Of all samples and targets, in order.
+  bool coarse_photos = false;  ///< See DataRequest. The hash depends on it.
 
-  HONE_FIELDS(readers, reading, features, edits, hash)
+  HONE_FIELDS(readers, reading, features, edits, hash, coarse_photos)
 };
 
 /// The settings among those of the reading that say what its front end computes. Empty unless the data is sound.

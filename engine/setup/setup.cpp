@@ -94,6 +94,7 @@ Setup finish_draft(Draft& draft) {
 void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const Setup* lender) {
   draft.progress = progress;
   draft.lender = lender;
+  draft.spec.data.coarse_photos = !draft.earlier || draft.earlier->spec.data.coarse_photos;
   if (draft.earlier) {
     const DataSpec& before = draft.earlier->spec.data;
     draft.spec.data.features = before.features;
@@ -104,7 +105,8 @@ void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const S
   draft.spec.data = {.readers = dataset.readers,
                      .reading = dataset.reading,
                      .features = dataset.feature_names,
-                     .edits = draft.settings.edits};
+                     .edits = draft.settings.edits,
+                     .coarse_photos = draft.spec.data.coarse_photos};
   const std::vector<KnownNames> names = gather_names(draft);
   choose_input_range(draft, names.front());
   choose_outputs(draft, names, targets);

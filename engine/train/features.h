@@ -10,10 +10,12 @@ namespace hone {
 struct Features {
   int64_t width = 0;
   std::vector<float> values;
-  std::vector<int64_t> starts;  ///< In `values`, by index in the dataset.
+  std::vector<int64_t> starts;  ///< In `values`, by index in the dataset. kNone for a sample that has none.
   Arithmetic arithmetic = Arithmetic::Float;
   bool pooled = false;  ///< Whether the samples are clips, each with the mean of its windows.
+  std::shared_ptr<const Dataset> dataset;
 
+  bool covers(const Examples& examples) const;
   std::span<const float> of(int sample) const { return std::span(values).subspan(starts[sample], width); }
 };
 
@@ -22,6 +24,9 @@ int feature_tensor(const Graph& graph);
 
 /// Whether the features of so many samples are few enough to be kept in memory.
 bool features_fit(const Graph& graph, size_t samples);
+
+/// How frozen layers run in a stage with this arithmetic: those that are stored in 8 bits, as their runtime will.
+Arithmetic frozen_arithmetic(const Graph& graph, const Machine& machine, Arithmetic arithmetic);
 
 /// With `random`, of augmented samples.
 Features measure_features(const Graph& graph, const Examples& examples, const Machine& machine,

@@ -31,6 +31,14 @@ void Feed::cache(Executor& front, const Progress& progress) {
   cached_at_ = std::move(places);
 }
 
+void Feed::cache(const Features& features) {
+  cached_at_.resize(features.starts.size());
+  for (const int sample : examples_.indices) {
+    cached_at_[sample] = std::ssize(cached_);
+    cached_.insert(cached_.end(), features.of(sample).begin(), features.of(sample).end());
+  }
+}
+
 void Feed::keep_inputs() {
   std::vector<float> inputs(examples_.size() * sample_floats_);
   cached_at_.resize(examples_.dataset->size());

@@ -2,7 +2,7 @@
 
 #include "engine/backends/executor.h"
 #include "engine/model/progress.h"
-#include "engine/train/examples.h"
+#include "engine/train/features.h"
 
 namespace hone {
 
@@ -18,6 +18,9 @@ class Feed {
 
   /// Runs every example through `front` once. From then on, batches hold its outputs in place of the examples.
   void cache(Executor& front, const Progress& progress);
+
+  /// The same, where those outputs are known.
+  void cache(const Features& features);
 
   /// Reads every example once, where that is costly. From then on, batches hold those inputs.
   void keep_inputs();

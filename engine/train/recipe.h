@@ -72,12 +72,13 @@ struct Recipe {
   int clutter = 0;  ///< Above 0, so many made-up pictures and any old samples train too: see holding.h.
   int made_up = 0;  ///< For sound, so many clips train too for each output that needs them: see made_up_sounds.h.
   bool tracks_agreement = false;  ///< Whether each epoch's validation has the agreement with the untouched model.
+  bool bfloat16 = false;          ///< Of the steps. Scores are always computed in float32.
 
   /// The stage that does most of the learning: the one with batch norm, or else the last but for any blending.
   const Stage& main_stage() const;
 
   HONE_FIELDS(stages, optimizer, batch, seed, patience, keep_best, blank_head, kept_by, folds, clutter,
-              tracks_agreement, made_up)
+              tracks_agreement, made_up, bfloat16)
 };
 
 /// The rate for step `step`, from 0, of a stage with `steps_per_epoch` steps in each epoch.

@@ -12,6 +12,29 @@
 #include "engine/train/norm_estimates.h"
 
 namespace hone {
+namespace {
+
+/// The training's features, if they are what this frozen front gives.
+const Features* features_at(const Training& training, const Plan& front, Arithmetic arithmetic,
+                            const std::vector<WeightStorage>& storage) {
+  const Features* features = training.features.get();
+  if (!features || features->pooled || features->arithmetic != arithmetic ||
+      front.request.outputs != std::vector{feature_tensor(training.graph)})
+    return nullptr;
+  const auto is_untouched = [&](int tensor) {
+    const int source = tensor == kNone ? kNone : front.values[tensor].source;
+    if (source == kNone) return true;
+    const Tensor& weights = front.graph.tensors[source];
+    return source < std::ssize(training.graph.tensors) && weights == training.graph.tensors[source] &&
+           (weights.quantized() || std::ranges::count(storage, source, &WeightStorage::tensor) == 0);
+  };
+  const auto reads_untouched = [&](int index) {
+    return std::ranges::all_of(front.graph.operations[index].inputs, is_untouched);
+  };
+  return std::ranges::all_of(front.forward, reads_untouched) ? features : nullptr;
+}
+
+}  // namespace
 
 std::vector<int> restore_for(const Stage& stage, Graph& graph) {
   return stage.norm_group > 0 ? restore_batch_norm(graph, stage.trainable, stage.unnormalized) : stage.trainable;
@@ -30,7 +53,8 @@ Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage
                   .trainable = trainable,
                   .objective = training.objective,
                   .arithmetic = stage.rounded || stage.rounds_activations ? Arithmetic::Rounded : Arithmetic::Float,
-                  .norm_group = stage.norm_group});
+                  .norm_group = stage.norm_group,
+                  .bfloat16 = training.recipe.bfloat16});
 }
 
 std::vector<int> cached_frontier(const Training& training, const Plan& plan, const Stage& stage) {
@@ -84,14 +108,21 @@ Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress
       validation_.keep_inputs();
     return whole;
   }
-  const Plan front = compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
-                                     .threads = threads,
-                                     .backend = training_.machine.backend,
-                                     .outputs = frontier,
-                                     .arithmetic = whole.request.arithmetic});
-  Executor executor(front, {}, storage_);
-  if (stage.method != Method::Solve) train_.cache(executor, progress);
-  if (!by_call) validation_.cache(executor, progress);
+  const Plan front =
+      compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
+                      .threads = threads,
+                      .backend = training_.machine.backend,
+                      .outputs = frontier,
+                      .arithmetic = frozen_arithmetic(graph, training_.machine, whole.request.arithmetic)});
+  const Features* known = features_at(training_, front, whole.request.arithmetic, storage_);
+  std::optional<Executor> executor;
+  const auto cache = [&](Feed& feed) {
+    if (known && known->covers(feed.examples())) return feed.cache(*known);
+    if (feed.examples().size() > 0)
+      feed.cache(executor ? *executor : executor.emplace(front, Losses(), storage_), progress);
+  };
+  if (stage.method != Method::Solve) cache(train_);
+  if (!by_call) cache(validation_);
   whole.request.inputs = frontier;
   whole.request.outputs.clear();
   return compile(graph, whole.request);
@@ -204,6 +235,7 @@ Evaluation Stepper::validate(const Progress& progress) {
   PlanRequest request = executor_.plan().request;
   request.trainable.clear();
   request.norm_group = 0;
+  request.bfloat16 = false;
   request.outputs.clear();
   if (has_courses(training_.validation)) {
     Evaluation evaluation = evaluate_clips(compile(result(), request), training_.validation, validation_, progress);

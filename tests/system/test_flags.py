@@ -89,6 +89,9 @@ VALUES = {
 OTHERS = {
     "threads",
     "device",
+    "compute",
+    "batch-norm",
+    "integers",
     "cache-mb",
     "help",
     "json",

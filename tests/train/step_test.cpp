@@ -185,6 +185,23 @@ class StepTest : public QObject {
     QCOMPARE(memory_limit(root / ""), 2'000'000);
   }
 
+  void the_tightest_quota_limits_the_cores() {
+    const Scratch root;
+    root.write("proc/self/cgroup", "0::/outer/inner\n");
+    root.write("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
+    QVERIFY(!group_cores(root / ""));
+    root.write("sys/fs/cgroup/cpu.max", "800000 100000\n");
+    root.write("sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
+    QCOMPARE(group_cores(root / ""), 1.5);
+
+    root.write("proc/self/cgroup", "6:cpuset:/\n5:cpu,cpuacct:/docker/abc\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "50000\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    QVERIFY(!group_cores(root / ""));
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+    QCOMPARE(group_cores(root / ""), 4);
+  }
+
   void a_step_allocates_nothing() {
     const int at_start = allocations;
     Executor executor = executor_for(plan_training(small_network(), "all", 8, 2));
@@ -204,4 +221,5 @@ class StepTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(StepTest)
+#include "engine/kernels/control_groups.h"
 #include "step_test.moc"

@@ -41,6 +41,9 @@ struct DataRequest {
   std::vector<std::string> preferred_readers;  ///< Asked before the others.
   std::set<std::string> known_classes;     ///< Folded. A cell that names one, such as "NA", is no missing value.
   size_t cache_bytes = size_t{512} << 20;  ///< For decoded samples.
+  /// Whether a JPEG is decoded at an eighth of its size where that leaves 1.5 times the model's, and not only 3
+  /// times.
+  bool coarse_photos = false;
 
   const Shape& input() const { return inputs.front().shape; }
   const Shape& output() const { return outputs.front().shape; }

@@ -33,9 +33,10 @@ QImage upright(const QImage& image, int orientation) {
 
 /// A large JPEG decodes faster at a half, quarter or eighth of its size. Other sizes would go through
 /// QImage::scaled.
-QSize reduced_size(QSize size, const PictureLayout& layout) {
-  const int least = 3 * std::max(layout.width, layout.height);
+QSize reduced_size(QSize size, const PhotoFormat& wanted) {
+  const int side = std::max(wanted.layout.width, wanted.layout.height);
   for (const int factor : {8, 4, 2}) {
+    const int least = factor == 8 && wanted.coarse ? 3 * side / 2 : 3 * side;
     const bool exact = size.width() % factor == 0 && size.height() % factor == 0;
     if (exact && std::min(size.width(), size.height()) / factor >= least) return size / factor;
   }
@@ -49,7 +50,7 @@ Orientation orientation_of(const QImageReader& reader, int exif) {
           bits.testFlag(QImageIOHandler::TransformationRotate90)};
 }
 
-QImage decode(const Bytes& file, const PictureLayout* layout, Photo* facts) {
+QImage decode(const Bytes& file, const PhotoFormat* wanted, Photo* facts) {
   static const std::set<QByteArray> kFormats{"jpeg", "png", "bmp", "webp", "tiff", "gif", "pgm", "ppm"};
   static std::once_flag configured;
   std::call_once(configured, configure_readers);
@@ -77,7 +78,7 @@ QImage decode(const Bytes& file, const PictureLayout* layout, Photo* facts) {
     facts->width = facts->orientation.turned ? size.height() : size.width();
     facts->height = facts->orientation.turned ? size.width() : size.height();
   }
-  if (layout && format == "jpeg") reader.setScaledSize(reduced_size(size, *layout));
+  if (wanted && format == "jpeg") reader.setScaledSize(reduced_size(size, *wanted));
   const QImage image = upright(reader.read(), exif_orientation(file.text()));
   require(!image.isNull(), "it is damaged or cut short, or a kind of {} that cannot be decoded",
           format.toUpper().toStdString());
@@ -129,7 +130,7 @@ PhotoFormat photo_format(Reading& reading) {
   require(layout.channels == 3 || colour == Colour::Grey,
           "the model's input {} has one channel, which is grey. Leave out {}", to_string(request.input()),
           keys::colour);
-  return {layout, reading.decisions.obey(keys::resize, Resize::Squash), colour};
+  return {layout, reading.decisions.obey(keys::resize, Resize::Squash), colour, request.coarse_photos};
 }
 
 bool is_photo(const Path& path) {
@@ -139,17 +140,17 @@ bool is_photo(const Path& path) {
   return kExtensions.contains(extension_of(path));
 }
 
-QImage read_picture(const Path& path, const PictureLayout* layout, Photo* facts) {
+QImage read_picture(const Path& path, const PhotoFormat* wanted, Photo* facts) {
   std::error_code ignored;
   require(is_regular_file(path, ignored), "there is no such file");
   const Bytes file = read_file(path, kMaxPhotoBytes);
   require(!file.empty(), "it is empty");
-  return decode(file, layout, facts);
+  return decode(file, wanted, facts);
 }
 
 Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
   Photo photo{path};
-  const QImage image = read_picture(path, &format.layout, &photo);
+  const QImage image = read_picture(path, &format, &photo);
   const std::vector<uint32_t> converted =
       image.format() == QImage::Format_RGB32 ? std::vector<uint32_t>() : flattened(image);
   const uint32_t* first =

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/data/readers/photos/photo.h"
+#include "engine/data/readers/photos/photo_cache.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/text.h"
 
@@ -24,7 +24,7 @@ class PhotoSamples : public Samples {
     thread_local std::vector<uint8_t> scratch;
     scratch.resize(format_.bytes());
     const std::span<uint8_t> pixels = position < slots_ ? slot(position) : scratch;
-    facts = load_photo(path, format_, pixels);
+    facts = recall_or_load_photo(path, format_, pixels);
     return pixels;
   }
   /// Makes a decoded photo the next sample.
@@ -82,6 +82,7 @@ Dataset open_photos(const std::vector<Listed>& photos, Reading& reading, Dataset
       problems[position] = error.what();
     }
   });
+  trim_photo_cache();
 
   std::vector<std::string> labels;
   std::vector<float> values;

@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include <array>
+#include "engine/kernels/narrow/byte_convolution.h"
+#include "tests/kernels/checking.h"
+
+namespace hone::checking {
+
+void check_integers() {
+  const std::vector<DotKernel> kernels = dot_kernels(Word::Bytes);
+  const LayerShape shape = any_layer();
+  const Convolution::Load load{pick(1, 2), shape.threads};
+  const int inputs = shape.inputs, outputs = shape.outputs, depth = shape.window.taps() * inputs;
+  const Buffer from(int64_t{load.samples} * shape.window.input_pixels() * inputs);
+  const Buffer to(int64_t{load.samples} * shape.window.output_pixels() * outputs);
+  const Quantized input{from.data(), pick(0, 1) == 1, 0.03F, pick(0, 255)};
+  const Quantized output{to.data(), pick(0, 1) == 1, 0.5F, pick(0, 255)};
+  std::vector<int> steps(from.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i] = pick(0, 255) - input.zero;
+    if (input.in_bytes) input.bytes()[i] = static_cast<uint8_t>(steps[i] + input.zero);
+    if (!input.in_bytes) input.values[i] = input.scale * static_cast<float>(steps[i]);
+  }
+  // As in int8, or as in uint8 with any zero point.
+  const int filter_zero = std::array{128, 0, pick(0, 255)}[pick(0, 2)];
+  std::vector<float> filter(shape.filter_size());
+  for (float& weight : filter) weight = static_cast<float>(pick(0, 255) - filter_zero);
+
+  std::vector<int64_t> sums(to.size());
+  each_cell(shape.window, load.samples, [&](int pixel, int result, int tap) {
+    for (int o = 0; o < outputs; ++o) {
+      for (int c = 0; c < inputs; ++c)
+        sums[result * outputs + o] +=
+            steps[pixel * inputs + c] * static_cast<int>(filter[o * depth + tap * inputs + c]);
+    }
+  });
+  std::vector<Rescaling::Channel> channels;
+  for (int o = 0; o < outputs; ++o) {
+    // Powers of two make halves to round. A few channels need more than 32 bits.
+    const double factor =
+        pick(0, 60) == 0 ? 1.5 : std::ldexp(pick(0, 1) ? 1 : pick(500, 999) / 500.0, -pick(1, 14));
+    channels.push_back(
+        {pick(0, 60) == 0 ? INT32_MAX : pick(-9999, 9999), int64_t{depth} * 255 * 255, Multiplier(factor)});
+  }
+  const Rescaling rescaling({output.scale, 0, -output.zero, 255 - output.zero}, channels);
+  const auto is_right = [&] {
+    for (size_t i = 0; i < sums.size(); ++i) {
+      const Rescaling::Channel& channel = channels[i % outputs];
+      const float found =
+          output.in_bytes ? output.scale * static_cast<float>(output.bytes()[i] - output.zero) : to.data()[i];
+      if (found != rescaling.grid.value(channel.multiplier(sums[i] + channel.bias))) return false;
+    }
+    const uint8_t* end = output.bytes() + to.size() * (output.in_bytes ? 1 : sizeof(float));
+    return std::count(end, end + kLine, 0) == kLine;
+  };
+  for (const DotKernel& kernel : kernels) {
+    const Buffer scratch(ByteConvolution::scratch_size(shape));
+    std::ranges::fill(to.span(), 0);
+    ByteConvolution(shape, kernel, filter, input.zero, rescaling).forward(input, output, scratch.data(), load);
+    expect(is_right(), std::string(kernel.name).c_str());
+  }
+
+  const Buffer whole(std::max(from.size(), to.size()));
+  read_steps(input, 0, std::ssize(steps), whole.data());
+  expect(std::equal(steps.begin(), steps.end(), whole.data()), "steps");
+  for (size_t i = 0; i < sums.size(); ++i) whole.data()[i] = static_cast<float>(sums[i] %= 1 << 24);
+  rescale(rescaling, {whole.data(), false, outputs, std::ssize(sums) / outputs, 0, 0, outputs}, output);
+  expect(is_right(), "rescaling of floats");
+}
+
+}  // namespace hone::checking

@@ -5,6 +5,7 @@
 
 #include "engine/format/printable.h"
 #include "engine/model/error.h"
+#include "engine/search/space.h"
 #include "engine/settings/message.h"
 
 namespace hone::terminal {
@@ -32,6 +33,9 @@ class Parser {
     model().settings(commands::inspect).json();
     command("train", "Fine-tune a model on data", train);
     model().settings(commands::train).edits().output("The tuned model").runs().json();
+    command("search", "Try settings around the default recipe, and train the best on all the data",
+            search_settings);
+    model().settings(commands::train).edits().output("The tuned model").budget().json();
     command("probe", "Try learning rates from 1e-6 to 1, and suggest one", probe);
     model().settings(commands::probe).edits().json();
     command("eval", "Score a model on data", eval);
@@ -70,6 +74,8 @@ class Parser {
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
+      // The first rank speaks for all, and the launcher would end it before it had if another failed sooner.
+      if (launched_rank() > 0) return {};
       return {.status = app_.exit(error) == 0 ? 0 : 2};
     }
     return {chosen_, arguments_, notes_};
@@ -169,6 +175,37 @@ class Parser {
                                              "Carry on from the last checkpoint of the project's last run");
     current_->add_flag("--previous", arguments_.previous, "Resume from the checkpoint before the last")
         ->needs(resume);
+    return *this;
+  }
+
+  Parser& budget() {
+    current_->add_option("--run", arguments_.run, "The project folder that keeps the trials")->type_name("PATH");
+    current_->add_option("--trials", arguments_.trials, "How many settings to try (default 10)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 100'000).description(""));
+    current_
+        ->add_option("--minutes", arguments_.minutes, "About how long to search, with the winner's last training")
+        ->type_name("NUMBER")
+        ->check(CLI::Range(1e-3, 1e6).description(""));
+    current_
+        ->add_option("--max-bytes", arguments_.most_bytes,
+                     "The largest file to write. Precisions are then searched too")
+        ->type_name("N")
+        ->check(CLI::Range(int64_t{1}, int64_t{1} << 40).description(""));
+    const auto bound = [this](const std::vector<std::string>& texts) {
+      try {
+        for (const std::string& text : texts) parse_bound(arguments_.bounds.emplace_back(text));
+      } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+      }
+    };
+    current_
+        ->add_option_function<std::vector<std::string>>(
+            "--vary", bound,
+            "A setting's bounds or values, as length=1..3 or 'precision=float16|int8'. May be repeated")
+        ->type_name("TEXT")
+        ->allow_extra_args(false);
+    current_->add_flag("--resume", arguments_.resume, "Carry on the project's last search, or add trials to it");
     return *this;
   }
 

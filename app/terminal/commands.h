@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/backends/group.h"
 #include "engine/runs/project.h"
 
 namespace hone::terminal {
@@ -15,6 +16,11 @@ struct Arguments {
   std::optional<Run> named_run;
   bool resume = false;
   bool previous = false;
+  Group* group = nullptr;  ///< The ranks that were started together, if there are several.
+  int trials = 0;
+  double minutes = 0;
+  int64_t most_bytes = 0;
+  std::vector<std::string> bounds;
   Path samples;
   double seconds = 2;
   std::string instruction_set;
@@ -30,6 +36,7 @@ struct Arguments {
 /// Each throws Error if it fails.
 void inspect(const Arguments& arguments);
 void train(const Arguments& arguments);
+void search_settings(const Arguments& arguments);
 void probe(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);

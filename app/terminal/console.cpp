@@ -66,7 +66,7 @@ Json retention_json(const Retention& retention) {
 }  // namespace
 
 void print_line(const Arguments& arguments, std::string_view text) {
-  write_line(arguments.json ? stderr : stdout, text);
+  if (launched_rank() == 0) write_line(arguments.json ? stderr : stdout, text);
 }
 
 void print_error(std::string_view text) { write_line(stderr, fmt::format("hone: {}", text)); }
@@ -122,7 +122,7 @@ void print_export(const Arguments& arguments, const ExportReport& report) {
 }
 
 void draw_bar(double share, std::string_view text) {
-  if (!isatty(STDERR_FILENO)) return;
+  if (!isatty(STDERR_FILENO) || launched_rank() > 0) return;
   constexpr int kWidth = 20;
   const auto filled = static_cast<size_t>(std::clamp(share, 0.0, 1.0) * kWidth);
   fmt::print(stderr, "\r[{:<{}}] {:.56}\033[K", std::string(filled, '='), kWidth, text);

@@ -34,6 +34,7 @@ Settings settings_for(const Arguments& arguments, Commands command) {
   }
   // A flag also replaces the project's other way of saying the same.
   const std::initializer_list<std::pair<const Setting*, const Setting*>> replacements{
+      {&keys::folds, &keys::val_split},        {&keys::folds, &keys::fold},
       {&keys::val_split, &keys::val},          {&keys::val_split, &keys::val_targets},
       {&keys::input_range, &keys::input_mean}, {&keys::input_range, &keys::input_std},
       {&keys::input_mean, &keys::input_range}, {&keys::input_std, &keys::input_range}};

@@ -1,30 +1,19 @@
-#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include <chrono>
 #include "app/terminal/console.h"
 #include "app/terminal/projects.h"
+#include "app/terminal/signals.h"
 #include "engine/jobs/diagnosis.h"
 #include "engine/jobs/fine_tune.h"
 #include "engine/jobs/prepare.h"
 #include "engine/jobs/probe.h"
+#include "engine/jobs/ranks.h"
 #include "engine/plan/backend.h"
 #include "engine/runs/stored_json.h"
 
 namespace hone::terminal {
 namespace {
-
-Controls controls;
-
-/// The first Ctrl-C stops after the step under way. A second one ends the program.
-void stop_on_signals() {
-  for (const int number : {SIGINT, SIGTERM}) {
-    std::signal(number, [](int received) {
-      controls.stop();
-      std::signal(received, SIG_DFL);
-    });
-  }
-}
 
 /// How long each part of a job took.
 class Laps {
@@ -106,7 +95,8 @@ void train(const Arguments& arguments) {
                      .project = arguments.run,
                      .resumed = resumed ? resumed->folder : Path(),
                      .previous = resumed && arguments.previous,
-                     .output = arguments.output};
+                     .output = arguments.output,
+                     .group = arguments.group};
   const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
   std::shared_ptr<const Setup> setup;
   std::vector<OperatorStatistics> statistics;
@@ -123,8 +113,9 @@ void train(const Arguments& arguments) {
     const Estimate cost = estimate(*setup);
     print_line(arguments, fmt::format("Estimate: about {} and {}.", describe_duration(cost.seconds),
                                       describe_bytes(cost.memory_bytes)));
+    if (arguments.group) print_line(arguments, describe_ranks(*setup, arguments.group->size()));
     laps.end("setting_up");
-    stop_on_signals();
+    stop_on_signals(arguments);
     if (!resumed && !job.project.empty()) save_project(job.project, setup->settings);
   };
   const auto observe = [&](const Snapshot& snapshot) {
@@ -143,10 +134,12 @@ void train(const Arguments& arguments) {
       print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
     print_line(arguments, fmt::format("Keeping {}.", outcome.describe_kept()));
   };
+  Controls& controls = job_controls();
   controls.watch();
   const FineTuned result = fine_tune(
       job, controls, {.progress = progress, .prepared = prepared, .observer = observe, .trained = trained});
 
+  if (!leads(arguments.group)) return;
   const Outcome& outcome = result.outcome;
   print_export(arguments, result.report);
   laps.end("writing");

@@ -2,6 +2,7 @@
 
 #include "engine/backends/loss_function.h"
 #include "engine/kernels/buffer.h"
+#include "engine/kernels/share.h"
 #include "engine/plan/plan.h"
 
 namespace hone {
@@ -12,6 +13,18 @@ struct Batch {
   /// Room for the plan's batch. Without `with_outputs`, outputs are not kept.
   Batch(const Plan& plan, bool with_outputs);
 
+  /// How the samples are dealt to the ranks of a group: in whole groups of up to `unit`.
+  struct Deal {
+    int rank = 0;
+    int ranks = 1;
+    int unit = 1;
+  };
+
+  /// The groups and the samples that are this rank's. Only those samples need their inputs.
+  Share own_groups() const { return {(size - 1) / deal.unit + 1, deal.rank, deal.ranks}; }
+  Share own_samples() const;
+
+  Deal deal;
   int size = 0;
   int64_t input_floats = 0;  ///< In one sample.
   int64_t target_floats = 0;

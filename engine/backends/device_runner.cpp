@@ -53,13 +53,15 @@ class DeviceRunner : public Runner {
     const int group = std::clamp(plan_.request.norm_group, 1, plan_.request.batch);
     const int groups = (batch.size - 1) / group + 1;
     const int most = (plan_.shard - 1) / group + 1;
-    for (int first = 0; first < groups; first += most, shard.first = false) {
-      shard.groups = {batch.size, groups, first, std::min(most, groups - first)};
+    const Share own = plan_.request.norm_group > 0 ? batch.own_groups() : batch.own_samples();
+    const auto end = static_cast<int>(own.end);
+    for (auto first = static_cast<int>(own.begin); first < end; first += most, shard.first = false) {
+      shard.groups = {batch.size, groups, first, std::min(most, end - first)};
       shard.start = static_cast<int>(Share(batch.size, first, groups).begin);
       shard.samples = static_cast<int>(Share(batch.size, first + shard.groups.count - 1, groups).end) - shard.start;
       forward(shard, batch);
       device_losses ? measure_on_device(shard, batch, pass) : measure_on_host(shard, batch, pass);
-      if (device_losses && first + most >= groups) device_->request_losses();
+      if (device_losses && first + most >= end) device_->request_losses();
       if (pass.backward) backward(shard);
     }
     stale_.insert(PlanArray::Gradients);

@@ -30,12 +30,58 @@ Executor::Executor(Plan plan, Losses losses, std::vector<WeightStorage> storage)
   const std::vector<Segment> segments = cut_into_segments(*plan_);
   host_ = std::make_unique<HostMemory>(*plan_, segments, losses_, std::move(storage));
   runner_ = plan_->request.backend ? run_on_device(*host_, segments) : run_on_lanes(*host_, segments);
+  if (Group* group = plan_->request.group) exchange_ = std::make_unique<Exchange>(*host_, *group);
 }
 
 void Executor::run(Batch& batch, Pass pass) {
   pass.timed = timing_;
   samples_ = batch.size + (pass.adds ? samples_ : 0);
-  runner_->run(batch, pass);
+  if (batch.own_samples().size() > 0) {
+    runner_->run(batch, pass);
+  } else if (pass.backward && !pass.adds) {
+    std::ranges::fill(array(PlanArray::Gradients), 0.0F);
+    changed(PlanArray::Gradients);
+  }
+  if (!exchange_) return;
+  if (pass.backward) summed_ = false;
+  if (pass.exchange) sum_over_ranks();
+  gather_results(batch);
+}
+
+void Executor::sum_over_ranks() {
+  runner_->fetch(PlanArray::Gradients);
+  exchange_->finish(runner_->used_lanes());
+  changed(PlanArray::Gradients);
+  summed_ = true;
+}
+
+// Each rank adds its own results to the others' zeros.
+void Executor::gather_results(Batch& batch) {
+  const Share own = batch.own_samples();
+  gathered_.clear();
+  for (int sample = 0; sample < batch.size; ++sample) {
+    const bool foreign = sample < own.begin || sample >= own.end;
+    const SampleLoss loss = foreign ? SampleLoss{0, 0, 0} : batch.losses[sample];
+    gathered_.insert(gathered_.end(), {loss.loss, loss.accuracy, loss.judged});
+    if (foreign) std::ranges::fill(batch.output(sample), 0.0F);
+  }
+  Group& group = *plan_->request.group;
+  group.start_sum(gathered_);
+  if (batch.output_floats > 0) group.start_sum(batch.outputs.span().first(batch.size * batch.output_floats));
+  group.finish_sums();
+  for (int sample = 0; sample < batch.size; ++sample)
+    batch.losses[sample] = {gathered_[3 * sample], gathered_[3 * sample + 1], gathered_[3 * sample + 2]};
+}
+
+void Executor::update(const Update& update, float clip_norm) {
+  if (exchange_ && !summed_) sum_over_ranks();
+  runner_->update(update, clip_norm, samples_);
+}
+
+void Executor::agree_on_parameters() {
+  if (!exchange_) return;
+  plan_->request.group->broadcast(std::as_writable_bytes(parameters()), 0);
+  parameters_changed();
 }
 
 std::span<float> Executor::array(PlanArray which) const {

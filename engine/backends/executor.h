@@ -1,12 +1,14 @@
 #pragma once
 
+#include "engine/backends/exchange.h"
 #include "engine/backends/runner.h"
 
 namespace hone {
 
 /// Runs a plan, and owns its weights, their gradients and the optimizer's moments. On the processor it allocates
 /// nothing after the first step. Under a back end all those stay on the device, a call may return before its work
-/// is done, and any call may throw DeviceError.
+/// is done, and any call may throw DeviceError. In a group, every rank makes the same calls, and gets the results
+/// of the whole batch.
 class Executor {
  public:
   /// Throws if the plan has an obstacle, or needs more memory than the machine has.
@@ -18,8 +20,10 @@ class Executor {
 
   /// Fills in the batch's outputs and, if the plan has an objective, its losses.
   void forward(Batch& batch) { run(batch, {losses_}); }
-  /// The same, and keeps the gradient of the batch's loss.
-  void differentiate(Batch& batch) { run(batch, {.losses = losses_, .backward = true}); }
+  /// The same, and keeps the gradient of the batch's loss. `more` says that add_gradient() is to follow.
+  void differentiate(Batch& batch, bool more = false) {
+    run(batch, {.losses = losses_, .backward = true, .exchange = more ? nullptr : exchange_.get()});
+  }
   /// Adds `weight` times the gradient of another batch. Its losses may be others, which need no more scratch
   /// memory.
   void add_gradient(Batch& batch, const Losses& losses, float weight) {
@@ -29,7 +33,7 @@ class Executor {
   int samples() const { return samples_; }
 
   /// Takes a step along the gradients, whose norm is first cut to `clip_norm` unless that is 0.
-  void update(const Update& update, float clip_norm) { runner_->update(update, clip_norm, samples_); }
+  void update(const Update& update, float clip_norm);
   /// Adds the parameters to PlanArray::Sum, or with `restarts` puts them there.
   void add_to_sum(bool restarts) { runner_->add_to_sum(restarts); }
   /// Returns when all work is done.
@@ -42,6 +46,8 @@ class Executor {
   void restore(PlanArray which, std::span<const float> values);
   std::span<float> parameters() const { return array(PlanArray::Parameters); }
   void parameters_changed() { changed(PlanArray::Parameters); }
+  /// In a group, gives every rank the parameters of the first. Ranks may have found theirs with other rounding.
+  void agree_on_parameters();
   /// The sum of the lanes, for one parameter.
   std::vector<float> gradient(const Parameter& parameter) const;
 
@@ -61,11 +67,16 @@ class Executor {
 
  private:
   void run(Batch& batch, Pass pass);
+  void sum_over_ranks();
+  void gather_results(Batch& batch);
 
   // Each refers to those before it, so they stay in place when the executor moves.
   std::unique_ptr<const Plan> plan_;
   std::unique_ptr<HostMemory> host_;
   std::unique_ptr<Runner> runner_;
+  std::unique_ptr<Exchange> exchange_;  ///< In a group.
+  std::vector<float> gathered_;
+  bool summed_ = false;  ///< Whether the gradients are those of all ranks.
   Losses losses_;
   int samples_ = 0;
   bool timing_ = false;

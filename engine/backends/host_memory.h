@@ -27,6 +27,7 @@ struct Pass {
   bool adds = false;  ///< Whether the weights keep the gradients that they have.
   float weight = 1;
   bool timed = false;
+  Exchange* exchange = nullptr;  ///< Where gradients may go as soon as they are complete.
 };
 
 /// A plan's values in the computer's own memory. Under a back end, this is a copy of what lies on the device, and

@@ -7,6 +7,8 @@
 
 namespace hone {
 
+class Exchange;
+
 /// Consecutive steps of a plan that run in one place. Views do no work, and are in no segment. An activation is
 /// listed as its Value::root, which holds the memory.
 struct Segment {
@@ -37,7 +39,8 @@ struct Shard {
   int threads = 1;  ///< That this call may use.
   /// Whether it is the lane's first of the batch. Later shards add to the weights' gradients.
   bool first = true;
-  std::span<StepTime> times;  ///< By operator index, to add to. Empty unless the batch is timed.
+  std::span<StepTime> times;     ///< By operator index, to add to. Empty unless the batch is timed.
+  Exchange* exchange = nullptr;  ///< To tell after each backward step. Only a lane's last shard may have one.
 
   /// On a device, a shard holds `count` of the batch's `groups`, from number `first`. See PlanRequest::norm_group.
   struct Groups {

@@ -102,13 +102,14 @@ void warn_of_obstacles(const Task& task, const Model& file, const Path& output, 
 
 }  // namespace
 
-void check_export(Task task, const Path& output) {
+size_t check_export(Task task, const Path& output) {
   check_model_output(task.inputs, output);
   name_files(task, output);
   task.train.indices.resize(1);
   task.spec.delivery.finds_float_layers = false;
   Calibration calibration;
-  serialize_model(model_to_write(task, task.model.graph(), output, task.spec.precision, calibration, {}));
+  return serialize_model(model_to_write(task, task.model.graph(), output, task.spec.precision, calibration, {}))
+      .size();
 }
 
 std::vector<Path> write_model(Model model, const Path& output) {

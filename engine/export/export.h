@@ -38,8 +38,8 @@ struct ExportReport {
   Remarks remarks;
 };
 
-/// Throws now what export_trained() would throw after all the training.
-void check_export(Task task, const Path& output);
+/// Throws now what export_trained() would throw after all the training. Returns the bytes that the model will have.
+size_t check_export(Task task, const Path& output);
 
 /// Writes a trained graph of the task, in the format of `output`'s extension, with its name files beside it. Never
 /// writes over one of the task's inputs. What `calibration` lacks is measured on the task's data, and added to it.

@@ -116,6 +116,7 @@ Plan plan_benchmark(const Settings& settings, Timed timed) {
 
 PlanRequest with_plain_losses(PlanRequest request) {
   request.outputs.clear();
+  request.group = nullptr;
   if (!request.objective) return request;
   request.objective->target_floats = 0;
   for (Objective& other : request.objective->others) other.joined = false;

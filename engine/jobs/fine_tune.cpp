@@ -8,6 +8,7 @@
 #include "engine/jobs/conclude.h"
 #include "engine/jobs/devices.h"
 #include "engine/jobs/prepare.h"
+#include "engine/jobs/ranks.h"
 #include "engine/kernels/threads.h"
 #include "engine/runs/checkpoint_files.h"
 #include "engine/runs/open_run.h"
@@ -47,7 +48,7 @@ std::shared_ptr<const Setup> set_up(const FineTune& job, const Progress& progres
   if (carries_on(job.resumed)) return std::make_shared<const Setup>(open_to_resume(job, progress));
   Settings settings = job.resumed.empty() ? job.settings : read_run(job.resumed, 0).settings;
   if (!job.resumed.empty()) settings.overrule(job.settings);
-  if (!job.output.empty()) check_model_output(input_files(settings), job.output);
+  if (!job.output.empty() && leads(job.group)) check_model_output(input_files(settings), job.output);
   if (job.ready && job.ready->settings == settings && job.ready->is_current()) return job.ready;
   return std::make_shared<const Setup>(prepare(settings, progress, job.ready.get()));
 }
@@ -83,9 +84,10 @@ std::string rescue(const Setup& setup, const Outcome& outcome) {
                 outcome.ending, "Write it with: hone export {} -o FILE");
 }
 
-Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Controls& controls,
-              const FineTuneEvents& events) {
+Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> state, Group* group,
+              Controls& controls, const FineTuneEvents& events) {
   Outcome outcome;
+  if (group) state = share_state(*group, setup, std::move(state));
   const auto save = [&](const TrainState& now) { folder->save(now); };
   try {
     run_with_threads(setup.machine.threads, [&] {
@@ -95,6 +97,8 @@ Outcome train(const Setup& setup, RunFolder* folder, std::optional<TrainState> s
         training.machine.backend = choice.backend;
         if (!choice.failure.empty()) add_mark(training, state, choice.failure);
       }
+      // One rank cannot start an epoch again by itself.
+      if (group) std::tie(training.machine.group, training.machine.chooses_device) = std::pair(group, false);
       if (folder) folder->record_device(training.machine.backend);
       outcome = train_surviving(std::move(training), controls, events.observer,
                                 folder ? save : std::function<void(const TrainState&)>(), std::move(state));
@@ -121,16 +125,22 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
   };
   FineTuned result;
   try {
-    result.setup = set_up(job, stoppable);
+    result.setup = set_up_together(job.group, [&] { return set_up(job, stoppable); });
   } catch (const Cancelled&) {
     return {.outcome = {.ending = Ending::Stopped}};
   }
   const Setup& setup = *result.setup;
-  require(setup.obstacle.empty(), "{}", setup.obstacle);
+  if (!setup.obstacle.empty()) throw SharedError(setup.obstacle);
+  if (!leads(job.group)) {
+    result.outcome = train(setup, nullptr, std::nullopt, job.group, controls, {});
+    return result;
+  }
   if (!job.output.empty()) check_export(setup, job.output);
   if (events.prepared) events.prepared(result.setup);
 
-  const Path run = !job.resumed.empty() ? job.resumed : job.project.empty() ? Path() : add_run(job.project);
+  const Path run = !job.resumed.empty()                          ? job.resumed
+                   : job.project.empty() || !job.claimed.empty() ? job.claimed
+                                                                 : add_run(job.project);
   if (job.previous) discard_checkpoint(run);
   const std::unique_ptr<RunFolder> folder = run.empty() ? nullptr : std::make_unique<RunFolder>(run, setup);
   std::optional<TrainState> state;
@@ -140,7 +150,8 @@ FineTuned fine_tune(const FineTune& job, Controls& controls, const FineTuneEvent
     folder->start();
   }
   if (events.started) events.started(run);
-  const Outcome& outcome = result.outcome = train(setup, folder.get(), std::move(state), controls, events);
+  const Outcome& outcome = result.outcome =
+      train(setup, folder.get(), std::move(state), job.group, controls, events);
   if (folder && outcome.ending != Ending::Finished) folder->finish(outcome.ending);
   if (events.trained) events.trained(outcome);
 

@@ -16,6 +16,10 @@ struct FineTune {
   Path output;            ///< The model to write. May be empty.
   /// It serves as it is if it has these settings and its files are unchanged. Otherwise it may lend its data.
   std::shared_ptr<const Setup> ready;
+  Path claimed;  ///< The folder for a new run, if add_run() has made one already.
+  /// The ranks that train together. Each runs the same job, which only the first stores and exports. Their controls
+  /// must stay untouched.
+  Group* group = nullptr;
 };
 
 /// Each may be empty, and is called on the job's thread, in this order. One that throws ends the job.

@@ -10,6 +10,7 @@
 namespace hone {
 
 class Backend;
+class Group;
 
 /// A loss on one tensor.
 struct Objective {
@@ -37,7 +38,8 @@ struct Objective {
 struct PlanRequest {
   int batch = 1;
   int threads = 1;
-  const Backend* backend = nullptr;    ///< The device that is to run the steps which it can. Null: the processor.
+  const Backend* backend = nullptr;  ///< The device that is to run the steps which it can. Null: the processor.
+  Group* group = nullptr;  ///< The ranks that each take their part of every batch. Null: this program takes it all.
   std::vector<int> trainable;          ///< Operator indices. Those without weights are ignored.
   std::optional<Objective> objective;  ///< Without one, nothing is trained.
   std::vector<int> inputs;             ///< Tensors that are given, not computed. Empty: the graph's inputs.

@@ -24,8 +24,6 @@ std::vector<int> run_numbers(const Path& project) {
   return numbers;
 }
 
-Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
-
 Score load_score(Json& run) {
   const auto measured = [](const Json& value) { return value.is_number() ? value.get<double>() : NAN; };
   Score score = score_of(measured(run["loss"]), measured(run["accuracy"]));
@@ -101,6 +99,8 @@ void follow_moved_files(Settings& run, const Settings& project) {
 
 }  // namespace
 
+Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
+
 std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 bool is_project(const Path& folder) {
@@ -164,6 +164,8 @@ void copy_project(const Project& project, const Path& folder) {
     stored["chosen"] = store_settings(moved(run.chosen, project, folder), copy).at("settings");
     update_json(copy / "run.json", stored);
   }
+  if (const Path search = project.folder / "search.json"; !project.runs.empty() && exists(search))
+    write_file(folder / search.filename(), read_file(search));
   save_project(folder, moved(project.settings, project, folder));
 }
 

@@ -36,6 +36,7 @@ struct Project {
 /// A hash as the stored files spell it.
 std::string hex(uint64_t hash);
 
+Path run_path(const Path& project, int number);
 bool is_project(const Path& folder);
 bool is_run(const Path& folder);
 Project open_project(const Path& folder);

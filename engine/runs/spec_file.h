@@ -14,6 +14,8 @@ struct StoredSpec {
 /// False for a run of version 1, until it is migrated.
 bool has_spec(const Path& run);
 void write_spec(const Path& run, const RunSpec& spec);
+/// For comparing specs within one release.
+uint64_t hash_of_spec(const RunSpec& spec);
 /// Throws if the file is damaged. Whether the spec fits the model is for assemble() to find.
 StoredSpec read_spec(const Path& run);
 

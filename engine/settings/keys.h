@@ -59,6 +59,26 @@ inline constexpr Key<double> val_split({
     .low = 0,
     .high = 0.9,
 });
+inline constexpr Key<int> folds({
+    .name = "folds",
+    .group = Data,
+    .taken_by = commands::train,
+    .title = "Folds",
+    .help = "Score by cross-validation in so many folds, which keep groups together",
+    .concerns = "data that has no other validation samples or share",
+    .low = 2,
+    .high = 20,
+});
+inline constexpr Key<int> fold({
+    .name = "fold",
+    .group = Data,
+    .taken_by = commands::train,
+    .title = "Fold",
+    .help = "Of the folds, train without this one alone, and validate on it. 0 trains on all samples, unscored",
+    .concerns = "data that has no other validation samples or share",
+    .low = 0,
+    .high = 20,
+});
 inline constexpr Key<std::string> group_pattern({
     .name = "group-pattern",
     .group = Data,
@@ -452,6 +472,36 @@ inline constexpr Key<double> lr({
     .low = 0,
     .refused_by = commands::probe,
 });
+inline constexpr Key<double> peak_lr({
+    .name = "peak-lr",
+    .group = Training,
+    .taken_by = commands::train,
+    .title = "Peak rate",
+    .help = "The highest learning rate of the recipe's main stage. The rest of the recipe stays",
+    .concerns = "recipes that take steps, and are given no constant learning rate",
+    .low = 0,
+});
+inline constexpr Key<double> length({
+    .name = "length",
+    .group = Training,
+    .taken_by = commands::train,
+    .title = "Length",
+    .help = "Makes the recipe's main stage so many times as long (default 1)",
+    .concerns = "recipes that take steps, and are given no number of epochs",
+    .low = 0.01,
+    .high = 100,
+});
+inline constexpr Key<double> depth({
+    .name = "depth",
+    .group = Training,
+    .taken_by = commands::train,
+    .title = "Depth",
+    .help = "The share of its layers, counted from the last, that the recipe's main stage trains (default 1). 0 "
+            "leaves the head",
+    .concerns = "recipes that train more than the head, and are given no layers",
+    .low = 0,
+    .high = 1,
+});
 inline constexpr Key<double> momentum({
     .name = "momentum",
     .group = Training,
@@ -579,6 +629,8 @@ inline constexpr const Setting* kAll[]{&data,
                                        &val,
                                        &val_targets,
                                        &val_split,
+                                       &folds,
+                                       &fold,
                                        &group_pattern,
                                        &test,
                                        &test_targets,
@@ -637,6 +689,9 @@ inline constexpr const Setting* kAll[]{&data,
                                        &loss_weights,
                                        &optimizer,
                                        &lr,
+                                       &peak_lr,
+                                       &length,
+                                       &depth,
                                        &momentum,
                                        &weight_decay,
                                        &clip_norm,

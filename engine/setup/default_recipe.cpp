@@ -59,10 +59,13 @@ Optimizer choose_optimizer(Decisions& decisions) {
   return optimizer;
 }
 
-void obey_stage_settings(Decisions& decisions, const Recipe& recipe, Stage& stage) {
+void obey_stage_settings(Draft& draft, Stage& stage) {
+  Decisions& decisions = draft.decisions;
+  const Recipe& recipe = draft.spec.recipe;
   // A fold's epochs cannot be picked by its own samples, so those of the run are not picked either.
-  stage.keeps_latest = (stage.keeps_latest || (recipe.folds > 0 && &stage == &recipe.main_stage())) &&
-                       !decisions.given().has(keys::keep) && recipe.patience == 0;
+  stage.keeps_latest =
+      (stage.keeps_latest || (recipe.folds + draft.usual_folds > 0 && &stage == &recipe.main_stage())) &&
+      !decisions.given().has(keys::keep) && recipe.patience == 0;
   if (stage.method != Method::Steps) return;
   if (recipe.stages.size() == 1) stage.epochs = decisions.obey(keys::epochs).value_or(stage.epochs);
   if (recipe.optimizer.kind == OptimizerKind::Sgd) stage.learning_rate = 1e-2F;
@@ -207,7 +210,8 @@ void choose_recipe(Draft& draft) {
   const std::vector<int> head = select_layers(draft, plan, "head");
   recipe.stages =
       draft.layers() ? detector_stages(draft, plan, *draft.layers()) : default_stages(draft, plan, protection);
-  for (Stage& stage : recipe.stages) obey_stage_settings(decisions, recipe, stage);
+  for (Stage& stage : recipe.stages) obey_stage_settings(draft, stage);
+  vary_recipe(draft, head);
   for (Stage& stage : recipe.stages) stage.echoes = count_echoes(draft, plan, stage);
   recipe.kept_by = choose_kept_by(draft);
   for (Stage& stage : recipe.stages) stage.keeps_latest &= recipe.kept_by != "loss";

@@ -160,10 +160,10 @@ class StageChooser {
     if (!has_room_to_fold(draft_)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
     const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
-    const double steps = 850 / std::sqrt(size) / std::max(1.0, 1.2 * recipe.folds);
+    const double steps = 850 / std::sqrt(size) / std::max(1.0, 1.2 * draft_.usual_folds);
     Stage stage{.name = name_for(trainable) + " with batch norm",
                 .trainable = trainable,
-                .epochs = std::max(3, main_epochs(steps, 3, 66 / std::max(1, recipe.folds))),
+                .epochs = std::max(3, main_epochs(steps, 3, 66 / std::max(1, draft_.usual_folds))),
                 .schedule = Schedule::Cosine,
                 .augment = true,
                 .norm_group = kNormGroup,
@@ -175,7 +175,8 @@ class StageChooser {
     stage.learning_rate = static_cast<float>(std::round(1e4 * rate) / 1e4);
     // About one standard error: with few samples the head is the safer choice, unless the folds clearly say
     // otherwise.
-    if (recipe.folds > 0 && !layers_) stage.margin = 0.4F / std::sqrt(static_cast<float>(draft_.train.size()));
+    if (draft_.usual_folds > 0 && !layers_)
+      stage.margin = 0.4F / std::sqrt(static_cast<float>(draft_.train.size()));
     return stage;
   }
 

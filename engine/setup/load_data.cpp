@@ -43,9 +43,9 @@ std::string data_key(const Setup& setup, const DataRequest& request) {
                       fmt::join(port.quantization.scales, " "), fmt::join(port.quantization.zero_points, " "));
     }
   }
-  const std::initializer_list<const Setting*> later{&keys::val_split,   &keys::group_pattern, &keys::labels,
-                                                    &keys::input_range, &keys::input_mean,    &keys::input_std,
-                                                    &keys::augment,     &keys::cache_mb};
+  const std::initializer_list<const Setting*> later{
+      &keys::folds,       &keys::fold,       &keys::val_split, &keys::group_pattern, &keys::labels,
+      &keys::input_range, &keys::input_mean, &keys::input_std, &keys::augment,       &keys::cache_mb};
   for (const Setting* setting : request.settings.given()) {
     if (setting->group != Setting::Group::Data || std::ranges::count(later, setting) > 0) continue;
     const auto stamp = setup.stamps.find(setting->name);

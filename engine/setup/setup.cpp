@@ -1,5 +1,7 @@
 #include "engine/setup/setup.h"
 
+#include <thread>
+#include "engine/backends/group.h"
 #include "engine/backends/registry.h"
 #include "engine/data/text.h"
 #include "engine/format/bundle.h"
@@ -118,7 +120,9 @@ void fit_data(Draft& draft, TargetUse targets, const Progress& progress, const S
 
 Machine machine_for(const Settings& settings) {
   const std::string device = settings[keys::device].value_or("auto");
-  return {settings[keys::threads].value_or(default_threads()),
+  // mpirun lets several ranks use the same cores.
+  const int share = std::max(1, static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_this_machine());
+  return {settings[keys::threads].value_or(std::min(default_threads(), share)),
           static_cast<size_t>(settings[keys::cache_mb].value_or(1024)) << 19, find_backend(device),
           device == "auto"};
 }

@@ -59,6 +59,29 @@ int count_folds(const Draft& draft, const Grouping& grouping, const std::vector<
   return std::ssize(groups) >= folds ? folds : 0;
 }
 
+/// Throws unless the run can have the folds that the user has asked for: all of them or, with `one`, just one.
+void check_folds(const Draft& draft, const Grouping& grouping, int folds, bool one) {
+  const Examples& train = draft.train;
+  require(one || (!train.classes().empty() && draft.problems.size() == 1),
+          "a single run cross-validates only a classifier. Leave out {}, or make it a search of one trial",
+          keys::folds);
+  require(one || draft.decisions.given()[keys::patience].value_or(0) == 0,
+          "{} would end each fold at another epoch. Leave it out, or leave out {}", keys::patience, keys::folds);
+  require(train.dataset->rows.empty() || !train.dataset->groups.empty(),
+          "folds of one recording's windows would overlap. Name the recordings' column with {}", keys::group);
+  std::vector<std::vector<int>> groups = find_groups(grouping.dataset, train.indices);
+  std::erase(groups, std::vector<int>());
+  require(std::ssize(groups) >= folds, "the samples make only {} groups that can be held out. Lower {}",
+          groups.size(), keys::folds);
+}
+
+Split split_at_fold(const std::vector<int>& samples, const std::vector<int>& turns, int folds, int fold) {
+  Split split;
+  for (const int sample : samples)
+    (turns[sample] % folds + 1 == fold ? split.validation : split.train).push_back(sample);
+  return split;
+}
+
 /// Leaves out the test photos of data that comes with a split. Returns its own sides, unless the user chose others.
 std::optional<Split> own_split(Draft& draft) {
   Examples& train = draft.train;
@@ -70,7 +93,9 @@ std::optional<Split> own_split(Draft& draft) {
   Split split;
   for (const int sample : train.indices)
     (parts[sample] == DataPart::Validation ? split.validation : split.train).push_back(sample);
-  const bool overruled = has_separate_validation(draft) || draft.decisions.given().has(keys::val_split);
+  const Settings& given = draft.decisions.given();
+  const bool overruled = has_separate_validation(draft) || given.has(keys::val_split) || given.has(keys::folds) ||
+                         given.has(keys::fold);
   return overruled || split.validation.empty() ? std::nullopt : std::optional(split);
 }
 
@@ -163,10 +188,21 @@ void split_data(Draft& draft) {
   const bool splits = !separate && !own && !all_seen && decisions.given()[keys::val_split] != 0;
   const Grouping grouping = splits ? group_samples(draft) : Grouping{dataset};
   const std::vector<int> classes(train.classes().begin(), train.classes().end());
-  const int folds = draft.for_training && splits ? count_folds(draft, grouping, classes) : 0;
-  const double share = separate || own || all_seen || folds > 0 ? 0 : decisions.obey(keys::val_split, 0.15);
+  draft.usual_folds = draft.for_training && splits ? count_folds(draft, grouping, classes) : 0;
+  const bool may_fold = draft.for_training && splits && !decisions.given().has(keys::val_split);
+  const int asked = may_fold ? decisions.obey(keys::folds).value_or(0) : 0;
+  const int fold = may_fold ? decisions.obey(keys::fold).value_or(kNone) : kNone;
+  require(fold <= asked, "{} needs {} of at least as many", keys::fold, keys::folds);
+  if (asked > 0) check_folds(draft, grouping, asked, fold != kNone);
+  const int folds = fold != kNone ? 0 : asked > 0 ? asked : draft.usual_folds;
+  const bool sets_aside = !separate && !own && !all_seen && fold == kNone && folds == 0;
+  const double share = sets_aside ? decisions.obey(keys::val_split, 0.15) : 0;
   const uint64_t seed = decisions.obey(keys::seed, 0);
   Split split = own ? *own : split_dataset(grouping.dataset, train.indices, classes, share, seed);
+  if (fold > 0) {
+    Split held = split_at_fold(split.train, deal_turns(grouping.dataset, split.train, classes, seed), asked, fold);
+    std::tie(split.train, split.validation) = std::tie(held.train, held.validation);
+  }
   train.indices = std::move(split.train);
   require(train.size() > 0, "no sample is left to train on. Lower {}, or exclude fewer", keys::val_split);
   decisions.append({.warnings = split.warnings});

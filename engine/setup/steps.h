@@ -15,6 +15,7 @@ struct Draft : Setup {
   const Setup* lender = nullptr;
   Progress progress;
   bool for_training = false;
+  int usual_folds = 0;  ///< Those that the data gets unless the user chooses. The recipe's length allows for them.
 };
 
 /// Takes the training settings of a Circle+ model as if the user had given them.
@@ -92,6 +93,9 @@ bool has_room_to_fold(const Draft& draft);
 
 /// Adam's rate for these layers while their batch norm is folded.
 float folded_rate(const Plan& plan, const std::vector<int>& trainable);
+
+/// Applies the settings that change one thing about the recipe's main stage. `head` lists the head's operators.
+void vary_recipe(Draft& draft, const std::vector<int>& head);
 
 /// Fills in the recipe and the augmentation.
 void choose_recipe(Draft& draft);

@@ -55,8 +55,12 @@ void Feed::fill(std::span<const int> samples, const std::optional<Random>& rando
   require(!examples_.stream || !cached_.empty() || sample_floats_ == batch.input_floats,
           "single calls of a streaming model can only be scored. Give clips, or whole windows");
   batch.size = static_cast<int>(samples.size());
+  const Share own = batch.own_samples();
   const auto load = [&](int i) {
     const int index = samples[i];
+    // Of another rank's sample, only scoring needs anything.
+    if (i < own.begin || i >= own.end)
+      return random ? void() : examples_.read(index, std::nullopt, {}, batch.target(i));
     if (cached_.empty())
       return examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(i),
                             batch.target(i));

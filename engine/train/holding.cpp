@@ -57,9 +57,11 @@ Holding::Holding(const Training& training, const Plan& plan, float strength)
 
 void Holding::add_targets(Batch& batch) {
   batch_.size = batch.size;
+  batch_.deal = batch.deal;
   std::copy_n(batch.inputs.data(), batch.size * batch.input_floats, batch_.inputs.data());
   executor_.forward(batch_);
-  for (int sample = 0; sample < batch.size; ++sample)
+  const Share own = batch.own_samples();
+  for (auto sample = static_cast<int>(own.begin); sample < own.end; ++sample)
     problem_.hold(batch_.output(sample), strength_, batch.target(sample));
 }
 

@@ -5,6 +5,7 @@
 namespace hone {
 
 class Backend;
+class Group;
 
 /// What a job may use of the computer. It changes results by rounding at most, so a run does not depend on it.
 struct Machine {
@@ -13,6 +14,7 @@ struct Machine {
   const Backend* backend = nullptr;  ///< Null: the processor.
   /// Whether Hone may move a run to a GPU, and back if that fails.
   bool chooses_device = false;
+  Group* group = nullptr;  ///< The ranks that share the steps and the validation. Only a Training has one.
 };
 
 }  // namespace hone

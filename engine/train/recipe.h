@@ -52,8 +52,11 @@ struct Stage {
   /// Above 0, the strength with which the outputs that the data says nothing of are held: see holding.h.
   float holding = 0;
   int echoes = 1;  ///< For so many epochs in turn, a window of sound is changed in the same way but for its masks.
+  float blend =
+      0;  ///< Above 0, how far an epoch of Method::Blend goes, where no samples are left to find that out.
   HONE_FIELDS(name, trainable, epochs, learning_rate, schedule, warmup_epochs, augment, averaged, rounded, method,
-              norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding, echoes)
+              norm_group, preserve, keeps_latest, margin, rounds_activations, views, unnormalized, holding, echoes,
+              blend)
 };
 
 /// How to train, with nothing left open.

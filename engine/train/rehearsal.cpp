@@ -32,6 +32,7 @@ Teacher::Teacher(const Training& training, int batch)
 
 void Teacher::answer(Batch& batch) {
   batch_.size = batch.size;
+  batch_.deal = batch.deal;
   std::copy_n(batch.inputs.data(), batch.size * batch.input_floats, batch_.inputs.data());
   executor_.forward(batch_);
   for (int sample = 0; sample < batch.size; ++sample) {

@@ -50,6 +50,7 @@ Plan plan_stage(const Training& training, const Graph& graph, const Stage& stage
                  {.batch = static_cast<int>(std::min<size_t>(training.recipe.batch, samples)),
                   .threads = training.machine.threads,
                   .backend = training.machine.backend,
+                  .group = training.machine.group,
                   .trainable = trainable,
                   .objective = training.objective,
                   .arithmetic = stage.rounded || stage.rounds_activations ? Arithmetic::Rounded : Arithmetic::Float,
@@ -85,6 +86,7 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
   if (stage.preserve > 0) rehearsal_.emplace(training, executor_.plan(), stage.preserve);
   if (stage.holding > 0) holding_.emplace(training, executor_.plan(), stage.holding);
   if (!moments.unfolded.empty()) executor_.restore(PlanArray::Parameters, moments.unfolded);
+  executor_.agree_on_parameters();
   last_samples_.reserve(batch_.losses.size());
 }
 
@@ -112,6 +114,7 @@ Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress
       compile(graph, {.batch = inference_batch(graph, training_.train.size(), threads),
                       .threads = threads,
                       .backend = training_.machine.backend,
+                      .group = training_.machine.group,
                       .outputs = frontier,
                       .arithmetic = frozen_arithmetic(graph, training_.machine, whole.request.arithmetic)});
   const Features* known = features_at(training_, front, whole.request.arithmetic, storage_);
@@ -145,7 +148,7 @@ const Batch& Stepper::step(std::span<const int> samples, const Random& random, f
   last_random_ = augment_ ? std::optional(random) : std::nullopt;
   train_.fill(samples, last_random_, batch_);
   if (holding_) holding_->add_targets(batch_);
-  executor_.differentiate(batch_);
+  executor_.differentiate(batch_, rehearsal_.has_value());
   check(batch_, executor_, train_, samples, last_random_);
   if (rehearsal_) rehearsal_->add_gradients(executor_, random.fork(~uint64_t{0} - samples.front()));
   updater_.step(learning_rate);
@@ -179,6 +182,7 @@ Tally Stepper::solve(int copies, const Progress& progress) {
     if (parameter.tensor == layer.inputs[2]) std::ranges::copy(head.biases, values);
   }
   executor_.parameters_changed();
+  executor_.agree_on_parameters();
   return head.tally;
 }
 
@@ -238,6 +242,7 @@ Evaluation Stepper::validate(const Progress& progress) {
   request.bfloat16 = false;
   request.outputs.clear();
   if (has_courses(training_.validation)) {
+    request.group = nullptr;
     Evaluation evaluation = evaluate_clips(compile(result(), request), training_.validation, validation_, progress);
     if (!std::isfinite(evaluation.score.loss))
       throw Diverged(explain_divergence(result(), training_.objective, training_.validation,

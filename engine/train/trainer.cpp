@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/backends/group.h"
 #include "engine/kernels/share.h"
 #include "engine/plan/selection.h"
 #include "engine/train/cross_validation.h"
@@ -89,7 +90,18 @@ class Trainer {
     state_.out_of_fold = std::move(answers);
   }
 
-  Score validate(int epoch) {
+  /// Ranks must keep the same epochs and end the same stages, however their processors round.
+  Score agreed(Score score) const {
+    Group* group = training_.machine.group;
+    if (!group) return score;
+    group->broadcast(std::as_writable_bytes(std::span(&score.loss, 1)), 0);
+    for (Metric& metric : score.metrics) group->broadcast(std::as_writable_bytes(std::span(&metric.value, 1)), 0);
+    return score;
+  }
+
+  Score validate(int epoch) { return agreed(measure_validation(epoch)); }
+
+  Score measure_validation(int epoch) {
     Evaluation evaluation = stepper_->validate(progress_);
     if (answers_) {
       answers_->resize(std::max<size_t>(answers_->size(), epoch + 1));
@@ -114,7 +126,7 @@ class Trainer {
     const bool begins_rounding = stage().rounded && state_.stage > 0 && !recipe_.stages[state_.stage - 1].rounded;
     if (begins_rounding && !stage().keeps_latest && recipe_.folds == 0 && state_.stage_epoch == 0 &&
         state_.epoch_step == 0)
-      state_.kept_score = stepper_->validate(progress_).score;
+      state_.kept_score = agreed(stepper_->validate(progress_).score);
     if (stage().method != Method::Steps) return run_stepless_epoch();
     const Random random = Random(recipe_.seed).fork(state_.epoch);
     std::vector<int> order = training_.train.indices;
@@ -143,7 +155,9 @@ class Trainer {
     if (state_.epoch_step == 0) {
       state_.tally = stage().method == Method::Solve
                          ? stepper_->solve(stage().views, progress_)
-                         : stepper_->blend(1 / static_cast<float>(stage().epochs + 1 - state_.stage_epoch));
+                         : stepper_->blend(stage().blend > 0
+                                               ? stage().blend
+                                               : 1 / static_cast<float>(stage().epochs + 1 - state_.stage_epoch));
       record_step(state_.tally, 0);
     }
     finish_epoch();

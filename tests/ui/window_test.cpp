@@ -447,7 +447,7 @@ class WindowTest : public QObject {
     studio.train();
     studio.menu("Dark");
     QVERIFY(studio.graph().grab().toImage().pixelColor(1, 1).lightness() < 60);
-    for (const char* tab : {"Graph", "Operators", "Data", "Results"}) {
+    for (const char* tab : {"Graph", "Operators", "Data", "Results", "Search"}) {
       studio.tab(tab);
       QCoreApplication::processEvents();
       QCOMPARE(studio.window.size(), QSize(1280, 720));

@@ -13,7 +13,9 @@
 
 namespace hone::ui {
 
-Review::Review(Document& document, Training& training) : document_(document), training_(training) {
+Review::Review(Document& document, Training& training, ProjectWatch& watch)
+    : document_(document), training_(training) {
+  connect(&watch, &ProjectWatch::changed, this, &Review::follow_others);
   connect(&document, &Document::opened, this, &Review::restore);
   const auto score_if_due = [this] {
     if (!result_ && !scorer_.busy()) score();
@@ -121,10 +123,25 @@ const Curves* Review::curves(int number) const {
   return found == curves_.end() ? nullptr : &found->second;
 }
 
-void Review::read_missing_curves() {
+void Review::follow_others() {
+  std::set<int> stale = std::exchange(elsewhere_, {});
+  for (const Run& run : document_.project().runs) {
+    if (run.state == Run::State::Running) elsewhere_.insert(run.number);
+  }
+  if (stale.contains(current_) && !elsewhere_.contains(current_)) score();
+  stale.insert(elsewhere_.begin(), elsewhere_.end());
+  std::erase_if(curves_, [&](const auto& entry) {
+    return stale.contains(entry.first) && entry.first != current_ && !compared_.contains(entry.first);
+  });
+  read_missing_curves(stale);
+}
+
+void Review::read_missing_curves(const std::set<int>& stale) {
   std::vector<Run> missing;
   for (const Run& run : document_.project().runs) {
-    if ((run.number == current_ || compared_.contains(run.number)) && !curves(run.number)) missing.push_back(run);
+    if ((run.number == current_ || compared_.contains(run.number)) &&
+        (!curves(run.number) || stale.contains(run.number)))
+      missing.push_back(run);
   }
   reader_.run(
       [missing](const Progress&) {
@@ -139,7 +156,8 @@ void Review::read_missing_curves() {
         return read;
       },
       [this](std::map<int, Curves> read) {
-        curves_.merge(read);
+        read.merge(curves_);
+        curves_ = std::move(read);
         judge();
         Q_EMIT curves_changed();
       });

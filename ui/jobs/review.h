@@ -5,7 +5,7 @@
 #include "engine/export/retention.h"
 #include "engine/jobs/diagnosis.h"
 #include "engine/runs/open_run.h"
-#include "ui/jobs/training.h"
+#include "ui/jobs/project_watch.h"
 
 namespace hone {
 struct LayerError;
@@ -34,7 +34,7 @@ class Review : public QObject {
   Q_OBJECT
 
  public:
-  Review(Document& document, Training& training);
+  Review(Document& document, Training& training, ProjectWatch& watch);
 
   const Run* find(int number) const;
   bool is_live(const Run& run) const { return run.folder == training_.folder(); }
@@ -72,7 +72,9 @@ class Review : public QObject {
  private:
   void restore();
   void choice_made();
-  void read_missing_curves();
+  void follow_others();
+  /// Also reads those of `stale` again.
+  void read_missing_curves(const std::set<int>& stale = {});
   void score();
   void judge();
   int number_of(const Path& folder) const;
@@ -81,6 +83,7 @@ class Review : public QObject {
   Training& training_;
   int current_ = 0;
   std::set<int> compared_;
+  std::set<int> elsewhere_;  ///< The runs that something other than the window's queue was training when last seen.
   std::map<int, Curves> curves_;
   std::map<int, std::vector<OperatorStatistics>> statistics_;
   std::map<int, std::vector<float>> export_errors_;

@@ -2,6 +2,7 @@
 
 #include <set>
 #include "ui/jobs/review.h"
+#include "ui/jobs/searching.h"
 
 namespace hone::ui {
 
@@ -9,7 +10,9 @@ namespace hone::ui {
 struct Session {
   Document document;
   Training training{document};
-  Review review{document, training};
+  ProjectWatch watch{document, training};
+  Review review{document, training, watch};
+  Searching searching{document, watch};
 
   /// The operators being trained by the run under way, or else by the settings.
   std::set<int> trainable() const;

@@ -17,6 +17,7 @@
 #include "ui/results/results_page.h"
 #include "ui/runs/resume_offer.h"
 #include "ui/runs/runs_panel.h"
+#include "ui/search/search_page.h"
 #include "ui/setup/setup_panel.h"
 #include "ui/start/start_page.h"
 #include "ui/storage/storage.h"
@@ -60,6 +61,7 @@ MainWindow::MainWindow()
   tabs_->addTab(new OperatorTable(session_), tr("Operators"));
   tabs_->addTab(new DataPage(session_.document), tr("Data"));
   tabs_->addTab(results_, tr("Results"));
+  tabs_->addTab(new SearchPage(session_), tr("Search"));
   pages_->addWidget(start);
   pages_->addWidget(tabs_);
   setCentralWidget(panel(column({{problem_}, {new ResumeOffer(session_)}, {pages_, 1}}, 0, 0)));
@@ -107,7 +109,8 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow() {
   // The views hold the session, so they go before it.
-  for (QObject* part : std::initializer_list<QObject*>{&session_.document, &session_.training, &session_.review}) {
+  for (QObject* part : std::initializer_list<QObject*>{&session_.document, &session_.training, &session_.review,
+                                                       &session_.searching, &session_.watch}) {
     part->blockSignals(true);
   }
   hide();

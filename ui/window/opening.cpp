@@ -44,6 +44,12 @@ bool MainWindow::may_leave() {
     }
     if (!session_.training.stop_and_wait()) return false;
   }
+  if (session_.searching.active()) {
+    if (ask(this, tr("Stop the search?"), tr("Its trials are kept, and it can be resumed."),
+            {tr("Stop Searching")}) != 0)
+      return false;
+    session_.searching.stop_and_wait();
+  }
   if (session_.document.unsaved()) {
     const int answer = ask(this, tr("Keep the changed settings?"),
                            tr("They return when you open this model again."), {tr("Save"), tr("Discard")});

@@ -26,6 +26,7 @@ StatusLine::StatusLine(Session& session)
   };
   connect(&session.document, &Document::progressed, this, progressed);
   connect(&session.training, &Training::progressed, this, progressed);
+  connect(&session.searching, &Searching::progressed, this, progressed);
   connect(&session.review, &Review::progressed, this, progressed);
   connect(&session.training, &Training::advanced, this, &StatusLine::refresh);
   connect(&session.training, &Training::state_changed, this, &StatusLine::refresh);

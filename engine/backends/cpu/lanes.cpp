@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/backends/exchange.h"
 #include "engine/backends/runner.h"
 #include "engine/kernels/cpu.h"
 #include "engine/kernels/rows.h"
@@ -27,7 +28,9 @@ class LaneRunner : public Runner {
     // Lanes share out whole groups, or else single samples.
     const bool grouped = plan_.request.norm_group > 0;
     const int units = grouped ? (batch.size - 1) / plan_.shard + 1 : batch.size;
-    const int lanes = std::min(plan_.lanes, units);
+    const Share own = grouped ? batch.own_groups() : batch.own_samples();
+    const int lanes = std::min(plan_.lanes, static_cast<int>(own.size()));
+    if (pass.exchange) pass.exchange->expect(lanes);
     const int filled_lanes = pass.adds ? used_lanes_ : 0;
     used_lanes_ = std::max(lanes, filled_lanes);
     in_parts(lanes, [&](int lane) {
@@ -36,11 +39,13 @@ class LaneRunner : public Runner {
           .lane = lane, .threads = std::max(1, plan_.request.threads / lanes), .first = lane >= filled_lanes};
       if (pass.timed) shard.times = host_.times(lane);
       if (shard.first) std::ranges::fill(shard.times, StepTime());
-      const Share share(units, lane, lanes);
-      for (int64_t unit = share.begin; unit < share.end; unit += grouped ? 1 : plan_.shard) {
+      const Share share(own.size(), lane, lanes);
+      const int64_t end = own.begin + share.end, step = grouped ? 1 : plan_.shard;
+      for (int64_t unit = own.begin + share.begin; unit < end; unit += step) {
+        if (unit + step >= end) shard.exchange = pass.exchange;
         const Share group(batch.size, static_cast<int>(unit), units);
         shard.start = static_cast<int>(group.begin);
-        shard.samples = static_cast<int>(grouped ? group.size() : std::min<int64_t>(plan_.shard, share.end - unit));
+        shard.samples = static_cast<int>(grouped ? group.size() : std::min<int64_t>(plan_.shard, end - unit));
         run_shard(shard, batch, pass);
         shard.first = false;
       }
@@ -114,7 +119,7 @@ class LaneRunner : public Runner {
   std::vector<float*> gradients_;  ///< For each lane.
   std::vector<double> squares_;    ///< For each thread.
   std::vector<std::unique_ptr<Program>> programs_;
-  int used_lanes_ = 0;
+  int used_lanes_ = 1;
 };
 
 }  // namespace

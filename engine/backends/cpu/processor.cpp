@@ -2,6 +2,7 @@
 #include <chrono>
 #include <map>
 
+#include "engine/backends/exchange.h"
 #include "engine/backends/runner.h"
 #include "engine/kernels/buffer.h"
 #include "engine/kernels/share.h"
@@ -46,6 +47,7 @@ class ProcessorProgram : public Program {
       for (size_t slot = 0; slot < inputs.size(); ++slot)
         inputs[slot].accumulate = accumulates(plan_, step->index, slot, shard);
       run(*step, shard, true);
+      if (shard.exchange) shard.exchange->reached(shard.lane, step->index);
     }
   }
 

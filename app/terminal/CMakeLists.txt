@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(hone_terminal STATIC ${sources})
 target_compile_definitions(hone_terminal PUBLIC HONE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hone_terminal PUBLIC hone_jobs nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 Qt6::Core)
+target_link_libraries(hone_terminal PUBLIC hone_jobs nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 Qt6::Gui)
 
 add_executable(hone main.cpp)
 target_link_libraries(hone PRIVATE hone_terminal)

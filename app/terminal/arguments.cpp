@@ -7,6 +7,7 @@
 #include "engine/model/error.h"
 #include "engine/search/space.h"
 #include "engine/settings/message.h"
+#include "engine/starters/starters.h"
 
 namespace hone::terminal {
 namespace {
@@ -53,6 +54,15 @@ class Parser {
     model().settings(commands::gradients).output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
     model().settings(commands::convert).output("The new model").json();
+    command("audit", "List the samples whose labels are likely wrong, and the duplicates", audit_data);
+    model().settings(commands::predict).edits().json();
+    command("explain", "Show what a classifier's answers rest on", explain);
+    model().settings(commands::predict).output("A new folder");
+    command("compare", "Show how two models differ, layer by layer", compare);
+    model().settings(commands::predict).json();
+    current_->add_option("OTHER", arguments_.other, "The second model")->type_name("PATH")->required();
+    command("report", "Write one HTML file about a run, or a project's best", report);
+    model().output("An .html file");
     command("bench", "Time a training step on made-up samples", bench);
     model().settings(commands::bench).json();
     current_->add_option("--seconds", arguments_.seconds, "How long to measure (default 2)")
@@ -66,7 +76,7 @@ class Parser {
         ->excludes("--batch-norm");
     command("devices", "List the processor and the OpenCL devices that can train", devices);
     json();
-    command("new", "Make a small model with random weights", make_new);
+    command("new", "Make a pretrained model for photos, or a small one with random weights", make_new);
     blueprint().settings(commands::make_new).output("The new model");
   }
 
@@ -225,10 +235,18 @@ class Parser {
   }
 
   Parser& blueprint() {
-    current_->add_option("KIND", arguments_.kind, "Dense layers, or residual convolutions")
+    std::string kinds = "mlp|cnn";
+    for (const Starter& starter : all_starters()) kinds += "|" + std::string(starter.name);
+    current_
+        ->add_option("KIND", arguments_.kind,
+                     "Dense layers, residual convolutions, or a pretrained model to download")
         ->required()
-        ->type_name("mlp|cnn")
-        ->check(CLI::IsMember({"mlp", "cnn"}).description(""));
+        ->type_name(kinds)
+        ->transform(CLI::IsMember(split_names(kinds), CLI::ignore_case).description(""));
+    current_
+        ->add_option("--weights", arguments_.other,
+                     "A pretrained model's model.safetensors, in place of downloading it")
+        ->type_name("PATH");
     const auto shape = [this](const std::string& text) {
       for (const std::string& part :
            CLI::detail::split(CLI::detail::find_and_replace(CLI::detail::to_lower(text), "x", ","), ',')) {
@@ -238,11 +256,11 @@ class Parser {
         }
       }
     };
-    current_->add_option_function<std::string>("--input", shape, "The shape of one sample, as 4 or 28x28x1")
-        ->type_name("SHAPE")
-        ->required();
-    current_->add_option("--outputs", arguments_.outputs, "Classes, or values to predict")
-        ->required()
+    current_
+        ->add_option_function<std::string>(
+            "--input", shape, "The shape of one sample, as 4 or 28x28x1. A pretrained model's default is 224x224x3")
+        ->type_name("SHAPE");
+    current_->add_option("--outputs", arguments_.outputs, "Classes, or values to predict, for mlp and cnn")
         ->type_name("N")
         ->check(CLI::Range(1, 100'000));
     current_

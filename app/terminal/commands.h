@@ -22,6 +22,7 @@ struct Arguments {
   int64_t most_bytes = 0;
   std::vector<std::string> bounds;
   Path samples;
+  Path other;  ///< The second model to compare, or a starter's weights.
   double seconds = 2;
   std::string instruction_set;
   bool batch_norm = false;
@@ -44,6 +45,10 @@ void features(const Arguments& arguments);
 void save_boxed_photos(const Arguments& arguments);
 void gradients(const Arguments& arguments);
 void export_file(const Arguments& arguments);
+void audit_data(const Arguments& arguments);
+void explain(const Arguments& arguments);
+void compare(const Arguments& arguments);
+void report(const Arguments& arguments);
 void bench(const Arguments& arguments);
 void devices(const Arguments& arguments);
 void make_new(const Arguments& arguments);

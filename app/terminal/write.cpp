@@ -5,6 +5,8 @@
 #include "engine/edit/new_model.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/convert.h"
+#include "engine/jobs/report.h"
+#include "engine/starters/starters.h"
 
 namespace hone::terminal {
 namespace {
@@ -18,7 +20,32 @@ Run best_run(const Arguments& arguments) {
   return best.run;
 }
 
+void make_pretrained(const Arguments& arguments, const Starter& starter) {
+  if (arguments.outputs > 0 || arguments.width > 0 || arguments.regression || arguments.flags.has(keys::seed))
+    throw WrongUsage(
+        "a pretrained model takes only --input and --weights. Training gives it the classes of your data");
+  Shape input = arguments.input.empty() ? Shape{kStarterSide} : arguments.input;
+  if (input.size() == 4 && input.front() == 1) input.erase(input.begin());
+  if (input.size() > 2 && input != Shape{input[0], input[1], 3})
+    throw WrongUsage("--input takes the photos' height and width, as 224x224x3");
+  check_model_output(std::span(&arguments.other, 1), arguments.output);
+  print_line(arguments, describe_origin(starter));
+  if (arguments.other.empty() && !is_cached(starter.weights))
+    print_line(arguments, fmt::format("Downloading {}. --weights takes a copy instead.",
+                                      describe_bytes(starter.weights.bytes)));
+  write_model(make_starter(starter, input[0], input[input.size() > 1], arguments.other, progress_bar()),
+              arguments.output);
+  print_line(arguments, "Wrote " + arguments.output.string());
+}
+
 }  // namespace
+
+void report(const Arguments& arguments) {
+  require(arguments.project.has_value(), "{} is no run or project. Train with --run first",
+          arguments.flags.model.string());
+  write_report(arguments.named_run ? *arguments.named_run : best_run(arguments), arguments.output, progress_bar());
+  print_line(arguments, "Wrote " + arguments.output.string());
+}
 
 void export_file(const Arguments& arguments) {
   const ExportReport report = arguments.project
@@ -31,6 +58,10 @@ void export_file(const Arguments& arguments) {
 }
 
 void make_new(const Arguments& arguments) {
+  if (const Starter* starter = find_starter(arguments.kind)) return make_pretrained(arguments, *starter);
+  if (arguments.input.empty() || arguments.outputs == 0)
+    throw WrongUsage(arguments.input.empty() ? "--input is required" : "--outputs is required");
+  if (!arguments.other.empty()) throw WrongUsage("--weights is for a pretrained model. Leave it out");
   check_model_output({}, arguments.output);
   const bool dense = arguments.kind == "mlp";
   Shape input = arguments.input;

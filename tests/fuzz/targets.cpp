@@ -55,11 +55,12 @@ Target boxes_target();
 Target sound_target();
 Target checkpoint_target();
 Target project_target();
+Target weights_target();
 
 std::vector<Target> all_targets() {
   return {model_target(), metadata_target(),   c_array_target(),  npy_target(),
           idx_target(),   table_target(),      workbook_target(), boxes_target(),
-          sound_target(), checkpoint_target(), project_target()};
+          sound_target(), checkpoint_target(), project_target(),  weights_target()};
 }
 
 bool accepts(const std::function<void()>& call) {

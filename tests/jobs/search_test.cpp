@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/runs/project.h"
 #include "engine/runs/spec_file.h"
 #include "engine/search/scheduler.h"
 #include "engine/search/space.h"

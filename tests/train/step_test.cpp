@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "engine/backends/memory.h"
+#include "engine/kernels/control_groups.h"
 #include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
 #include "engine/problems/loss.h"
@@ -221,5 +222,4 @@ class StepTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(StepTest)
-#include "engine/kernels/control_groups.h"
 #include "step_test.moc"

@@ -22,7 +22,7 @@ Diagram chain_diagram(std::string_view which, const DiagramOptions& options = {}
 /// Says where a cell meets another cell, or an edge that is not its own. Labels lie within cells.
 QString overlap_in(const Diagram& diagram) {
   for (size_t index = 0; index < diagram.nodes.size(); ++index) {
-    const Node& node = diagram.nodes[index];
+    const ui::Node& node = diagram.nodes[index];
     const QString name = node.title + node.detail;
     if (!node.cell.adjusted(-0.1, -0.1, 0.1, 0.1).contains(node.card)) return name + " leaves its cell";
     for (size_t other = 0; other < index; ++other) {
@@ -91,7 +91,7 @@ class GraphTest : public QObject {
     QCOMPARE(node(1).weights[0].gradient, "1x4");
     QCOMPARE(node(3).outputs[0].terms, 2);
     QCOMPARE(node(2).notes, QStringList{"input 1 is broadcast: grad summed over axes 1"});
-    QCOMPARE(std::ranges::count(diagram.nodes, true, &Node::stops), 1);
+    QCOMPARE(std::ranges::count(diagram.nodes, true, &ui::Node::stops), 1);
     QVERIFY(node(1).stops);
     QCOMPARE(diagram.nodes.back().detail, "mean squared error");
     QVERIFY(diagram.edges.back().gradient);
@@ -100,11 +100,11 @@ class GraphTest : public QObject {
 
   void the_frozen_front_folds_into_one_node() {
     const Diagram diagram = chain_diagram("4", {.fold_frozen = true});
-    const Node& front = diagram.nodes[diagram.node_of[0]];
+    const ui::Node& front = diagram.nodes[diagram.node_of[0]];
     QCOMPARE(front.title, "4 frozen operators");
     QCOMPARE(front.outputs.size(), 1U);
     QCOMPARE(diagram.node_of[3], diagram.node_of[0]);
-    QCOMPARE(diagram.nodes[diagram.node_of[5]].kind, Node::Kind::Operator);
+    QCOMPARE(diagram.nodes[diagram.node_of[5]].kind, ui::Node::Kind::Operator);
     QCOMPARE(overlap_in(lay_out(diagram)), "");
   }
 
@@ -158,7 +158,11 @@ class GraphTest : public QObject {
     studio.type("Find in graph", "mul");
     QCOMPARE(studio.document.operation(), 2);
     QTest::keyClick(&studio.find<QWidget>("Find in graph"), Qt::Key_Return);
+    QVERIFY(studio.graph().hasFocus());
+    QCOMPARE(studio.document.operation(), 2);
+    studio.menu("Find Next");
     QCOMPARE(studio.document.operation(), 6);
+    QVERIFY(studio.text("Matches").startsWith("2 of "));
   }
 
   void the_mouse_fits_selects_pans_and_folds() {

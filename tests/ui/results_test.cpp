@@ -191,7 +191,7 @@ class ResultsTest : public QObject {
       Driver studio;
       open_with_data(studio, net.save(home / "model.tflite"), home.write("table.csv", table));
       studio.type("Targets", "kind");
-      studio.type("Learning rate", "0");
+      studio.document.set(keys::lr, "0");
       studio.document.set(keys::precision, "int8");
       studio.document.set(keys::quantization_aware, "no");
       studio.settle();

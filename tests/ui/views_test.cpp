@@ -162,7 +162,8 @@ class ViewsTest : public QObject {
     QVERIFY(studio.rows("Skipped files").first().startsWith("dark/broken.png|"));
     QVERIFY(std::filesystem::exists(home / "photos/bright/11.png"));
 
-    studio.type("Learning rate", "0.05");
+    studio.click("Advanced");
+    studio.type("Constant rate", "0.05");
     studio.train_head();
     studio.drop(home / "photos/dark/3.png");
     QVERIFY(eventually([&] { return studio.shows("Prediction"); }));
@@ -272,9 +273,11 @@ class ViewsTest : public QObject {
       studio.click("Use This Rate");
     });
     studio.click("Find a Learning Rate…");
-    HONE_NEAR(studio.document.settings()[keys::lr].value_or(0) / marked, 1, 0.06);
+    HONE_NEAR(studio.document.settings()[keys::peak_lr].value_or(0) / marked, 1, 0.06);
 
-    studio.type("Learning rate", "1");
+    studio.click("Advanced");
+    studio.type("Constant rate", "1");
+    QVERIFY(!studio.document.settings().has(keys::peak_lr));
     studio.type("Epochs", "1");
     studio.train();
     HONE_CONTAINS(studio.text("Diagnoses").toStdString(), "Lower the learning rate");

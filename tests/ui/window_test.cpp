@@ -319,13 +319,14 @@ class WindowTest : public QObject {
     studio.choose("Layers", "all");
     studio.train_and_pause();
     studio.choose("Layers", "head");
+    studio.click("Advanced");
     for (const char* rate : {"0.01", "0.02", "0.03"}) {
-      studio.type("Learning rate", rate);
+      studio.type("Constant rate", rate);
       studio.click("Queue");
     }
     QCOMPARE(studio.rows("Runs").filter("queued").size(), 3);
     studio.click_cell("Runs", 2, 1);
-    QVERIFY(studio.rows("Settings of the runs").contains("Learning rate|0.02"));
+    QVERIFY(studio.rows("Settings of the runs").contains("Constant rate|0.02"));
     studio.click("Delete Run");
     studio.click("Pause");
     QVERIFY(eventually([&] { return !studio.training.active(); }));
@@ -460,6 +461,9 @@ class WindowTest : public QObject {
         }
       }
     }
+    QVERIFY(!studio.shows(qt(keys::bands.title)) && !studio.shows(qt(keys::anchors.title)));
+    studio.document.set(keys::data, "");
+    studio.settle();
     for (const Setting* setting : all_settings())
       QVERIFY(setting == &keys::data || studio.shows(qt(setting->title)));
   }

@@ -19,7 +19,8 @@ ProbeDialog::ProbeDialog(Document& document, QWidget* parent) : QDialog(parent) 
   QLabel* verdict = wrapped(label(tr("Training briefly at rising rates. The model is left as it is.")));
   QProgressBar* bar = progress_bar();
   QPushButton* use = button(tr("Use This Rate"), [this, &document] {
-    document.set(keys::lr, suggested_.toStdString());
+    const bool steps = document.task() && document.task()->spec.recipe.main_stage().method == Method::Steps;
+    document.set(steps && !document.settings().has(keys::lr) ? keys::peak_lr : keys::lr, suggested_.toStdString());
     accept();
   });
   use->setProperty("primary", true);

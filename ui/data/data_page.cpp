@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <QInputDialog>
+#include <QShortcut>
 #include "engine/data/box_writer.h"
 #include "engine/data/labels.h"
 #include "engine/data/readers/reading.h"
@@ -18,6 +20,7 @@
 #include "ui/data/box_editor.h"
 #include "ui/data/box_painter.h"
 #include "ui/data/class_map.h"
+#include "ui/data/enlarged_sample.h"
 #include "ui/data/sample_picture.h"
 #include "ui/data/sample_preview.h"
 #include "ui/data/sample_view.h"
@@ -30,7 +33,10 @@
 namespace hone::ui {
 namespace {
 
-enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable };
+enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable, Suspects, Duplicates };
+
+/// The keys 1 to 9 and 0 stand for so many classes.
+constexpr size_t kDigits = 10;
 
 /// Beyond this many outputs, those without samples are not listed.
 constexpr size_t kMostIdleOutputs = 32;
@@ -54,7 +60,8 @@ DataPage::DataPage(Document& document)
       hint_(hint({})),
       warnings_(new Notice(tr("Data warnings"), true)),
       classes_(plain_table(tr("Classes"))),
-      part_(choice(tr("Show"), {tr("All"), tr("Training"), tr("Validation"), tr("Excluded"), tr("Skipped")})),
+      part_(choice(tr("Show"), {tr("All"), tr("Training"), tr("Validation"), tr("Excluded"), tr("Skipped"),
+                                tr("Suspects"), tr("Duplicates")})),
       count_(muted_label()),
       samples_(new SampleView(tr("Samples"))),
       preview_(new SamplePreview),
@@ -89,7 +96,16 @@ DataPage::DataPage(Document& document)
   connect(&document, &Document::settings_changed, this, [this] {
     if (!document_.task()) refresh();
   });
-  connect(part_, &QComboBox::currentIndexChanged, this, &DataPage::list_samples);
+  new EnlargedSample(*samples_);
+  for (size_t line = 0; line < kDigits; ++line)
+    new QShortcut(
+        QString::number((line + 1) % kDigits), samples_, this, [this, line] { relabel_as(line); },
+        Qt::WidgetWithChildrenShortcut);
+  connect(&audit_, &AuditList::changed, this, &DataPage::list_samples);
+  connect(part_, &QComboBox::currentIndexChanged, this, [this](int shown) {
+    if (shown < Suspects) audit_.forget();
+    list_samples();
+  });
   connect(classes_, &QTableWidget::itemSelectionChanged, this, &DataPage::list_samples);
   connect(classes_, &QTableWidget::itemChanged, this,
           [this](const QTableWidgetItem* item) { move_class(outputs_[item->row() - 1], item->text()); });
@@ -210,6 +226,13 @@ void DataPage::list_samples() {
     const auto change = task->settings.edits.find(dataset.name(index));
     if (change != task->settings.edits.end() && change->second.empty()) entries.push_back({Part::Excluded, index});
   }
+  if (shown >= Suspects) {
+    audit_.want(task);
+    entries = shown == Suspects ? audit_.suspects(*task) : audit_.duplicates(*task);
+    std::erase_if(entries, [&](const SampleEntry& entry) {
+      return output != kNone && !shows_class(task->train, entry.index, output);
+    });
+  }
   QList<QStringList> skipped;
   for (const Skipped& file : dataset.skipped) {
     if (shown == Unreadable) skipped.append({qt(file.name), qt(file.reason)});
@@ -218,7 +241,7 @@ void DataPage::list_samples() {
   skipped_->setVisible(!skipped.isEmpty());
   samples_->setVisible(skipped.isEmpty());
   count_->setText(tr("%1 shown").arg(whole_text(std::ssize(entries) + skipped.size())));
-  samples_->show_samples(task, std::move(entries), tr("There are none."));
+  samples_->show_samples(task, std::move(entries), shown >= Suspects ? audit_.state() : tr("There are none."));
 }
 
 void DataPage::follow_selection() {
@@ -287,13 +310,24 @@ void DataPage::record() {
   document_.change(settings, tr("Record Clips"));
 }
 
+void DataPage::relabel_as(size_t line) {
+  if (document_.task() && relabel_->isEnabled() && line < outputs_.size())
+    edit(document_.task()->classes()[outputs_[line]], tr("Relabel"));
+}
+
 void DataPage::relabel() {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  for (const int output : outputs_) {
-    const std::string name = document_.task()->problems.front()->classes()[output];
-    menu->addAction(qt(name).replace('&', "&&"), this, [this, name] { edit(name, tr("Relabel")); });
+  for (size_t line = 0; line < outputs_.size(); ++line) {
+    const QString name = qt(document_.task()->classes()[outputs_[line]]).replace('&', "&&");
+    menu->addAction(line < kDigits ? name + '\t' + QString::number((line + 1) % kDigits) : name, this,
+                    [this, line] { relabel_as(line); });
   }
+  menu->addSeparator();
+  menu->addAction(tr("New Class…"), this, [this] {
+    const QString name = QInputDialog::getText(this, tr("New Class"), tr("Name")).trimmed();
+    if (!name.isEmpty()) edit(name.toStdString(), tr("Relabel"));
+  });
   menu->popup(relabel_->mapToGlobal(relabel_->rect().bottomLeft()));
 }
 

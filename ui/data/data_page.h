@@ -2,6 +2,7 @@
 
 #include <QStackedWidget>
 #include "engine/settings/choices.h"
+#include "ui/data/audit_list.h"
 #include "ui/threads/worker.h"
 
 class QComboBox;
@@ -37,6 +38,8 @@ class DataPage : public QStackedWidget {
   void edit(const std::optional<std::string>& name, const QString& description);
   void record();
   void relabel();
+  /// The class in this row of the list.
+  void relabel_as(size_t line);
   void edit_boxes();
   void save_boxes_as(BoxFormat format);
 
@@ -57,6 +60,7 @@ class DataPage : public QStackedWidget {
   QPushButton* restore_;
   QTableWidget* skipped_;
   std::vector<int> outputs_;  ///< Of each row of the classes, after the first.
+  AuditList audit_;
   Worker writer_;
 };
 

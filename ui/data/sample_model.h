@@ -35,6 +35,8 @@ class SampleModel : public QAbstractTableModel {
   static constexpr int kCacheBytes = 32 << 20;
 
   void show_samples(std::shared_ptr<const Task> task, std::vector<SampleEntry> entries);
+  /// Only while there are entries.
+  const Task& task() const { return *task_; }
   const std::vector<SampleEntry>& entries() const { return entries_; }
   /// Whether the samples are better read as numbers than seen.
   bool tabular() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/data/sound/sounds.h"
+#include "engine/jobs/pictures.h"
 #include "ui/data/box_painter.h"
 #include "ui/sound/spectrogram.h"
 #include "ui/style/theme.h"
@@ -14,22 +15,6 @@ namespace {
 
 constexpr int kPlotSide = 144;
 constexpr int kMostTraces = 6;
-
-QImage picture(const PictureLayout& layout, std::span<const float> values, bool blue_first) {
-  QImage image(layout.width, layout.height, QImage::Format_RGB32);
-  const int pixels = layout.width * layout.height;
-  auto* out = reinterpret_cast<QRgb*>(image.bits());
-  for (int pixel = 0; pixel < pixels; ++pixel) {
-    const auto level = [&](int channel) {
-      if (layout.channels < 3) channel = 0;
-      const float value =
-          values[layout.channels_first ? channel * pixels + pixel : pixel * layout.channels + channel];
-      return static_cast<int>(std::clamp(value, 0.0F, 255.0F));
-    };
-    out[pixel] = qRgb(level(blue_first ? 2 : 0), level(1), level(blue_first ? 0 : 2));
-  }
-  return image;
-}
 
 /// A few features are traces over time; a wider matrix, such as a spectrogram, is a heat map.
 QImage plot(Shape shape, std::span<const float> values) {
@@ -69,10 +54,9 @@ QImage plain_image(const Examples& examples, int index, const std::optional<Rand
   const Dataset& dataset = *examples.dataset;
   if (dataset.has_clips())
     return spectrogram(sound_of(examples, index, random), dataset.sounds->hearing().front_end.rate);
+  if (dataset.form.shows_picture()) return picture_of(examples, index, random);
   std::vector<float> values(elements(dataset.inputs->shape()));
   examples.read_plain(index, random, values);
-  if (dataset.form.pixels && dataset.form.picture)
-    return picture(*dataset.form.picture, values, dataset.reading[keys::colour] == Colour::Bgr);
   normalize(examples.normalization, values);
   return plot(dataset.inputs->shape(), values);
 }

@@ -6,6 +6,7 @@
 #include <QStyledItemDelegate>
 #include <QTableView>
 
+#include <QApplication>
 #include "ui/style/widgets.h"
 
 namespace hone::ui {
@@ -69,7 +70,13 @@ SampleView::SampleView(const QString& name)
 
 void SampleView::show_samples(std::shared_ptr<const Task> task, std::vector<SampleEntry> entries,
                               const QString& if_none) {
+  // After an edit, the keyboard carries on where it was.
+  const bool same_data = task && model_.rowCount() > 0 && task->train.dataset == model_.task().train.dataset;
+  const int line = same_data && isAncestorOf(QApplication::focusWidget()) ? grid_->currentIndex().row() : -1;
   model_.show_samples(std::move(task), std::move(entries));
+  if (line >= 0 && !grid_->currentIndex().isValid())
+    (model_.tabular() ? static_cast<QAbstractItemView*>(table_) : grid_)
+        ->setCurrentIndex(model_.index(std::min(line, model_.rowCount() - 1), 0));
   empty_->setText(if_none);
   setCurrentIndex(model_.rowCount() == 0 ? 0 : model_.tabular() ? 2 : 1);
   if (model_.tabular()) fit_columns(table_);

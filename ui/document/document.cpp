@@ -71,13 +71,17 @@ void Document::set(const Setting& setting, const std::string& value) {
   Settings changed = settings();
   changed.set(setting, value);
   if (&setting == &keys::data && changed != settings()) {
-    changed.edits.clear();
+    shelve_edits(project_.folder, settings());
+    changed.edits = shelved_edits(project_.folder, changed);
     // A map names the classes of the earlier data.
     if (settings().has(keys::data) && settings().has(keys::class_map)) {
       changed.set(keys::class_map, "");
       changed.set(keys::classes, "");
     }
   }
+  // The two rates exclude each other, so the later counts.
+  if (!value.empty() && (&setting == &keys::lr || &setting == &keys::peak_lr))
+    changed.set(&setting == &keys::lr ? keys::peak_lr : keys::lr, "");
   change(changed, qt(setting.title));
 }
 

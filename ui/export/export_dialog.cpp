@@ -12,6 +12,7 @@
 #include "engine/export/runtimes.h"
 #include "engine/format/bundle.h"
 #include "engine/jobs/convert.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -24,9 +25,9 @@ const QStringList kExtensions{".tflite", ".circle", ".cc", ".task"};
 }  // namespace
 
 Path suggested_output(const Path& model) {
-  return last_folder() / model.stem().concat("-tuned").concat(extension_of(model) == ".circle" || is_bundle(model)
-                                                                  ? extension_of(model)
-                                                                  : ".tflite");
+  return (is_own_model(model) ? last_folder() : model.parent_path()) /
+         model.stem().concat("-tuned").concat(
+             extension_of(model) == ".circle" || is_bundle(model) ? extension_of(model) : ".tflite");
 }
 
 ExportDialog::ExportDialog(Review& review, QWidget* parent)
@@ -123,7 +124,8 @@ void ExportDialog::show_run() {
 }
 
 void ExportDialog::write() {
-  Path file = to_path(QDir(path_text(last_folder())).absoluteFilePath(path_->text().trimmed()));
+  if (!review_.current()) return;
+  Path file = suggested_output(review_.current()->settings.model).parent_path() / to_path(path_->text().trimmed());
   if (!file.has_extension()) file += to_path(kExtensions[format_->currentIndex()]);
   if (file != confirmed_ && QFile::exists(path_text(file)) &&
       ask(this, tr("Replace %1?").arg(path_text(file.filename())), tr("A file of that name exists."),

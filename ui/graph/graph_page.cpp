@@ -42,6 +42,7 @@ GraphPage::GraphPage(Session& session)
     : session_(session),
       view_(new GraphView),
       search_(named(new QLineEdit, tr("Find in graph"))),
+      matches_(named(muted_label(), tr("Matches"))),
       overlay_(choice(tr("Colour by"), {tr("Colour by kind")})),
       subgraph_(choice(tr("Subgraph"), {})) {
   search_->setPlaceholderText(tr("Find type, name or #number"));
@@ -52,7 +53,7 @@ GraphPage::GraphPage(Session& session)
   subgraph_->setMinimumContentsLength(10);
   remember(overlay_, "graph/overlay", &QComboBox::setCurrentIndex, &QComboBox::currentIndexChanged);
   add_actions();
-  QBoxLayout* tools = row({{search_, 4}, {overlay_}, {subgraph_}, {}}, 1, 1);
+  QBoxLayout* tools = row({{search_, 4}, {matches_}, {overlay_}, {subgraph_}, {}}, 1, 1);
   for (QAction* action : {gradients_, fold_, loops_, horizontal_, fit_, save_})
     tools->addWidget(action_button(action));
   setLayout(column({{tools}, {view_, 1}}, 0, 0));
@@ -79,7 +80,7 @@ GraphPage::GraphPage(Session& session)
     lay_out_again(false);
   });
   connect(search_, &QLineEdit::textEdited, this, [this] { search(false); });
-  connect(search_, &QLineEdit::returnPressed, this, [this] { search(true); });
+  connect(search_, &QLineEdit::returnPressed, view_, qOverload<>(&QWidget::setFocus));
   connect(view_, &GraphView::operator_chosen, this, [this](int operation) {
     if (on_main_graph()) session_.document.select_operation(operation);
   });
@@ -119,7 +120,9 @@ void GraphPage::add_actions() {
                    make_action(this, tr("U&nfreeze"), "unfrozen", {}, [=] { freeze(false); }),
                    make_action(this, tr("Train from &Here"), {}, tr("Ctrl+H"),
                                [this] { session_.train_from(session_.document.operation()); }),
-                   make_action(this, tr("F&ind"), "search", QKeySequence::Find, [this] { search_->setFocus(); })};
+                   make_action(this, tr("F&ind"), "search", QKeySequence::Find,
+                               [this] { search_->setFocus(Qt::ShortcutFocusReason); }),
+                   make_action(this, tr("Find Ne&xt"), {}, tr("F3"), [this] { search(true); })};
   view_->addActions(edit_actions_.first(3) << fold_ << loops_ << fit_);
   view_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
@@ -181,20 +184,20 @@ void GraphPage::show_overlay() {
 void GraphPage::search(bool next) {
   const Document& document = session_.document;
   const QString wanted = search_->text().trimmed();
+  matches_->clear();
   if (!document.plan() || wanted.isEmpty()) return;
   const Graph& graph =
       on_main_graph() ? document.plan()->graph : document.model().graphs[subgraph_->currentIndex()];
   const std::vector<int> shown = representatives(graph);
-  const auto count = static_cast<int>(graph.operations.size());
-  for (int offset = 0; offset < count; ++offset) {
-    const int index = ((next ? found_ + 1 : 0) + offset) % count;
-    if (shown[index] != index || !matches(graph, index, wanted)) continue;
-    found_ = index;
-    view_->select(index);
-    return Q_EMIT view_->operator_chosen(index);
+  QList<int> found;
+  for (int index = 0; index < std::ssize(graph.operations); ++index) {
+    if (shown[index] == index && matches(graph, index, wanted)) found << index;
   }
-  view_->select(kNone);
-  Q_EMIT view_->operator_chosen(kNone);
+  const qsizetype place = next && !found.isEmpty() ? (found.indexOf(found_) + 1) % found.size() : 0;
+  found_ = found.value(place, kNone);
+  matches_->setText(found.isEmpty() ? tr("none") : tr("%1 of %2").arg(place + 1).arg(found.size()));
+  view_->select(found_);
+  Q_EMIT view_->operator_chosen(found_);
 }
 
 void GraphPage::save() {

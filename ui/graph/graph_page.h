@@ -5,6 +5,7 @@
 #include "ui/threads/worker.h"
 
 class QComboBox;
+class QLabel;
 class QLineEdit;
 
 namespace hone::ui {
@@ -39,6 +40,7 @@ class GraphPage : public QWidget {
   Session& session_;
   GraphView* view_;
   QLineEdit* search_;
+  QLabel* matches_;
   QComboBox* overlay_;
   QComboBox* subgraph_;
   QAction* gradients_ = nullptr;

@@ -22,9 +22,7 @@ QVariant ConfusionModel::headerData(int section, Qt::Orientation orientation, in
   if (role == Qt::ToolTipRole && index != kNone) return plain_tip(qt(names_[index]));
   if (role != Qt::DisplayRole) return {};
   if (index == kNone) return orientation == Qt::Horizontal ? tr("Recall") : tr("Precision");
-  // Columns go by number, since names would not fit above them.
-  return orientation == Qt::Horizontal ? QString::number(index)
-                                       : qt(names_[index]).left(18) + "  " + QString::number(index);
+  return qt(names_[index]).left(18);
 }
 
 QVariant ConfusionModel::data(const QModelIndex& at, int role) const {

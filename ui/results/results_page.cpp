@@ -4,11 +4,13 @@
 #include <QPushButton>
 #include <algorithm>
 
+#include "engine/jobs/explain.h"
 #include "engine/jobs/review.h"
 #include "ui/data/prediction_text.h"
 #include "ui/data/sample_view.h"
 #include "ui/results/overview.h"
 #include "ui/results/retention_view.h"
+#include "ui/results/why_dialog.h"
 #include "ui/sound/live_button.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -52,11 +54,12 @@ ResultsPage::ResultsPage(Review& review)
                  new_label_view(), new_mask_view(),   new_scatter_view()},
       filter_(choice(tr("Which samples"), {tr("Worst mistakes"), tr("Fixed"), tr("Broken"), tr("Selected cell")})),
       count_(muted_label()),
-      samples_(new SampleView(tr("Scored samples"))) {
+      samples_(new SampleView(tr("Scored samples"))),
+      why_(button(tr("Why…"), [this] { explain(); })) {
   count_->setMinimumWidth(1);
   title_->setAlignment(Qt::AlignRight);
   title_->setMinimumWidth(28 * kGrid);
-  QBoxLayout* body = row({{column({{row({{filter_}, {count_}, {}})}, {samples_, 1}}, 0, 1), 3}});
+  QBoxLayout* body = row({{column({{row({{filter_}, {count_, 1}, {why_}})}, {samples_, 1}}, 0, 1), 3}});
   for (Overview* overview : overviews_) {
     body->insertWidget(0, overview, 5);
     overview->hide();
@@ -87,8 +90,10 @@ ResultsPage::ResultsPage(Review& review)
   connect(samples_, &SampleView::selection_changed, this, [this] {
     const std::vector<SampleEntry> selected = samples_->selected();
     const std::vector<SampleEntry>& entries = selected.empty() ? samples_->samples().entries() : selected;
+    why_->setEnabled(!entries.empty());
     if (overview_) overview_->show_sample(entries.empty() ? kNone : entries.front().index);
   });
+  connect(samples_, &SampleView::activated, this, &ResultsPage::explain);
   connect(live_, &LiveButton::answered, answer_, &Notice::show_text);
   connect(&worker_, &Worker::failed, answer_, &Notice::show_text);
   refresh();
@@ -123,6 +128,7 @@ void ResultsPage::refresh() {
   try_->setAccessibleName(try_->text());
   try_->setVisible(dataset.sounds || dataset.form.shows_picture());
   const Graph& graph = result->task.model.graph();
+  why_->setVisible(can_explain(result->task));
   output_->clear();
   for (const int tensor : graph.outputs) output_->addItem(qt(graph.tensors[tensor].name));
   output_->setVisible(output_->count() > 1);
@@ -220,6 +226,13 @@ void ResultsPage::list_samples() {
       filter_->currentIndex() == Selected && overview_->choice_title() == overview_->Overview::choice_title()
           ? tr("Click a cell that has samples.")
           : tr("There are none."));
+}
+
+void ResultsPage::explain() {
+  const std::vector<SampleEntry> selected = samples_->selected();
+  const std::vector<SampleEntry>& entries = selected.empty() ? samples_->samples().entries() : selected;
+  if (review_.result() && why_->isVisible() && !entries.empty())
+    WhyDialog(review_.result(), entries.front(), this).exec();
 }
 
 void ResultsPage::try_file(const Path& file) {

@@ -31,6 +31,7 @@ class ResultsPage : public QStackedWidget {
   void show_output();
   void show_figures(const RunResult& result);
   void list_samples();
+  void explain();
 
   Review& review_;
   QLabel* hint_;
@@ -47,6 +48,7 @@ class ResultsPage : public QStackedWidget {
   QComboBox* filter_;
   QLabel* count_;
   SampleView* samples_;
+  QPushButton* why_;
   Worker worker_;
 };
 

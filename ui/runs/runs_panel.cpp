@@ -7,6 +7,7 @@
 #include <QTableWidget>
 #include <QToolButton>
 
+#include "engine/jobs/report.h"
 #include "ui/session/session.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -51,6 +52,7 @@ RunsPanel::RunsPanel(Session& session)
   setLayout(column({{hint_}, {content_}}));
   layout()->setContentsMargins(3 * kGrid, 0, 3 * kGrid, 2 * kGrid);
 
+  connect(&reporter_, &Worker::failed, this, &RunsPanel::failed);
   connect(&session.document, &Document::runs_changed, this, &RunsPanel::list_runs);
   connect(&session.review, &Review::choice_changed, this, &RunsPanel::list_runs);
   connect(&session.review, &Review::result_changed, this, &RunsPanel::list_runs);
@@ -80,6 +82,7 @@ void RunsPanel::add_actions() {
   resume_ = for_run(tr("&Resume Run"), "train",
                     [this](const Run& run) { session_.training.enqueue({.resumed = run.folder}); });
   export_ = for_run(tr("E&xport Run…"), "export", [this](const Run&) { Q_EMIT export_requested(); });
+  for_run(tr("Save Re&port…"), {}, [this](const Run& run) { save_report(run); });
   for_run(tr("Re&name"), {}, [this](const Run&) { runs_->editItem(runs_->item(runs_->currentRow(), 0)); });
   for_run(tr("&Use Its Settings"), {},
           [this](const Run& run) { session_.document.change(run.settings, tr("Use a Run's Settings")); });
@@ -89,6 +92,19 @@ void RunsPanel::add_actions() {
   actions_ << delete_;
   runs_->addActions(actions_);
   runs_->setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+void RunsPanel::save_report(const Run& run) {
+  const Path file = choose_output(this, tr("Save Report"), run.settings.model.stem().concat("-report.html"),
+                                  tr("Web pages (*.html)"));
+  if (file.empty()) return;
+  Q_EMIT reported(tr("Writing the report…"));
+  reporter_.run(
+      [run, file, lender = session_.document.task()](const Progress& progress) {
+        write_report(run, file, progress, lender.get());
+        return tr("Wrote %1").arg(path_text(file));
+      },
+      [this](const QString& done) { Q_EMIT reported(done); });
 }
 
 void RunsPanel::changeEvent(QEvent* event) {

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 #include <functional>
+#include "ui/threads/worker.h"
 
 class QLabel;
 class QTableWidget;
@@ -26,6 +27,7 @@ class RunsPanel : public QWidget {
 
  Q_SIGNALS:
   void export_requested();
+  void reported(const QString& news);
   void failed(const QString& message);
 
  protected:
@@ -33,6 +35,7 @@ class RunsPanel : public QWidget {
 
  private:
   void add_actions();
+  void save_report(const Run& run);
   void list_runs();
   void list_settings();
   void edited(const QTableWidgetItem& item);
@@ -50,6 +53,7 @@ class RunsPanel : public QWidget {
   QAction* resume_ = nullptr;
   QAction* delete_ = nullptr;
   QAction* export_ = nullptr;
+  Worker reporter_;
 };
 
 }  // namespace hone::ui

@@ -31,6 +31,7 @@ TrialTable::TrialTable() {
   setAccessibleName(tr("Trials"));
   style_table(this);
   setSelectionMode(SingleSelection);
+  setColumnCount(1);
   horizontalHeader()->setSortIndicator(0, Qt::AscendingOrder);
 }
 

@@ -18,8 +18,34 @@
 namespace hone::ui {
 namespace {
 
-constexpr const Setting* kBasic[]{&keys::data, &keys::input_range, &keys::train, &keys::recipe, &keys::optimizer,
-                                  &keys::lr,   &keys::epochs,      &keys::batch, &keys::device};
+constexpr const Setting* kBasic[]{&keys::data,    &keys::input_range, &keys::train, &keys::recipe, &keys::optimizer,
+                                  &keys::peak_lr, &keys::epochs,      &keys::batch, &keys::device};
+
+/// A part of Advanced. It has the settings from its first to that of the next, in their order.
+struct Section {
+  const Setting* first;
+  const char* title;
+  bool (*applies)(const Task&) = nullptr;  ///< Null for always.
+};
+
+constexpr Section kSections[]{
+    {&keys::data, QT_TR_NOOP("Targets and validation")},
+    {&keys::test, QT_TR_NOOP("Test data and old data")},
+    {&keys::labels, QT_TR_NOOP("Names and scaling")},
+    {&keys::features, QT_TR_NOOP("Tables and lists"),
+     [](const Task& task) { return !task.train.dataset->form.photos; }},
+    {&keys::resize, QT_TR_NOOP("Photos"), [](const Task& task) { return task.train.dataset->form.photos; }},
+    {&keys::layout, QT_TR_NOOP("Layout"),
+     [](const Task& task) { return task.train.dataset->form.picture || task.train.dataset->sounds; }},
+    {&keys::front_end, QT_TR_NOOP("Sound"), [](const Task& task) { return task.train.dataset->sounds != nullptr; }},
+    {&keys::augment, QT_TR_NOOP("Loading")},
+    {&keys::train, QT_TR_NOOP("Classes")},
+    {&keys::max_detections, QT_TR_NOOP("Detector"), [](const Task& task) { return task.layers() != nullptr; }},
+    {&keys::precision, QT_TR_NOOP("The written file")},
+    {&keys::signature, QT_TR_NOOP("Graph")},
+    {&keys::recipe, QT_TR_NOOP("Loss")},
+    {&keys::optimizer, QT_TR_NOOP("Steps")},
+    {&keys::device, QT_TR_NOOP("Machine")}};
 
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
@@ -113,16 +139,27 @@ void SetupPanel::add_field(QFormLayout* form, const Setting& setting, const QStr
 }
 
 QWidget* SetupPanel::advanced_form() {
-  QFormLayout* form = new_form();
-  const QStringList titles{tr("Data"), tr("Model"), tr("Training")};
-  for (int group = 0; group < titles.size(); ++group) {
-    form->addRow(muted_label(titles[group], Type::Heading));
-    for (const Setting* setting : all_settings()) {
-      if (setting->group == Setting::Group(group) && std::ranges::count(kBasic, setting) == 0)
-        add_field(form, *setting);
+  QBoxLayout* all = column({});
+  QFormLayout* form = nullptr;
+  for (const Setting* setting : all_settings()) {
+    if (sections_.size() < std::size(kSections) && setting == kSections[sections_.size()].first) {
+      form = new_form();
+      form->addRow(muted_label(tr(kSections[sections_.size()].title), Type::Heading));
+      all->addWidget(sections_.emplace_back(panel(form)));
     }
+    if (form && std::ranges::count(kBasic, setting) == 0) add_field(form, *setting);
   }
-  return panel(form);
+  return panel(all);
+}
+
+void SetupPanel::show_sections() {
+  // Where the data does not fit, any field may be the remedy. A value that was given is never hidden.
+  const Setup* task = document_.task().get();
+  const auto given = [this](const SettingField* field) { return document_.settings().has(field->setting()); };
+  for (size_t index = 0; index < sections_.size(); ++index) {
+    sections_[index]->setVisible(!task || !kSections[index].applies || kSections[index].applies(*task) ||
+                                 std::ranges::any_of(sections_[index]->findChildren<SettingField*>(), given));
+  }
 }
 
 void SetupPanel::choose_data(bool folder) {
@@ -154,6 +191,7 @@ void SetupPanel::refresh() {
   sound_->setVisible(sound);
   range_->setVisible(!sound);
   trigger_->setVisible(task ? task->train.fires : document_.task_problem().contains(field_name(keys::positive)));
+  show_sections();
   QStringList summary;
   QStringList stages;
   if (task) {

@@ -30,6 +30,7 @@ class SetupPanel : public QWidget {
  private:
   void add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions = {});
   QWidget* advanced_form();
+  void show_sections();
   void refresh();
   void show_cost();
 
@@ -47,6 +48,7 @@ class SetupPanel : public QWidget {
   QLabel* weights_;
   QPushButton* choose_folder_;
   QToolButton* advanced_;
+  std::vector<QWidget*> sections_;
   QString refusal_;
 };
 

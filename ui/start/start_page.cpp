@@ -11,7 +11,7 @@
 
 namespace hone::ui {
 
-StartPage::StartPage(QAction* open, QAction* sample)
+StartPage::StartPage(QAction* open, QAction* from_photos, QAction* sample)
     : recent_title_(muted_label(tr("Recent"), Type::Heading)), recent_(named(new QListWidget, tr("Recent"))) {
   QLabel* logo = label();
   logo->setPixmap(icon("hone").pixmap({14 * kGrid, 14 * kGrid}, devicePixelRatio()));
@@ -22,8 +22,13 @@ StartPage::StartPage(QAction* open, QAction* sample)
   drop->setProperty("drop", true);
   drop->setLayout(
       column({{centred(label(tr("Drop a .tflite or .circle model here"), Type::Title))},
-              {centred(muted_label(tr("Then choose a folder of samples, and press Train."), Type::Body))},
-              {row({{}, {choose}, {button(tr("Try the Sample"), [sample] { sample->trigger(); })}, {}}, 2)}},
+              {centred(muted_label(tr("Or, without one, a folder of photos. Then press Train."), Type::Body))},
+              {row({{},
+                    {choose},
+                    {button(tr("New from Photos…"), [from_photos] { from_photos->trigger(); })},
+                    {button(tr("Try the Sample"), [sample] { sample->trigger(); })},
+                    {}},
+                   2)}},
              10));
   recent_->setSpacing(kGrid / 2);
   recent_->setCursor(Qt::PointingHandCursor);

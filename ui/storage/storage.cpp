@@ -24,6 +24,11 @@ Path install(const QString& name) {
   return file;
 }
 
+QString shelf_key(const Path& project, const Settings& settings) {
+  return "edits/" +
+         QString::number(content_hash(to_bytes(project.string() + '\n' + settings.text(keys::data)).span()), 16);
+}
+
 }  // namespace
 
 Path default_project(const Path& model) {
@@ -43,6 +48,31 @@ Settings install_sample() {
   settings.set(keys::data, install("data.npz"));
   settings.set(keys::labels, install("labels.txt"));
   return settings;
+}
+
+Path new_model_file(std::string_view name) {
+  for (int number = 1;; ++number) {
+    const Path folder = app_data() / "models" / std::to_string(number);
+    if (std::filesystem::create_directories(folder)) return folder / (std::string(name) + ".tflite");
+  }
+}
+
+bool is_own_model(const Path& model) { return model.native().starts_with((app_data() / "").native()); }
+
+void shelve_edits(const Path& project, const Settings& settings) {
+  if (settings.edits.empty()) return QSettings().remove(shelf_key(project, settings));
+  QVariantList texts;
+  for (const auto& [sample, edit] : settings.edits)
+    texts << QByteArray::fromStdString(sample) << QByteArray::fromStdString(edit);
+  QSettings().setValue(shelf_key(project, settings), texts);
+}
+
+Edits shelved_edits(const Path& project, const Settings& settings) {
+  const QVariantList texts = QSettings().value(shelf_key(project, settings)).toList();
+  Edits edits;
+  for (qsizetype at = 0; at + 1 < texts.size(); at += 2)
+    edits[texts[at].toByteArray().toStdString()] = texts[at + 1].toByteArray().toStdString();
+  return edits;
 }
 
 QStringList recent_files() {

@@ -18,6 +18,15 @@ QSettings view_state(const Path& project);
 /// Copies the built-in sample to where the engine can read it, and returns its settings.
 Settings install_sample();
 
+/// A free place for a model that the studio makes. Each has a project of its own.
+Path new_model_file(std::string_view name);
+/// Whether the model is one of those, or the sample.
+bool is_own_model(const Path& model);
+
+/// The edits of data that a project has turned away from, for when it turns back.
+void shelve_edits(const Path& project, const Settings& settings);
+Edits shelved_edits(const Path& project, const Settings& settings);
+
 /// Gives a control the value that it last had, and keeps its changes.
 template <class Control, class Base, class Value>
 void remember(Control* control, const QString& key, void (Base::*set)(Value), void (Base::*changed)(Value)) {

@@ -8,6 +8,7 @@
 #include <QTabWidget>
 #include <utility>
 
+#include <QStatusBar>
 #include "ui/charts/charts_panel.h"
 #include "ui/data/data_page.h"
 #include "ui/export/export_dialog.h"
@@ -44,6 +45,9 @@ MainWindow::MainWindow()
                               tr("Models (*.tflite *.circle *.task *.cc *.cpp *.c *.h);;All files (*)")));
                         })),
       sample_(make_action(this, tr("Open the Sa&mple"), {}, {}, [this] { open_sample(); })),
+      new_(make_action(
+          this, tr("&New from Photos…"), {}, QKeySequence::New,
+          [this] { start_from_data(choose_folder(this, tr("Choose a Folder with a Folder for Each Class"))); })),
       export_(make_action(this, tr("&Export…"), "export", tr("Ctrl+E"),
                           [this] { ExportDialog(session_.review, this).exec(); })),
       problem_(new Notice(tr("Problem"), true)),
@@ -55,7 +59,7 @@ MainWindow::MainWindow()
       setup_(new SetupPanel(session_.document, run_bar_->probe_action())),
       runs_(new RunsPanel(session_)) {
   setAcceptDrops(true);
-  auto* start = new StartPage(open_, sample_);
+  auto* start = new StartPage(open_, new_, sample_);
   auto* charts = new ChartsPanel(session_);
   tabs_->addTab(graph_, tr("Graph"));
   tabs_->addTab(new OperatorTable(session_), tr("Operators"));
@@ -80,6 +84,7 @@ MainWindow::MainWindow()
   connect(start, &StartPage::recent_chosen, this, [this](const QString& path) { open(to_path(path)); });
   connect(run_bar_, &RunBar::data_needed, this, [this] { setup_->choose_data(true); });
   connect(runs_, &RunsPanel::export_requested, export_, &QAction::trigger);
+  connect(runs_, &RunsPanel::reported, this, [this](const QString& text) { statusBar()->showMessage(text, 5000); });
   connect(&session_.document, &Document::opened, this, &MainWindow::show_document);
   connect(&session_.document, &Document::settings_changed, this, &MainWindow::refresh, Qt::QueuedConnection);
   connect(&session_.review, &Review::result_changed, this, &MainWindow::refresh);

@@ -45,6 +45,7 @@ class MainWindow : public QMainWindow {
   void arrange_docks();
   void add_menus();
   void add_file_menu();
+  void start_from_data(const Path& data);
   void show_document();
   void refresh();
   void take_dropped(const std::vector<Path>& paths);
@@ -55,6 +56,7 @@ class MainWindow : public QMainWindow {
   Session session_;
   QAction* open_;
   QAction* sample_;
+  QAction* new_;
   QAction* export_;
   Notice* problem_;
   QStackedWidget* pages_;

@@ -10,6 +10,7 @@
 
 #include "engine/settings/command_line.h"
 #include "ui/export/export_dialog.h"
+#include "ui/graph/compare_dialog.h"
 #include "ui/graph/graph_page.h"
 #include "ui/runs/runs_panel.h"
 #include "ui/setup/setup_panel.h"
@@ -24,7 +25,7 @@ namespace hone::ui {
 
 void MainWindow::add_file_menu() {
   QMenu* file = menuBar()->addMenu(tr("&File"));
-  file->addAction(open_);
+  file->addActions({new_, open_});
   file->addAction(tr("Open &Project…"), this, [this] { open(choose_folder(this, tr("Open a Project"))); });
   QMenu* recent = file->addMenu(tr("Open &Recent"));
   connect(file, &QMenu::aboutToShow, this, [this, recent] {
@@ -46,6 +47,11 @@ void MainWindow::add_file_menu() {
     if (!session_.training.active() || may_leave()) save(true);
   }) << graph_->save_action();
   file->addActions({export_, graph_->save_action()});
+  model_actions_ << file->addAction(tr("&Compare With…"), this, [this] {
+    const Path other =
+        choose_file(this, tr("Choose the Other Model"), tr("Models (*.tflite *.circle);;All files (*)"));
+    if (!other.empty()) CompareDialog(session_.document, other, this).exec();
+  });
   file->addSeparator();
   file->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
 }
@@ -60,7 +66,8 @@ void MainWindow::add_menus() {
   edit->actions()[1]->setShortcuts(QKeySequence::Redo);
   edit->addSeparator();
   edit->addActions(graph_->edit_actions());
-  connect(graph_->edit_actions().last(), &QAction::triggered, this, [this] { tabs_->setCurrentWidget(graph_); });
+  for (const QAction* find : graph_->edit_actions().last(2))
+    connect(find, &QAction::triggered, this, [this] { tabs_->setCurrentWidget(graph_); });
   edit->addSeparator();
   model_actions_ << graph_->edit_actions() << graph_->view_actions()
                  << edit->addAction(tr("&Copy as Command"), tr("Ctrl+Shift+C"), this, [this] {

@@ -8,6 +8,7 @@
 #include "engine/format/c_array.h"
 #include "engine/format/package.h"
 #include "ui/results/results_page.h"
+#include "ui/start/new_project_dialog.h"
 #include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -29,6 +30,15 @@ void MainWindow::open_sample(const Settings& overrides) {
   } catch (const std::exception& error) {
     problem_->show_text(qt(error.what()));
   }
+}
+
+void MainWindow::start_from_data(const Path& data) {
+  if (data.empty()) return;
+  NewProjectDialog dialog(data, this);
+  if (dialog.exec() != QDialog::Accepted) return;
+  Settings settings;
+  settings.set(keys::data, data);
+  open(dialog.model(), settings);
 }
 
 void MainWindow::reopen() {
@@ -131,6 +141,8 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
     }
   }
   if (!model.empty()) return open(model, dropped);
+  if (!session_.document.is_open() && QFileInfo(qt(dropped.text(keys::data))).isDir())
+    return start_from_data(dropped.text(keys::data));
   if (!session_.document.is_open())
     return problem_->show_text(tr("Open a .tflite or .circle model first, then drop its data."));
   problem_->show_text({});

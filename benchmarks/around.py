@@ -1,0 +1,117 @@
+"""The work around training: the starters beside timm, the audit on changed labels, and heat maps on pasted patches."""
+
+import csv
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[1]
+FLOWERS = ROOT.parent / "shared/data/flowers"
+MODELS = ROOT.parent / "shared/models"
+STARTERS = {
+    "mobilenet-v4-small": "mobilenetv4_conv_small.e2400_r224_in1k",
+    "mobilenet-v3-small": "mobilenetv3_small_100.lamb_in1k",
+}
+
+
+def hone(*words: object) -> str:
+    return subprocess.check_output(
+        [ROOT / "build/bin/hone", *map(str, words)], text=True, stderr=subprocess.DEVNULL
+    )
+
+
+def normalized(photo: Path) -> np.ndarray:
+    pixels = np.asarray(Image.open(photo).convert("RGB").resize((224, 224), Image.Resampling.BILINEAR)) / 255
+    return ((pixels - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).astype("f4")
+
+
+def litert(model: Path, photos: list[Path]) -> np.ndarray:
+    runner = Interpreter(str(model)).get_signature_runner()
+    return np.concatenate([runner(input=normalized(photo)[None])["logits"] for photo in photos])
+
+
+def starters(folder: Path) -> None:
+    import timm
+    import torch
+
+    photos = sorted(FLOWERS.glob("test/*/*.jpg"))
+    print("| Starter | Largest difference from timm's logits | `flowers` | Seconds |\n|---|---|---|---|")
+    for name, origin in STARTERS.items():
+        model, tuned = folder / "model.tflite", folder / "tuned.tflite"
+        hone("new", name, "-o", model)
+        some = photos[::25]
+        batch = torch.from_numpy(np.stack([normalized(photo) for photo in some])).permute(0, 3, 1, 2)
+        theirs = timm.create_model(origin, pretrained=True).eval()(batch).detach().numpy()
+        report = json.loads(hone("train", model, "--data", FLOWERS / "train", "-o", tuned, "--json"))
+        right = litert(tuned, photos).argmax(1) == [report["classes"].index(photo.parent.name) for photo in photos]
+        apart = np.abs(litert(model, some) - theirs).max()
+        print(
+            f"| `{name}` | {apart:.1e} | {right.mean():.3f} | {sum(report['seconds'].values()):.0f} |", flush=True
+        )
+
+
+def audit(folder: Path) -> None:
+    photos = sorted(FLOWERS.glob("train/*/*.jpg"))
+    classes = sorted({photo.parent.name for photo in photos})
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        changed = set(random.choice(len(photos), len(photos) // 10, replace=False))
+        for index, photo in enumerate(photos):
+            shift = random.integers(1, len(classes)) if index in changed else 0
+            link = (
+                folder
+                / str(seed)
+                / classes[(classes.index(photo.parent.name) + shift) % len(classes)]
+                / f"{index}.jpg"
+            )
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(photo)
+        model = MODELS / "imagenet_mobilenet_v2_100_224_f32.tflite"
+        suspects = json.loads(hone("audit", model, "--data", folder / str(seed), "--json"))["suspects"]
+        hits = sum(int(Path(one["sample"]).stem) in changed for one in suspects[:100])
+        print(
+            f"Seed {seed}: {hits} of the first 100 suspects are among the {len(changed)} changed labels", flush=True
+        )
+
+
+def heat(folder: Path) -> None:
+    side, patch = 224, 40
+    random = np.random.default_rng(0)
+    rows, columns = np.indices((patch, patch)) // 8
+    patterns = {"checks": (rows + columns) % 2, "stripes": rows % 2}
+    places = {}
+    for part, count in (("train", 200), ("test", 100)):
+        photos = sorted(FLOWERS.glob(f"{part}/*/*.jpg"))
+        for index, pick in enumerate(random.choice(len(photos), count, replace=False)):
+            name = list(patterns)[index % 2]
+            pixels = np.array(Image.open(photos[pick]).convert("RGB").resize((side, side)))
+            x, y = places[f"{name}/{index}.png"] = random.integers(0, side - patch, 2)
+            pixels[y : y + patch, x : x + patch] = 255 * patterns[name][..., None]
+            (folder / part / name).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(folder / part / name / f"{index}.png")
+    print("| Model | Recipe | Accuracy | Peaks on the patch, of 100 |\n|---|---|---|---|")
+    for model, recipe in itertools.product(("v1_025_224_f32", "v2_100_224_f32"), ("standard", "quick")):
+        tuned, maps = folder / "tuned.tflite", folder / f"{model}-{recipe}"
+        flags = ["--data", folder / "train", "--test", folder / "test", "--recipe", recipe, "-o", tuned, "--json"]
+        accuracy = json.loads(hone("train", MODELS / f"imagenet_mobilenet_{model}.tflite", *flags))["test"][
+            "accuracy"
+        ]
+        hone("explain", tuned, "--data", folder / "test", "-o", maps)
+        found = csv.DictReader((maps / "explanations.csv").read_text().splitlines())
+        offsets = np.array([[int(row["peak_x"]), int(row["peak_y"])] - places[row["sample"]] for row in found])
+        hits = ((offsets >= 0) & (offsets < patch)).all(1).sum()
+        print(f"| `{model}` | `{recipe}` | {accuracy:.2f} | {hits} |", flush=True)
+
+
+if __name__ == "__main__":
+    for measure in (starters, audit, heat):
+        if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as scratch:
+                measure(Path(scratch))

@@ -1,0 +1,97 @@
+"""The commands that look for reasons: audit, explain, compare and report."""
+
+import csv
+import html.parser
+import json
+from pathlib import Path
+
+import numpy as np
+from sketch import Sketch
+from system import HONE, ROOT, SystemTest, attempt, run
+
+SAMPLE = ROOT / "resources/sample"
+MODEL = SAMPLE / "model.tflite"
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href") or name.startswith("on")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def save_dense(file, weights):
+    sketch = Sketch(1, 3)
+    sketch.then("FULLY_CONNECTED", sketch.constant(weights), sketch.constant([0.0, 0.0]))
+    sketch.then("SOFTMAX", table="SoftmaxOptions", beta=1.0).save(file)
+
+
+class Examining(SystemTest):
+    def test_an_audit_finds_changed_labels_and_a_copy(self):
+        random = np.random.default_rng(0)
+        classes = np.arange(120) % 3
+        values = (6 * np.eye(8)[classes] + random.normal(size=(120, 8))).astype("f4")
+        values[119] = values[2]
+        given = classes.copy()
+        given[10:16] = (given[10:16] + 1) % 3
+        np.savez("data.npz", x=values, y=given)
+        run(HONE, "new", "mlp", "--input", 8, "--outputs", 3, "-o", "model.tflite")
+        found = json.loads(run(HONE, "audit", "model.tflite", "--data", "data.npz", "--json"))
+        run(HONE, "eval", "model.tflite", "--data", "data.npz", "--samples", "names.csv")
+        names = [row["sample"] for row in csv.DictReader(Path("names.csv").read_text().splitlines())]
+        suggested = {names.index(one["sample"]): int(one["suggested"]) for one in found["suspects"][:6]}
+        self.assertEqual(suggested, {sample: classes[sample] for sample in range(10, 16)})
+        self.assertEqual(found["duplicates"], [[names[2], names[119]]])
+
+    def test_shares_follow_the_weights(self):
+        save_dense("model.tflite", [[3.0, 0.0, 1.0], [0.0, 0.0, 0.0]])
+        Path("rows.csv").write_text("a,b,c\n1,1,1\n-1,-1,-1\n")
+        run(HONE, "explain", "model.tflite", "--data", "rows.csv", "-o", "why")
+        rows = list(csv.DictReader(Path("why/explanations.csv").read_text().splitlines()))
+        self.assertEqual([[float(row[name]) for name in "abc"] for row in rows], [[0.75, 0, 0.25]] * 2)
+        self.assertIn(
+            "there already", attempt(HONE, "explain", "model.tflite", "--data", "rows.csv", "-o", "why").stderr
+        )
+
+    def test_the_heat_is_where_the_object_is(self):
+        data = np.load(SAMPLE / "data.npz")
+        pictures = np.zeros_like(data["x"][:20])
+        pictures[:10, :14, :14], pictures[10:, 14:, 14:] = data["x"][:10, ::2, ::2], data["x"][10:20, ::2, ::2]
+        np.save("x.npy", pictures)
+        run(HONE, "explain", MODEL, "--data", "x.npy", "-o", "why")
+        maps = np.load("why/heat_maps.npy")
+        lead = maps[:, :14, :14].sum((1, 2)) - maps[:, 14:, 14:].sum((1, 2))
+        self.assertGreaterEqual((lead[:10] > 0).sum() + (lead[10:] < 0).sum(), 18)
+        self.assertEqual(len(list(Path("why").glob("*.png"))), 20)
+
+    def test_a_comparison_measures_weights_and_answers(self):
+        save_dense("one.tflite", [[3.0, 0.0, 4.0], [0.0, 0.0, 0.0]])
+        save_dense("other.tflite", [[3.0, 0.0, 0.0], [0.0, 0.0, 0.0]])
+        Path("rows.csv").write_text("a,b,c\n1,0,1\n1,0,-1\n")
+        found = json.loads(run(HONE, "compare", "one.tflite", "other.tflite", "--data", "rows.csv", "--json"))
+        self.assertAlmostEqual(found["layers"][0]["weights"], 4 / 5, 5)
+        self.assertAlmostEqual(found["layers"][0]["outputs"], (32 / 50) ** 0.5, 5)
+        self.assertEqual(found["agreement"], 0.5)
+
+    def test_a_report_is_one_file_and_names_stay_text(self):
+        names = [f'<script src="//a/{index}"></script>&amp;"><img onerror=x>' for index in range(10)]
+        Path("labels.txt").write_text("\n".join(names))
+        flags = ["--data", SAMPLE / "data.npz", "--labels", "labels.txt", "--recipe", "quick"]
+        run(HONE, "train", MODEL, *flags, "--run", "project", "-o", "tuned.tflite")
+        run(HONE, "report", "project", "-o", "report.html")
+        page = Page(Path("report.html").read_text())
+        self.assertLessEqual(set(names), set(page.texts))
+        self.assertNotIn("script", page.tags)
+        self.assertEqual({link.split("/")[0] for link in page.links}, {"data:image"})
+
+    def test_a_wrong_weights_file_is_named_and_nothing_is_written(self):
+        done = attempt(HONE, "new", "mobilenet-v3-small", "--weights", MODEL, "-o", "out.tflite")
+        self.assertIn("does not hold the weights of MobileNetV3 small", done.stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])

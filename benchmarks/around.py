@@ -83,7 +83,7 @@ def audit(folder: Path) -> None:
 
 def heat(folder: Path) -> None:
     side, patch = 224, 40
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     rows, columns = np.indices((patch, patch)) // 8
     patterns = {"checks": (rows + columns) % 2, "stripes": rows % 2}
     places = {}

@@ -130,9 +130,13 @@ void Explainer::add_heat(int tensor, Explanation& explanation) const {
   const Shape& shape = executor_.plan().values[tensor].shape;
   if (!port.gradient) return;
   const int rows = shape[1], columns = shape[2];
-  const Eigen::Map<const Eigen::ArrayXXf> values(port.values, shape[3], rows * columns),
+  const Eigen::Map<const Eigen::ArrayXXf> found_values(port.values, shape[3], rows * columns),
       slopes(port.gradient, shape[3], rows * columns);
-  // The last map says what counts. Earlier ones only say where the gradient meets something, and never veto.
+  // What a channel shows everywhere says nothing of where.
+  const Eigen::ArrayXXf values = found_values.colwise() - found_values.rowwise().mean();
+  // The last map's cells see most of the picture, so they say little of where. The map before it leads, and the
+  // others only weigh in.
+  const bool leads = tensor == maps_[maps_.size() > 1];
   const bool last = tensor == maps_.front();
   Eigen::ArrayXf heat = last ? Eigen::ArrayXf((values * slopes).colwise().sum().max(0).transpose())
                              : Eigen::ArrayXf((values * slopes).max(0).colwise().sum().transpose());
@@ -152,7 +156,7 @@ void Explainer::add_heat(int tensor, Explanation& explanation) const {
       const float* cell = &heat[row * columns + column];
       const float found =
           std::lerp(std::lerp(cell[0], cell[1], across), std::lerp(cell[columns], cell[columns + 1], across), down);
-      explanation.weights[y * explanation.width + x] *= last ? found : 0.2F + found;
+      explanation.weights[y * explanation.width + x] *= leads ? found : 2 + found;
     }
   }
 }

@@ -19,8 +19,8 @@ struct Explanation {
 /// Whether the task classifies whole samples, with one output.
 bool can_explain(const Task& task);
 
-/// Explains one sample after another. A heat map is Grad-CAM at the last feature map, sharpened by those before it.
-/// A value's share is by how much the answer moves when that value is replaced by its mean.
+/// Explains one sample after another. A heat map is Layer-CAM at the feature maps' last size but one, weighted by
+/// the sizes next to it. A value's share is by how much the answer moves when that value is replaced by its mean.
 class Explainer {
  public:
   /// `graph` has the weights, and `examples` are no clips, but their windows. Throws unless the task classifies.

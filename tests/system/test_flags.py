@@ -202,11 +202,11 @@ class Flags(SystemTest):
                 words = [f"--{flag}", *words] if len(words) > 1 else [f"--{flag}={words[0]}"]
                 if self.outcome(command, *base, *words) == usual:
                     ignored.add(f"{command} --{flag}")
-        # The first changes only the times. The second says how to read logits, and this model ends in a softmax.
+        # The first says how to read logits, and this model ends in a softmax.
         # A recipe sets the length, which --epochs overrules with a warning, and which a probe does not have.
         # A runtime only checks the file, which passes.
         ignored -= {"train --runtime", "export --runtime"}
-        self.assertEqual(ignored, {"bench --train", "predict --loss", "train --recipe", "probe --recipe", *idle})
+        self.assertEqual(ignored, {"predict --loss", "train --recipe", "probe --recipe", *idle})
 
     def test_photos(self):
         self.write_photos("photos", 1)

@@ -118,7 +118,7 @@ class AroundTest : public QObject {
     QVERIFY(eventually([&] { return grid.hasFocus(); }));
     QTest::keyClick(&grid, Qt::Key_Space);
     QVERIFY(studio.shows("Enlarged sample"));
-    QTest::keyClick(&grid, Qt::Key_2);
+    QTest::keyClick(&grid, Qt::Key_1);
     studio.settle();
     const Edits mended{{"across/15.png", "down"}};
     QCOMPARE(studio.document.settings().edits, mended);

@@ -35,7 +35,7 @@ namespace {
 
 enum Shown { All, OnlyTraining, OnlyValidation, Excluded, Unreadable, Suspects, Duplicates };
 
-/// The keys 1 to 9 and 0 stand for so many classes.
+/// Each stands for a class in the list, from 0 on.
 constexpr size_t kDigits = 10;
 
 /// Beyond this many outputs, those without samples are not listed.
@@ -99,8 +99,7 @@ DataPage::DataPage(Document& document)
   new EnlargedSample(*samples_);
   for (size_t line = 0; line < kDigits; ++line)
     new QShortcut(
-        QString::number((line + 1) % kDigits), samples_, this, [this, line] { relabel_as(line); },
-        Qt::WidgetWithChildrenShortcut);
+        QString::number(line), samples_, this, [this, line] { relabel_as(line); }, Qt::WidgetWithChildrenShortcut);
   connect(&audit_, &AuditList::changed, this, &DataPage::list_samples);
   connect(part_, &QComboBox::currentIndexChanged, this, [this](int shown) {
     if (shown < Suspects) audit_.forget();
@@ -320,7 +319,7 @@ void DataPage::relabel() {
   menu->setAttribute(Qt::WA_DeleteOnClose);
   for (size_t line = 0; line < outputs_.size(); ++line) {
     const QString name = qt(document_.task()->classes()[outputs_[line]]).replace('&', "&&");
-    menu->addAction(line < kDigits ? name + '\t' + QString::number((line + 1) % kDigits) : name, this,
+    menu->addAction(line < kDigits ? name + '\t' + QString::number(line) : name, this,
                     [this, line] { relabel_as(line); });
   }
   menu->addSeparator();

@@ -219,7 +219,7 @@ void ResultsPage::list_samples() {
                        sample_caption(*overview_, problem, *sample)});
   count_->setText((!overview_->caption(samples.front()).isEmpty()              ? tr("%1 · worst first")
                    : prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
-                                                                               : tr("%1 · truth, then answer"))
+                                                                               : tr("%1 · truth, answer"))
                       .arg(whole_text(std::ssize(entries))));
   samples_->show_samples(
       {result, &result->task}, std::move(entries),

@@ -18,7 +18,9 @@ namespace {
 
 /// The value in force, given or chosen.
 QString setting_text(const Run& run, const Setting& setting) {
-  const std::string value = (run.chosen.has(setting) ? run.chosen : run.settings).text(setting);
+  // A rate that Hone chose is a peak, and has its own row.
+  const bool chosen = run.chosen.has(setting) && (&setting != &keys::lr || !run.chosen.has(keys::peak_lr));
+  const std::string value = (chosen ? run.chosen : run.settings).text(setting);
   return setting.type == Setting::Type::Path ? path_text(Path(value).filename()) : qt(value);
 }
 

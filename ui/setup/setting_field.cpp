@@ -80,11 +80,13 @@ void SettingField::commit(const QString& text) {
 }
 
 void SettingField::refresh() {
-  const QString chosen = document_.task() ? qt(document_.task()->chosen.text(setting_)) : QString();
-  const bool guessed = setting_.type != Setting::Type::Path && !setting_.name.ends_with("targets");
+  const bool optional =
+      &setting_ == &keys::lr || setting_.type == Setting::Type::Path || setting_.name.ends_with("targets");
+  const QString chosen =
+      document_.task() && &setting_ != &keys::lr ? qt(document_.task()->chosen.text(setting_)) : QString();
   text_->setPlaceholderText(!chosen.isEmpty() ? tr("auto: %1").arg(chosen)
-                            : guessed         ? tr("automatic")
-                                              : tr("none"));
+                            : optional        ? tr("none")
+                                              : tr("automatic"));
   if (text_->isModified()) return;
   const QString given = qt(document_.settings().text(setting_));
   if (choices_) choices_->setCurrentIndex(choices_->findText(given));

@@ -33,7 +33,7 @@ file(READ debian-packages.txt packages)
 string(REGEX MATCH "# Run[^\n]*\n([^#]+)\n\n" packages "${packages}")
 string(REPLACE "\n" ", " CPACK_DEBIAN_PACKAGE_DEPENDS "${CMAKE_MATCH_1}")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hicolor-icon-theme, openmpi-bin, qt6-wayland, shared-mime-info")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, hicolor-icon-theme, openmpi-bin, qt6-wayland, shared-mime-info")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
 
 set(CPACK_GENERATOR DEB)

@@ -1,4 +1,4 @@
-"""The work around training: the starters beside timm, the audit on changed labels, and heat maps on pasted patches."""
+"""The starters beside timm, the audit on changed labels, and heat maps on pasted patches."""
 
 import csv
 import itertools

@@ -1,4 +1,4 @@
-"""What a competent PyTorch script does for one of the jobs in job.py. Prints its times and its test accuracy as JSON.
+"""What a competent PyTorch script does for a job of job.py. Prints its times and its test accuracy as JSON.
 
 usage: job_script.py MODEL PHOTOS OUTPUT SAMPLES EPOCHS LAST_EPOCHS LOW
 

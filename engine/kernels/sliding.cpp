@@ -219,6 +219,9 @@ HWY_NOINLINE void slide_image_back(const Window window, const int channels, cons
                       errors};
     HONE_UNROLL for (int tap = 0; tap < 9; ++tap) sums.taps[tap / 3][tap % 3] =
         hn::LoadU(d, pass.filter + tap * channels + channel);
+    // On Arm, a vector that is left out of the braces is not zero.
+    HONE_UNROLL for (int tap = 0; tap < 9; ++tap) sums.tap_gradients[tap / 3][tap % 3] = hn::Zero(d);
+    sums.bias_gradient = hn::Zero(d);
     const auto begin = static_cast<int>(xs.begin), end = static_cast<int>(xs.end);
     for (auto y = static_cast<int>(ys.begin); y < ys.end; ++y) {
       if constexpr (kStride == 1) {
@@ -244,17 +247,16 @@ HWY_NOINLINE void slide_image_back(const Window window, const int channels, cons
 
 void SlideImage(const Window& window, int channels, const float* input, const float* weights,
                 const Convolution::Result& output, const Share& rows) {
-  const bool narrow = channels <= kLanes<Narrow>;
-  (window.x.stride == 1
-       ? (narrow ? slide_image<Narrow, 1> : slide_image<Full, 1>)
-       : (narrow ? slide_image<Narrow, 2> : slide_image<Full, 2>))(window, channels, input, weights, output, rows);
+  constexpr decltype(&slide_image<Full, 1>) kWays[2][2]{{slide_image<Full, 1>, slide_image<Narrow, 1>},
+                                                        {slide_image<Full, 2>, slide_image<Narrow, 2>}};
+  kWays[window.x.stride != 1][channels <= kLanes<Narrow>](window, channels, input, weights, output, rows);
 }
 
 void SlideImageBack(const Window& window, int channels, const Convolution::Backward& pass, const Share& range) {
-  const bool narrow = channels <= kLanes<Narrow>;
-  (window.x.stride == 1
-       ? (narrow ? slide_image_back<Narrow, 1> : slide_image_back<Full, 1>)
-       : (narrow ? slide_image_back<Narrow, 2> : slide_image_back<Full, 2>))(window, channels, pass, range);
+  constexpr decltype(&slide_image_back<Full, 1>) kWays[2][2]{
+      {slide_image_back<Full, 1>, slide_image_back<Narrow, 1>},
+      {slide_image_back<Full, 2>, slide_image_back<Narrow, 2>}};
+  kWays[window.x.stride != 1][channels <= kLanes<Narrow>](window, channels, pass, range);
 }
 
 }  // namespace hone::HWY_NAMESPACE

@@ -83,8 +83,9 @@ HWY_INLINE Line<3> to_taps(const Line<6>& x) {
 /// Transforms the rows of a square, and then its columns. Cells are numbered row by row.
 template <int kFrom, int kTo, Line<kTo> (*kTransform)(const Line<kFrom>&), class Load, class Store>
 HWY_INLINE void both_ways(Load load, Store store) {
-  Line<kTo> rows[kFrom];
-  Line<kFrom> line;
+  // The braces spare std::array's constructor, which is not compiled for the target and so fails on Arm.
+  Line<kTo> rows[kFrom]{};
+  Line<kFrom> line{};
   HONE_UNROLL for (int y = 0; y < kFrom; ++y) {
     HONE_UNROLL for (int x = 0; x < kFrom; ++x) line[x] = load(y * kFrom + x);
     rows[y] = kTransform(line);

@@ -23,7 +23,7 @@ struct Distance {
     difference += (one - other).cast<double>().squaredNorm();
     size += one.cast<double>().squaredNorm();
   }
-  double share() const { return difference == 0 && size > 0 ? 0 : std::sqrt(difference / size); }
+  double share() const { return std::sqrt(difference / size); }
 };
 
 /// Export keeps the order of operators, but may add or drop a few. So each is matched with the next one that is

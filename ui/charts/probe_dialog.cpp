@@ -17,7 +17,7 @@ ProbeDialog::ProbeDialog(Document& document, QWidget* parent) : QDialog(parent) 
   auto* chart = new Chart(tr("Loss by learning rate"));
   chart->set_scales({.log_x = true, .log_y = true});
   QLabel* verdict = wrapped(label(tr("Training briefly at rising rates. The model is left as it is.")));
-  QProgressBar* bar = progress_bar();
+  QProgressBar* bar = progress_bar(worker_);
   QPushButton* use = button(tr("Use This Rate"), [this, &document] {
     const bool steps = document.task() && document.task()->spec.recipe.main_stage().method == Method::Steps;
     document.set(steps && !document.settings().has(keys::lr) ? keys::peak_lr : keys::lr, suggested_.toStdString());
@@ -28,9 +28,6 @@ ProbeDialog::ProbeDialog(Document& document, QWidget* parent) : QDialog(parent) 
   setLayout(
       column({{chart, 1}, {bar}, {verdict}, {row({{}, {button(tr("Close"), [this] { reject(); })}, {use}})}}, 4));
 
-  connect(&worker_, &Worker::progressed, bar, [bar](const QString& activity, qint64 done, qint64 total) {
-    show_progress(bar, !activity.isEmpty(), done, total);
-  });
   connect(&worker_, &Worker::failed, verdict, &QLabel::setText);
   worker_.run(
       [task = document.task()](const Progress& progress) { return probe_learning_rate(*task, progress); },

@@ -83,7 +83,7 @@ WhyDialog::WhyDialog(const std::shared_ptr<const RunResult>& result, const Sampl
   QBoxLayout* models = row({}, 0, 4);
   auto* problem = new Notice(tr("Why problem"));
   auto* nearest = new SampleView(tr("Nearest training samples"));
-  QProgressBar* bar = progress_bar();
+  QProgressBar* bar = progress_bar(worker_);
   setLayout(column({{title},
                     {problem},
                     {bar},
@@ -93,9 +93,6 @@ WhyDialog::WhyDialog(const std::shared_ptr<const RunResult>& result, const Sampl
                     {row({{}, {button(tr("Close"), [this] { reject(); })}})}},
                    4));
   connect(&worker_, &Worker::failed, problem, &Notice::show_text);
-  connect(&worker_, &Worker::progressed, bar, [bar](const QString& activity, qint64 done, qint64 total) {
-    show_progress(bar, !activity.isEmpty(), done, total);
-  });
   worker_.run([result, entry](const Progress& progress) { return find_reasons(*result, entry, progress); },
               [result, models, nearest](const Reasons& reasons) {
                 for (const Reason& reason : reasons.models) {

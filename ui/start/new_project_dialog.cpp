@@ -51,7 +51,7 @@ NewProjectDialog::NewProjectDialog(const Path& data, QWidget* parent)
     const Path weights = choose_file(this, tr("Choose the Model's Weights"), tr("Weights (*.safetensors)"));
     if (!weights.empty()) make(weights);
   });
-  QProgressBar* bar = progress_bar();
+  QProgressBar* bar = progress_bar(worker_);
   create_->setProperty("primary", true);
   create_->setDefault(true);
   const QList<QWidget*> offer{starters_, origin_, offline, create_};
@@ -66,9 +66,6 @@ NewProjectDialog::NewProjectDialog(const Path& data, QWidget* parent)
                     {row({{offline}, {}, {button(tr("Cancel"), [this] { reject(); })}, {create_}})}},
                    4));
   connect(starters_, &QComboBox::currentIndexChanged, this, &NewProjectDialog::describe_starter);
-  connect(&worker_, &Worker::progressed, bar, [bar](const QString& activity, qint64 done, qint64 total) {
-    show_progress(bar, !activity.isEmpty(), done, total);
-  });
   connect(&worker_, &Worker::failed, this, [this, found](const QString& message) {
     found->setVisible(starters_->isEnabled());
     create_->setEnabled(starters_->isEnabled());

@@ -13,6 +13,7 @@
 
 #include "engine/settings/settings.h"
 #include "ui/style/text.h"
+#include "ui/threads/worker.h"
 
 namespace hone::ui {
 namespace {
@@ -104,6 +105,14 @@ QProgressBar* progress_bar() {
   auto* bar = named(new QProgressBar, QObject::tr("Progress"));
   bar->setTextVisible(false);
   bar->hide();
+  return bar;
+}
+
+QProgressBar* progress_bar(const Worker& worker) {
+  QProgressBar* bar = progress_bar();
+  QObject::connect(&worker, &Worker::progressed, bar, [bar](const QString& activity, qint64 done, qint64 total) {
+    show_progress(bar, !activity.isEmpty(), done, total);
+  });
   return bar;
 }
 

@@ -18,6 +18,8 @@ class QToolButton;
 
 namespace hone::ui {
 
+class Worker;
+
 QLabel* label(const QString& text = {}, Type type = Type::Body);
 QLabel* muted_label(const QString& text = {}, Type type = Type::Small);
 /// Makes a label wrap, and never widen its panel.
@@ -39,6 +41,8 @@ QAction* make_action(QObject* owner, const QString& text, const QString& icon_na
 QToolButton* action_button(QAction* action);
 QComboBox* choice(const QString& name, const QStringList& items);
 QProgressBar* progress_bar();
+/// One that shows the worker's job while there is one.
+QProgressBar* progress_bar(const Worker& worker);
 /// A total of 0 shows activity without an end.
 void show_progress(QProgressBar* bar, bool visible, qint64 done, qint64 total);
 QWidget* scrolling(QWidget* content);

@@ -88,9 +88,9 @@ class SoundTest : public QObject {
     studio.click("Listen Live");
     QVERIFY(studio.shows("Prediction"));
     studio.click("Listen Live");
-    studio.drop(write_sound(home / "new.wav", whistle("up")));
     const Notice& answer = studio.find<Notice>("Prediction");
     const QString before = answer.text();
+    studio.drop(write_sound(home / "new.wav", whistle("up")));
     QVERIFY(eventually([&] { return answer.text() != before; }));
     HONE_CONTAINS(answer.text().toStdString(), "new.wav: ");
   }

@@ -1,4 +1,4 @@
-"""The starters beside timm, the audit on changed labels, and heat maps on pasted patches."""
+"""The starters beside timm, the audit, heat maps, diagnoses of sound runs, and calibration."""
 
 import csv
 import itertools
@@ -13,7 +13,8 @@ from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
-FLOWERS = ROOT.parent / "shared/data/flowers"
+DATA = ROOT.parent / "shared/data"
+FLOWERS = DATA / "flowers"
 MODELS = ROOT.parent / "shared/models"
 STARTERS = {
     "mobilenet-v4-small": "mobilenetv4_conv_small.e2400_r224_in1k",
@@ -110,8 +111,69 @@ def heat(folder: Path) -> None:
         print(f"| `{model}` | `{recipe}` | {accuracy:.2f} | {hits} |", flush=True)
 
 
+def outliers(folder: Path) -> None:
+    strangers = [
+        next(own.glob("*.jpg"))
+        for name in ("waste", "fruit")
+        for own in sorted((DATA / name / "train").iterdir())[:5]
+    ]
+    for index, photo in enumerate([*strangers, *sorted(FLOWERS.glob("train/*/*.jpg"))]):
+        link = folder / (photo.parent.name if index >= len(strangers) else "roses") / f"{index}.jpg"
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(photo)
+    model = MODELS / "imagenet_mobilenet_v2_100_224_f32.tflite"
+    found = json.loads(hone("audit", model, "--data", folder, "--json"))["outliers"]
+    hits = sum(int(Path(name).stem) < len(strangers) for name in found)
+    print(
+        f"{hits} of the {len(strangers)} photos of waste and fruit are among the {len(found)} outliers", flush=True
+    )
+
+
+def defaults(folder: Path) -> None:
+    """The diagnoses that each default run ever shows, and what a temperature gains on its test data."""
+    for name, data in (("table", "penguins/penguins.csv"), ("clips", "words/train")):
+        hone("new", "auto", "--data", DATA / data, "-o", folder / f"{name}.tflite")
+    small = "imagenet_mobilenet_v1_025_128"
+    columns = [
+        "--targets",
+        "species",
+        "--features",
+        "island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex,year",
+    ]
+    jobs: list[tuple[Path, str, list[str]]] = [
+        (folder / "table.tflite", "penguins/penguins.csv", columns),
+        (DATA / "drift/model.tflite", "drift/field.npz", []),
+        (MODELS / f"{small}_f32.tflite", "flowers/train", []),
+        (MODELS / f"{small}_int8.tflite", "waste/train", []),
+        (MODELS / f"{small}_f32.tflite", "fruit/train", []),
+        (MODELS / "audio_kws_dscnn_int8.tflite", "words/train", []),
+        (MODELS / "audio_micro_speech_int8.tflite", "words/train", []),
+        (folder / "clips.tflite", "words/train", ["--front-end", "log-mel"]),
+        (MODELS / "audio_yamnet_int8.tflite", "sounds/train", []),
+        (MODELS / "det_yolov5_person_192_f32.tflite", "cells/train", []),
+    ]
+    print(
+        "| Model | Data | Diagnoses | Test accuracy | Its calibration error: plain, with the temperature |\n|---|---|---|---|---|"
+    )
+    for index, (model, data, flags) in enumerate(jobs):
+        project, tuned, test = folder / str(index), folder / f"{index}.tflite", DATA / data.replace("train", "test")
+        if data.endswith("train"):
+            flags = [*flags, "--test", str(test)]
+        report = json.loads(
+            hone("train", model, "--data", DATA / data, *flags, "--run", project, "-o", tuned, "--json")
+        )
+        cells = [model.stem, data, ", ".join(one["evidence"] for one in report["diagnoses"]) or "none"]
+        if "calibration_error" in (report["test"] or {}):
+            warm = json.loads(hone("export", project, "--temperature", "auto", "-o", tuned, "--json"))["test"]
+            cells += [
+                f"{warm['accuracy']:.3f}",
+                f"{report['test']['calibration_error']:.3f}, {warm['calibration_error']:.3f}",
+            ]
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
 if __name__ == "__main__":
-    for measure in (starters, audit, heat):
+    for measure in (starters, audit, outliers, heat, defaults):
         if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 measure(Path(scratch))

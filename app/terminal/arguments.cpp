@@ -43,6 +43,10 @@ class Parser {
     model().settings(commands::eval).json();
     current_->add_option("--samples", arguments_.samples, "Write each sample's result to this .csv file")
         ->type_name("PATH");
+    current_
+        ->add_option("--thresholds", arguments_.thresholds,
+                     "Write each class's counts at each threshold to this .csv file")
+        ->type_name("PATH");
     command("predict", "Write a model's outputs for data", predict);
     model().settings(commands::predict).output("An .npy, .npz or .csv file, or for a detector a COCO .json file");
     command("features", "Write each sample as the model receives it", features);
@@ -54,13 +58,21 @@ class Parser {
     model().settings(commands::gradients).output("An .npz file");
     command("export", "Write a model in another format or precision, or a project's best run", export_file);
     model().settings(commands::convert).output("The new model").json();
-    command("audit", "List the samples whose labels are likely wrong, and the duplicates", audit_data);
-    model().settings(commands::predict).edits().json();
+    command("audit", "List the likely wrong labels, the duplicates and the outliers", audit_data);
+    model().settings(commands::eval).edits().json();
+    command("list", "Write the samples with their classes as mended or, without any, as the model labels them",
+            list_samples);
+    model().settings(commands::eval).edits().output("A .csv file");
+    command("map", "Write each sample's place on a map of the model's features", map_data);
+    model().settings(commands::predict).output("A .csv file");
+    command("tensor", "Write a constant's numbers", save_tensor);
+    model().output("An .npy file");
+    current_->add_option("TENSOR", arguments_.kind, "Its index or its name")->type_name("TEXT")->required();
     command("explain", "Show what a classifier's answers rest on", explain);
     model().settings(commands::predict).output("A new folder");
-    command("compare", "Show how two models differ, layer by layer", compare);
+    command("compare", "Show how two models or runs differ, layer by layer", compare);
     model().settings(commands::predict).json();
-    current_->add_option("OTHER", arguments_.other, "The second model")->type_name("PATH")->required();
+    current_->add_option("OTHER", arguments_.other, "The second model, or a run")->type_name("PATH")->required();
     command("report", "Write one HTML file about a run, or a project's best", report);
     model().output("An .html file");
     command("bench", "Time a training step on made-up samples", bench);
@@ -76,7 +88,8 @@ class Parser {
         ->excludes("--batch-norm");
     command("devices", "List the processor and the OpenCL devices that can train", devices);
     json();
-    command("new", "Make a pretrained model for photos, or a small one with random weights", make_new);
+    command("new", "Make a model for your data: a pretrained one for photos, or a small one with random weights",
+            make_new);
     blueprint().settings(commands::make_new).output("The new model");
   }
 
@@ -235,11 +248,11 @@ class Parser {
   }
 
   Parser& blueprint() {
-    std::string kinds = "mlp|cnn";
+    std::string kinds = "auto|mlp|cnn";
     for (const Starter& starter : all_starters()) kinds += "|" + std::string(starter.name);
     current_
         ->add_option("KIND", arguments_.kind,
-                     "Dense layers, residual convolutions, or a pretrained model to download")
+                     "What suits --data, dense layers, residual convolutions, or a pretrained model to download")
         ->required()
         ->type_name(kinds)
         ->transform(CLI::IsMember(split_names(kinds), CLI::ignore_case).description(""));

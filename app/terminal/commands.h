@@ -22,12 +22,13 @@ struct Arguments {
   int64_t most_bytes = 0;
   std::vector<std::string> bounds;
   Path samples;
+  Path thresholds;
   Path other;  ///< The second model to compare, or a starter's weights.
   double seconds = 2;
   std::string instruction_set;
   bool batch_norm = false;
   bool integers = false;
-  std::string kind;
+  std::string kind;  ///< Of a new model, or the format of boxes, or a tensor.
   std::vector<int> input;
   int outputs = 0;
   int width = 0;
@@ -46,6 +47,9 @@ void save_boxed_photos(const Arguments& arguments);
 void gradients(const Arguments& arguments);
 void export_file(const Arguments& arguments);
 void audit_data(const Arguments& arguments);
+void list_samples(const Arguments& arguments);
+void map_data(const Arguments& arguments);
+void save_tensor(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void compare(const Arguments& arguments);
 void report(const Arguments& arguments);

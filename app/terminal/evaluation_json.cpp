@@ -1,6 +1,7 @@
 #include "app/terminal/evaluation_json.h"
 
 #include <cmath>
+#include "app/terminal/confidence.h"
 
 namespace hone::terminal {
 namespace {
@@ -38,6 +39,7 @@ Json output_json(const Problem& problem, const OutputResult& result, size_t samp
                                  {"false_accepts_per_hour", at.false_accepts_per_hour}});
     object["other_hours"] = result.other_hours;
   }
+  object.update(confidence_json(problem, result));
   if (std::isnan(result.score.accuracy())) return object;
   object.update({{"accuracy", result.score.accuracy()},
                  {"accuracy_interval", accuracy_interval(result.score, samples)},

@@ -4,6 +4,7 @@
 
 #include "app/terminal/projects.h"
 #include "engine/backends/program.h"
+#include "engine/format/contents.h"
 #include "engine/format/model_file.h"
 #include "engine/plan/backend.h"
 #include "engine/plan/selection.h"
@@ -128,6 +129,8 @@ void inspect(const Arguments& arguments) {
     Json others = Json::array();
     for (const Graph& graph : std::span(model.graphs).subspan(1))
       others.push_back({{"name", graph.name}, {"operators", operators_json(compile(graph, for_others))}});
+    Json contents = Json::array();
+    for (const auto& [title, text] : describe_contents(file)) contents.push_back({{"kind", title}, {"text", text}});
     return print_json({{"can_train", obstacle.empty()},
                        {"reason", obstacle.empty() ? Json() : Json(obstacle)},
                        {"loss_tensors", tensors_json(plan, loss_tensors(plan))},
@@ -138,7 +141,8 @@ void inspect(const Arguments& arguments) {
                        {"inputs", tensors_json(plan, plan.graph.inputs)},
                        {"outputs", tensors_json(plan, plan.graph.outputs)},
                        {"operators", operators_json(plan)},
-                       {"other_subgraphs", others}});
+                       {"other_subgraphs", others},
+                       {"contents", contents}});
   }
   print_operators(arguments, plan);
   for (size_t index = 1; index < model.graphs.size(); ++index) {
@@ -146,6 +150,8 @@ void inspect(const Arguments& arguments) {
     print_operators(arguments, compile(model.graphs[index], for_others));
   }
   print_line(arguments, "* has a gradient of the same shape.");
+  for (const auto& [title, text] : describe_contents(file))
+    print_line(arguments, fmt::format("{}: {}", title, text));
   print_line(
       arguments,
       fmt::format(

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/terminal/confidence.h"
 #include "app/terminal/console.h"
 #include "app/terminal/evaluation_json.h"
 #include "app/terminal/projects.h"
@@ -78,6 +79,7 @@ void print_evaluation(const Arguments& arguments, const Task& task, const Evalua
                                                        evaluation.samples, true)));
     result.cutoffs.empty() ? print_classes(arguments, *task.problems[index], result)
                            : print_cutoffs(arguments, result);
+    print_confidence(arguments, *task.problems[index], result);
   }
 }
 
@@ -85,9 +87,13 @@ void print_evaluation(const Arguments& arguments, const Task& task, const Evalua
 
 void eval(const Arguments& arguments) {
   const Settings settings = scoring_settings(arguments, commands::eval);
-  if (!arguments.samples.empty()) check_output(input_files(settings), arguments.samples);
+  for (const Path& output : {arguments.samples, arguments.thresholds}) {
+    if (!output.empty()) check_output(input_files(settings), output);
+  }
   const Scored scored = score_model(settings, progress_bar());
   print_remarks(arguments, scored.setup.remarks);
+  if (!arguments.thresholds.empty())
+    write_thresholds(*scored.setup.problems.front(), scored.evaluation.outputs.front(), arguments.thresholds);
   if (!arguments.samples.empty()) write_sample_results(scored, arguments.samples);
   if (arguments.json) return print_json(evaluation_json(scored.setup, scored.evaluation));
   print_evaluation(arguments, scored.setup, scored.evaluation);

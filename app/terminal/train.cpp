@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <chrono>
+#include <set>
 #include "app/terminal/console.h"
 #include "app/terminal/projects.h"
 #include "app/terminal/signals.h"
@@ -28,6 +29,29 @@ class Laps {
  private:
   Json seconds_ = Json::object();
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+/// Judges a run as it goes, as the window does.
+class Findings {
+ public:
+  void add(const Task& task, const Snapshot& snapshot) {
+    std::ranges::copy(snapshot.added.steps, std::back_inserter(curves_.steps));
+    std::ranges::copy(snapshot.added.epochs, std::back_inserter(curves_.epochs));
+    latest_ = diagnose(task, curves_, snapshot.statistics);
+    for (const Diagnosis& one : latest_) {
+      if (seen_.insert(one.title).second)
+        first_sightings_.push_back(
+            {{"title", one.title}, {"step", snapshot.step}, {"evidence", one.evidence}, {"remedy", one.remedy}});
+    }
+  }
+  const std::vector<Diagnosis>& latest() const { return latest_; }
+  const Json& first_sightings() const { return first_sightings_; }
+
+ private:
+  Curves curves_;
+  std::vector<Diagnosis> latest_;
+  std::set<std::string> seen_;
+  Json first_sightings_ = Json::array();
 };
 
 /// The run to carry on, if one is wanted and there is one.
@@ -99,7 +123,7 @@ void train(const Arguments& arguments) {
                      .group = arguments.group};
   const std::string how_to_resume = arguments.run.empty() ? "" : " Add --resume to carry on.";
   std::shared_ptr<const Setup> setup;
-  std::vector<OperatorStatistics> statistics;
+  Findings findings;
   std::string device;
   Laps laps;
 
@@ -122,15 +146,14 @@ void train(const Arguments& arguments) {
     if (std::exchange(device, snapshot.device) != snapshot.device && !snapshot.device.empty())
       print_line(arguments, fmt::format("Training on {}.", device));
     show(arguments, *setup, snapshot);
-    statistics = snapshot.statistics;
+    findings.add(*setup, snapshot);
   };
   const auto trained = [&](const Outcome& outcome) {
     laps.end("training");
     require(outcome.ending != Ending::Stopped || outcome.kept_epoch > 0,
             "stopped before an epoch had improved the model, so nothing was written.{}", how_to_resume);
-    for (const Diagnosis& diagnosis : outcome.ending == Ending::Finished
-                                          ? diagnose(*setup, outcome.curves, statistics)
-                                          : std::vector<Diagnosis>())
+    for (const Diagnosis& diagnosis :
+         outcome.ending == Ending::Finished ? findings.latest() : std::vector<Diagnosis>())
       print_line(arguments, fmt::format("{}: {} {}", diagnosis.title, diagnosis.evidence, diagnosis.remedy));
     print_line(arguments, fmt::format("Keeping {}.", outcome.describe_kept()));
   };
@@ -143,7 +166,11 @@ void train(const Arguments& arguments) {
   const Outcome& outcome = result.outcome;
   print_export(arguments, result.report);
   laps.end("writing");
-  if (arguments.json) print_json(outcome_json(*setup, outcome, result.report, laps.seconds()));
+  if (arguments.json) {
+    Json object = outcome_json(*setup, outcome, result.report, laps.seconds());
+    object["diagnoses"] = findings.first_sightings();
+    print_json(object);
+  }
   const std::string written = fmt::format("{} has {}", arguments.output.string(), outcome.describe_kept());
   require(outcome.ending != Ending::Diverged, "{}. {}", outcome.message, written);
   require(outcome.ending != Ending::Stopped, "stopped. {}.{}", written, how_to_resume);

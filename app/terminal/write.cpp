@@ -5,7 +5,9 @@
 #include "engine/edit/new_model.h"
 #include "engine/export/output_checks.h"
 #include "engine/jobs/convert.h"
-#include "engine/jobs/report.h"
+#include "engine/jobs/examine/report.h"
+#include "engine/jobs/proposal.h"
+#include "engine/settings/command_line.h"
 #include "engine/starters/starters.h"
 
 namespace hone::terminal {
@@ -38,6 +40,27 @@ void make_pretrained(const Arguments& arguments, const Starter& starter) {
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 
+void make_proposed(const Arguments& arguments) {
+  if (!arguments.flags.has(keys::data)) throw WrongUsage("--data is required");
+  if (arguments.outputs > 0 || arguments.regression || !arguments.input.empty())
+    throw WrongUsage("the data decides the input and the outputs of `hone new auto`. Leave them out");
+  check_model_output(input_files(arguments.flags), arguments.output);
+  Proposal proposal = propose_model(arguments.flags);
+  print_line(arguments, proposal.job);
+  if (proposal.blueprint) {
+    if (!arguments.other.empty()) throw WrongUsage("--weights is for a pretrained model. Leave it out");
+    proposal.blueprint->width = arguments.width;
+    proposal.blueprint->seed = arguments.flags[keys::seed].value_or(0);
+    if (arguments.width == 0) print_line(arguments, proposal.model);
+    write_model(new_model(*proposal.blueprint), arguments.output);
+    print_line(arguments, "Wrote " + arguments.output.string());
+  } else {
+    make_pretrained(arguments, all_starters().front());
+  }
+  proposal.settings.model = arguments.output;
+  print_line(arguments, "Next: " + as_command(proposal.settings, "tuned" + extension_of(arguments.output)));
+}
+
 }  // namespace
 
 void report(const Arguments& arguments) {
@@ -58,6 +81,10 @@ void export_file(const Arguments& arguments) {
 }
 
 void make_new(const Arguments& arguments) {
+  if (arguments.kind == "auto") return make_proposed(arguments);
+  for (const Setting* setting : arguments.flags.given()) {
+    if (setting != &keys::seed) throw WrongUsage(fmt::format("{} is for `hone new auto`. Leave it out", *setting));
+  }
   if (const Starter* starter = find_starter(arguments.kind)) return make_pretrained(arguments, *starter);
   if (arguments.input.empty() || arguments.outputs == 0)
     throw WrongUsage(arguments.input.empty() ? "--input is required" : "--outputs is required");

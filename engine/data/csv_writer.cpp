@@ -15,4 +15,8 @@ std::string csv_cell(std::string_view text) {
   return cell;
 }
 
+std::string_view without_guard(std::string_view cell) {
+  return cell.substr(cell.starts_with('\'') && cell.find_first_of("=+-@") == 1 ? 1 : 0);
+}
+
 }  // namespace hone

@@ -5,6 +5,8 @@
 #include "engine/data/labels.h"
 #include "engine/edit/biases.h"
 #include "engine/edit/precision/to_integers.h"
+#include "engine/edit/temperature.h"
+#include "engine/export/advice.h"
 #include "engine/export/circle_plus_entry.h"
 #include "engine/export/differences.h"
 #include "engine/export/file_scores.h"
@@ -13,6 +15,7 @@
 #include "engine/export/name_files.h"
 #include "engine/export/output_checks.h"
 #include "engine/export/runtimes.h"
+#include "engine/export/temperature.h"
 #include "engine/format/bundle.h"
 #include "engine/format/metadata.h"
 #include "engine/format/model_file.h"
@@ -37,6 +40,11 @@ Model in_format_of(const Path& output, Model model) {
 Model model_to_write(const Task& task, const Graph& graph, const Path& output, Precision precision,
                      Calibration& calibration, const Progress& progress) {
   Model model = in_format_of(output, finish_model(task, graph, precision, calibration, progress));
+  if (const double temperature = task.spec.delivery.temperature.value_or(1); temperature != 1) {
+    model = choose_graph(model, task.spec.focus);
+    fold_temperature(model.graph(), static_cast<float>(temperature));
+    restore_graph(model, task.file, task.spec.focus);
+  }
   // A C array that is only converted has the input range in its header, and keeps its bytes.
   const bool firmware = extension_of(output) == ".cc";
   if (task.spec.trains() || !firmware) describe_model(model, task, firmware);
@@ -107,6 +115,9 @@ size_t check_export(Task task, const Path& output) {
   name_files(task, output);
   task.train.indices.resize(1);
   task.spec.delivery.finds_float_layers = false;
+  check_temperature(task);
+  // Any number shows whether the model can take one.
+  task.spec.delivery.temperature = task.spec.delivery.temperature.value_or(2);
   Calibration calibration;
   return serialize_model(model_to_write(task, task.model.graph(), output, task.spec.precision, calibration, {}))
       .size();
@@ -123,10 +134,13 @@ ExportReport export_trained(Task task, const Graph& graph, const Path& output, P
   const std::vector<NameFile> beside = name_files(task, output);
   std::list<PendingFile> pending;
   for (const NameFile& file : beside) pending.emplace_back(file.path, labels_text(file.names));
+  Remarks remarks;
+  choose_temperature(task, graph, precision, calibration, outcome ? *outcome : Outcome(), progress, remarks);
   const Model model = model_to_write(task, graph, output, precision, calibration, progress);
   choose_self_test(task, calibration);
   ExportReport report{.files = write_files(model, output, firmware_facts(task, calibration)),
-                      .headline = task.headline()};
+                      .headline = task.headline(),
+                      .remarks = remarks};
   for (PendingFile& file : pending) file.commit();
   for (const NameFile& file : beside) report.files.push_back(file.path);
   for (const Path& leftover : leftover_name_files(task, output, report.files))
@@ -140,6 +154,7 @@ ExportReport export_trained(Task task, const Graph& graph, const Path& output, P
   note_form(task, written, precision, calibration, report.remarks);
   warn_of_obstacles(task, file, output, report.remarks);
   score_export(task, graph, file, outcome, progress, report);
+  warn_of_loss_in_export(task, written, precision, report);
   return report;
 }
 

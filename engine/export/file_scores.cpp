@@ -45,19 +45,6 @@ Score score_of_model(const Task& task, const Progress& progress) {
   return evaluate(task, task.model.graph(), task.scored(), progress).score;
 }
 
-void warn_of_loss_in_export(const Task& task, const Graph& written, ExportReport& report) {
-  const std::string metric = report.headline == "loss" ? "accuracy" : report.headline;
-  if (!(report.written[metric] < report.tuned[metric] - 0.05)) return;
-  report.remarks.warn("The written file is much worse than the tuned model. {}",
-                      !std::ranges::any_of(written.tensors, &Tensor::quantized)
-                          ? fmt::format("Use {}.", keys::precision.with("same"))
-                      : !describe_clipping(task).empty()
-                          ? "Its input clips the data."
-                          : fmt::format("8 bits do not suffice for some of its values. Use {}, {} or {}.",
-                                        keys::float_layers.with("auto"), keys::precision.with("int16x8"),
-                                        keys::precision.with("float16")));
-}
-
 void report_cutoff(const Task& task, ExportReport& report) {
   const auto figures = [](const Score& score) {
     return describe_cutoff(
@@ -183,7 +170,6 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
                           : evaluate(task, trained, task.scored(), progress).score;
   report.written = same ? report.tuned : score_of_model(*written, progress);
   report.samples = task.scored().size();
-  warn_of_loss_in_export(task, graph, report);
   if (task.spec.trains()) report_on_run(task, *written, outcome ? *outcome : Outcome(), progress, report);
   if (const double threshold = report.written["threshold"]; !std::isnan(threshold))
     report.remarks.note("Of the scored samples' detections, those with a score of {:.2f} or more give the best F1.",

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <map>
+#include "engine/edit/new_model.h"
 
 namespace hone {
 namespace {
@@ -20,6 +21,15 @@ double mean_loss(std::span<const StepPoint> steps) {
   return sum / static_cast<double>(steps.size());
 }
 
+/// The loss of the latest steps, and that at the start. That is the start and not the lowest point, since after
+/// unfreezing a healthy run gets worse before it gets better.
+std::pair<double, double> loss_now_and_then(const Curves& curves) {
+  const std::span<const StepPoint> steps = curves.steps;
+  const double first = steps.front().loss;
+  return {mean_loss(steps.last(std::min(kWindow, steps.size()))),
+          std::max(first, curves.epochs.empty() ? first : curves.epochs.front().validation.loss)};
+}
+
 std::optional<Diagnosis> diverging(const Curves& curves) {
   const std::span<const StepPoint> steps = curves.steps;
   if (steps.empty()) return {};
@@ -27,10 +37,7 @@ std::optional<Diagnosis> diverging(const Curves& curves) {
   if (!std::isfinite(steps.back().loss)) {
     evidence = fmt::format("The loss stopped being a number at step {}.", steps.back().step);
   } else {
-    // Against the start, not the lowest point: after unfreezing, a healthy run gets worse before it gets better.
-    const double first = steps.front().loss;
-    const double start = std::max(first, curves.epochs.empty() ? first : curves.epochs.front().validation.loss);
-    const double now = mean_loss(steps.last(std::min(kWindow, steps.size())));
+    const auto [now, start] = loss_now_and_then(curves);
     if (steps.size() < kWindow || !(now > 3 * start)) return {};
     evidence = fmt::format("The loss has risen from {:.3g} to {:.3g}.", start, now);
   }
@@ -47,19 +54,35 @@ std::optional<Diagnosis> overfitting(const Curves& curves) {
     if (point.stage == last.stage && point.epoch > 0 && point.validation.loss < best->validation.loss)
       best = &point;
   }
+  if (last.epoch - best->epoch < 3 || curves.epochs.size() < 3) return {};
+  // The rise must last, matter beside the loss at the start, and buy no accuracy.
+  const double lasting = std::ranges::min(std::span(curves.epochs).last(3), {}, [](const EpochPoint& point) {
+                           return point.validation.loss;
+                         }).validation.loss;
   const bool parting =
-      last.validation.loss > 1.15 * best->validation.loss && last.train.loss < 0.8 * best->train.loss;
+      lasting > 1.15 * best->validation.loss &&
+      last.validation.loss > best->validation.loss + 0.15 * curves.epochs.front().validation.loss &&
+      last.train.loss < 0.8 * best->train.loss &&
+      !(last.validation.accuracy() > best->validation.accuracy() + 0.02);
   // Finding its way back to what an earlier stage had is not overfitting.
   const bool recovering = std::ranges::any_of(curves.epochs, [&](const EpochPoint& point) {
     return point.stage < last.stage && point.train.loss < last.train.loss;
   });
-  if (last.epoch - best->epoch < 3 || !parting || recovering) return {};
+  if (!parting || recovering) return {};
   return Diagnosis{
       Kind::Overfitting, "Overfitting",
       fmt::format("Since epoch {}, validation loss rose from {:.3g} to {:.3g} while training loss fell "
                   "to {:.3g}.",
                   best->epoch, best->validation.loss, last.validation.loss, last.train.loss),
       "Add samples, turn on augmentation, or train fewer layers or epochs."};
+}
+
+/// Whether the main stage has had a quarter of its epochs, and at least three. A head alone may learn little.
+bool has_had_its_chance(const Recipe& recipe, const Curves& curves) {
+  const auto main = static_cast<int>(recipe.stages.empty() ? 0 : &recipe.main_stage() - recipe.stages.data());
+  const auto done = std::ranges::count_if(
+      curves.epochs, [&](const EpochPoint& point) { return point.epoch > 0 && point.stage >= main; });
+  return done >= std::max(3, recipe.stages.empty() ? 0 : recipe.main_stage().epochs / 4);
 }
 
 std::optional<Diagnosis> near_chance(const Task& task, const Curves& curves) {
@@ -79,18 +102,18 @@ std::optional<Diagnosis> near_chance(const Task& task, const Curves& curves) {
           ? "Check that the input range is the model's own, and that each class has the right output."
           : "Check that the inputs are scaled as the model expects, and that each class has the right output.";
 
-  if (curves.epochs.back().epoch >= 3 && best <= bar) {
+  if (has_had_its_chance(task.spec.recipe, curves) && best <= bar) {
     return Diagnosis{
         Kind::NearChance, "No better than guessing",
         fmt::format("The best accuracy is {:.0f}%. Always answering the commonest class gives {:.0f}%.", 100 * best,
                     100 * chance),
         remedy};
   }
-  // A model that keeps its outputs should already know something of the task.
+  // A trained model that keeps its named outputs should already know something of the task.
   const EpochPoint& original = curves.epochs.front();
   const double even = 1 / static_cast<double>(std::max(counts.size(), task.classes().size()));
-  if (task.spec.has_new_head() || task.train.fires || original.epoch != 0 ||
-      !(accuracy(original) <= even + 0.1 * (1 - even)))
+  if (task.spec.has_new_head() || task.spec.outputs.front().names.empty() || untrained(task.original) ||
+      task.train.fires || original.epoch != 0 || !(accuracy(original) <= even + 0.1 * (1 - even)))
     return {};
   return Diagnosis{Kind::NearChance, "The original scores near chance",
                    fmt::format("Before training it got {:.0f}% right; guessing gets {:.0f}%.",
@@ -98,7 +121,7 @@ std::optional<Diagnosis> near_chance(const Task& task, const Curves& curves) {
                    remedy + " If the task is new to the model, this is expected."};
 }
 
-void diagnose_layers(const Graph& graph, std::span<const OperatorStatistics> statistics,
+void diagnose_layers(const Graph& graph, std::span<const OperatorStatistics> statistics, bool worse,
                      std::vector<Diagnosis>& found) {
   float largest = 0;
   for (const OperatorStatistics& of : statistics) largest = std::fmax(largest, of.gradient_norm);
@@ -120,9 +143,12 @@ void diagnose_layers(const Graph& graph, std::span<const OperatorStatistics> sta
   report({Kind::VanishingGradients, "Vanishing gradients", "the gradient is under a millionth of the largest",
           "These layers barely learn. Freeze them to save time, or use Adam."},
          [&](const OperatorStatistics& of) { return !dead(of) && of.gradient_norm < 1e-6F * largest; });
+  // A new layer starts near zero, so large steps alone are no fault.
   report({Kind::ExplodingGradients, "Exploding gradients", "one step changes the weights by over half their size",
           "Lower the learning rate, add warm-up, or clip the gradients."},
-         [](const OperatorStatistics& of) { return !(of.update_ratio <= 0.5F) || std::isinf(of.gradient_norm); });
+         [&](const OperatorStatistics& of) {
+           return (worse && !(of.update_ratio <= 0.5F)) || std::isinf(of.gradient_norm);
+         });
 }
 
 float quantization_error(const Tensor& tensor) {
@@ -148,13 +174,14 @@ std::vector<Diagnosis> diagnose(const Task& task, const Curves& curves,
   for (const auto& diagnosis : {diverging(curves), overfitting(curves), near_chance(task, curves)}) {
     if (diagnosis) found.push_back(*diagnosis);
   }
-  // A new head starts near zero, so its first steps are large beside its weights.
   // Most of a detector's anchors and classes have no object in any one batch.
   std::vector<OperatorStatistics> telling(statistics.begin(), statistics.end());
   if (const DetectorLayers* layers = task.layers())
     std::erase_if(
         telling, [&](const OperatorStatistics& of) { return std::ranges::count(layers->heads, of.operation) > 0; });
-  if (curves.steps.size() >= kWindow) diagnose_layers(task.model.graph(), telling, found);
+  if (curves.steps.size() < kWindow) return found;
+  const auto [now, start] = loss_now_and_then(curves);
+  diagnose_layers(task.model.graph(), telling, !(now <= 1.5 * start), found);
   return found;
 }
 

@@ -1,7 +1,10 @@
 #include "engine/jobs/review.h"
 
+#include "engine/data/readers/photos/photo.h"
+#include "engine/data/readers/reading.h"
 #include "engine/export/file_scores.h"
 #include "engine/jobs/conclude.h"
+#include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/setup/further_data.h"
 #include "engine/setup/load_data.h"
@@ -47,11 +50,52 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
   return review;
 }
 
-Prediction predict_file(const Task& task, const Path& file) {
+RunReview review_on_test_data(RunReview review, std::span<const std::string> paths, const Progress& progress) {
+  OpenedRun& run = review.run;
+  if (!paths.empty()) {
+    run.settings.restore(keys::test, {paths.begin(), paths.end()});
+    run.settings.set(keys::test_targets, "");
+  }
+  require(run.settings.has(keys::test), "the run has no {}", keys::test);
+  run.remarks = {};
+  load_test_data(run, progress);
+  Task original = task_before_training(run);
+  for (Task* task : std::initializer_list<Task*>{&run, &original, &review.written}) {
+    task->validation = run.test;
+    task->validation.problems = task->problems;
+    task->validation.normalization = task->train.normalization;
+    task->validation.stream = task->stream;
+    task->spec.split.validation_samples = std::ssize(run.test);
+  }
+  review.before = evaluate(original, original.model.graph(), original.validation, progress);
+  review.after = evaluate(review.written, review.written.model.graph(), review.written.validation, progress);
+  review.basis = Basis::Validation;
+  return review;
+}
+
+Examples read_unlabelled(const Task& task, const Path& path, const Progress& progress) {
   DataRequest request = data_request(task);
-  request.path = file;
-  Examples examples = unlabelled_examples(task, open_dataset(request));
-  require(examples.size() > 0, "{} holds no sample", file.string());
+  request.path = path;
+  Examples examples;
+  run_with_threads(task.machine.threads,
+                   [&] { examples = unlabelled_examples(task, open_dataset(request, progress)); });
+  require(examples.size() > 0, "{} holds no sample", path.string());
+  return examples;
+}
+
+std::pair<Prediction, Box> predict_picture(const Task& task, const QImage& picture) {
+  const DataRequest request = data_request(task);
+  Reading reading{request, {}, Decisions(request.settings)};
+  const PhotoFormat format = photo_format(reading);
+  std::vector<uint8_t> pixels(format.bytes());
+  const Box frame = fit_picture(picture, format, pixels);
+  const Dataset dataset{.inputs = samples_in_memory(sample_shape(request.input()), {pixels.begin(), pixels.end()}),
+                        .form = {.pixels = true, .picture = format.layout}};
+  return {answers_for(task, *task.problems.front(), unlabelled_examples(task, dataset)).front(), frame};
+}
+
+Prediction predict_file(const Task& task, const Path& file) {
+  Examples examples = read_unlabelled(task, file);
   examples.indices = {0};
   return answers_for(task, *task.problems.front(), examples).front();
 }

@@ -5,6 +5,8 @@
 #include "engine/runs/open_run.h"
 #include "engine/train/snapshot.h"
 
+class QImage;
+
 namespace hone {
 
 struct RunReview {
@@ -21,6 +23,16 @@ struct RunReview {
 
 /// Concludes the run if need be. `lender` may spare reading the data.
 RunReview review_run(const Run& run, const Progress& progress = {}, const Setup* lender = nullptr);
+
+/// The review of a run on test data, which stands in the place of its validation samples. Without `paths`, that is
+/// the run's own. Throws if the data does not fit, or has no targets.
+RunReview review_on_test_data(RunReview review, std::span<const std::string> paths, const Progress& progress = {});
+
+/// All samples at the path, read as the task reads its own, without their targets.
+Examples read_unlabelled(const Task& task, const Path& path, const Progress& progress = {});
+
+/// What the task's model makes of a camera's picture, and where that lies in the model's input.
+std::pair<Prediction, Box> predict_picture(const Task& task, const QImage& picture);
 
 /// What the task's model makes of the first sample in a file, such as a photo, read as the task reads its own.
 Prediction predict_file(const Task& task, const Path& file);

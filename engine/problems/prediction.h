@@ -46,4 +46,12 @@ using Prediction = std::variant<OneClass, Labels, Values, Mask, Boxes>;
 /// labels.
 Prediction abridged(const Prediction& prediction);
 
+struct Chance {
+  int index = 0;  ///< Of a class or a label.
+  float probability = 0;
+};
+
+/// The 16 likeliest classes or labels, the likeliest first. Empty for other kinds of answer.
+std::vector<Chance> likeliest(const Prediction& prediction);
+
 }  // namespace hone

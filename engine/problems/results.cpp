@@ -51,4 +51,13 @@ int64_t OutputResult::confused(int truth, int predicted) const {
   return found == confusion.end() ? 0 : found->second;
 }
 
+std::pair<int, int> count_changes(const std::vector<SampleResult>& before, const std::vector<SampleResult>& after) {
+  int better = 0, worse = 0;
+  for (size_t place = 0; place < std::min(before.size(), after.size()); ++place) {
+    better += after[place].merit > before[place].merit;
+    worse += after[place].merit < before[place].merit;
+  }
+  return {better, worse};
+}
+
 }  // namespace hone

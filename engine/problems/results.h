@@ -16,6 +16,7 @@ struct SampleResult {
   float merit = NAN;
   Prediction truth;  ///< Both are abridged().
   Prediction predicted;
+  std::vector<Chance> chances;  ///< The likeliest() of the answer.
 };
 
 /// Counts of samples, pixels or objects, for one class or label. A share of nothing is not a number.
@@ -58,6 +59,9 @@ struct AtCutoff {
 
 /// As "it hears 95.0% and accepts 0.3% of the others, or 12 in an hour of them".
 std::string describe_cutoff(const AtCutoff& at);
+
+/// For how many samples `after` has a better answer than `before`, and for how many a worse one.
+std::pair<int, int> count_changes(const std::vector<SampleResult>& before, const std::vector<SampleResult>& after);
 
 /// The results of one output of the model.
 struct OutputResult {

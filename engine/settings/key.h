@@ -58,6 +58,11 @@ struct ClassWeights {
   bool operator==(const ClassWeights&) const = default;
 };
 
+namespace keys {
+using Words = std::vector<std::string>;
+using Numbers = std::vector<float>;
+}  // namespace keys
+
 /// The output of each class, by its name.
 using ClassMap = std::vector<std::pair<std::string, int>>;
 

@@ -13,6 +13,10 @@ void choose_delivery(Task& task, Precision precision, Decisions& decisions) {
   if (precision == Precision::Float32 || precision == Precision::Float16) delivery.ports.reset();
   if (const std::optional<PortType> ports = decisions.obey(keys::ports)) delivery.ports = ports;
   if (const std::optional<Runtime> runtime = decisions.obey(keys::runtime)) delivery.runtime = runtime;
+  if (const std::optional<std::string> text = decisions.obey(keys::temperature)) {
+    delivery.temperature.reset();
+    if (text != "auto") parse(keys::temperature, {&*text, 1}, delivery.temperature.emplace());
+  }
   const std::optional<std::string> layers = decisions.obey(keys::float_layers);
   if (!layers) return;
   require(is_integer(precision) || layers == "none", "{} has no meaning without {} or {}", keys::float_layers,

@@ -7,7 +7,7 @@ namespace hone {
 
 /// The settings that concern only how a file is written, and that the export of a run may therefore change.
 inline const std::vector<const Setting*> kWritingSettings{&keys::precision, &keys::ports, &keys::float_layers,
-                                                          &keys::runtime};
+                                                          &keys::runtime, &keys::temperature};
 
 /// Changes the task's Delivery by those that were given.
 void choose_delivery(Task& task, Precision precision, Decisions& decisions);

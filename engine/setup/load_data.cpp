@@ -5,6 +5,7 @@
 #include "engine/data/merge.h"
 #include "engine/data/readers/tables/cells.h"
 #include "engine/data/readers/tables/table_reader.h"
+#include "engine/data/renames.h"
 #include "engine/data/sound/front_end.h"
 #include "engine/data/sound/recording.h"
 #include "engine/data/text.h"
@@ -156,7 +157,9 @@ std::shared_ptr<const Dataset> read_paths(DataRequest request, const std::vector
     request.sound.backgrounds.reset();
     request.preferred_features = parts.front().feature_names;
   }
-  return std::make_shared<const Dataset>(merge_datasets(std::move(parts), paths));
+  Dataset dataset = merge_datasets(std::move(parts), paths);
+  apply_renames(dataset, request.settings);
+  return std::make_shared<const Dataset>(std::move(dataset));
 }
 
 void load_data(Setup& setup, Decisions& decisions, const Progress& progress, const Setup* lender) {

@@ -81,8 +81,9 @@ struct Delivery {
   std::string member;  ///< The model's path in the bundle that it came in, if it did.
   /// Whether a conversion to int8 may even out a table's columns, and give each row of a dense layer a scale.
   bool refines = false;
+  std::optional<double> temperature = 1;  ///< By which the logits are divided. None: it is to be fitted.
 
-  HONE_FIELDS(ports, float_layers, finds_float_layers, runtime, member, refines)
+  HONE_FIELDS(ports, float_layers, finds_float_layers, runtime, member, refines, temperature)
 };
 
 struct RunSpec {

@@ -99,6 +99,7 @@ void store_answers(std::span<const std::vector<SampleResult>> epochs, stored::Ch
       const auto& predicted = std::get<OneClass>(result.predicted);
       own.answers.emplace_back(result.sample, std::get<OneClass>(result.truth).index, predicted.index,
                                predicted.confidence, result.loss);
+      for (const Chance& chance : result.chances) own.chances.emplace_back(chance.index, chance.probability);
       if (predicted.seconds == 0) continue;
       own.seconds.push_back(predicted.seconds);
       own.repeat_counts.push_back(predicted.repeats.size());
@@ -116,6 +117,9 @@ std::vector<std::vector<SampleResult>> load_answers(const stored::CheckpointT& f
                          .loss = answer.loss(),
                          .truth = OneClass{answer.truth()},
                          .predicted = OneClass{answer.predicted(), answer.confidence()}});
+      const size_t each = epoch->chances.size() / epoch->answers.size();
+      for (const stored::Likelihood& chance : std::span(epoch->chances).subspan((results.size() - 1) * each, each))
+        results.back().chances.push_back({chance.index(), chance.probability()});
     }
     std::span<const float> repeats = epoch->repeats;
     for (size_t place = 0; place < std::min({results.size(), epoch->seconds.size(), epoch->repeat_counts.size()});

@@ -30,7 +30,10 @@ Evaluation pool_answers(const Problem& problem, std::vector<SampleResult> answer
     const auto known = [&](const Prediction& one) {
       return static_cast<size_t>(std::get<OneClass>(one).index) < problem.classes().size();
     };
-    require(known(answer.truth) && known(answer.predicted),
+    const auto listed = [&](const Chance& chance) {
+      return known(OneClass{chance.index}) && chance.probability >= 0 && chance.probability <= 1;
+    };
+    require(known(answer.truth) && known(answer.predicted) && std::ranges::all_of(answer.chances, listed),
             "the stored cross-validation has other classes than the run");
     answer.merit = scorer->add(answer.truth, answer.predicted);
     tally.add({answer.loss, answer.merit});

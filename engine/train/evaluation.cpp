@@ -46,6 +46,7 @@ void Evaluator::add(const Batch& batch, std::span<const int> samples) {
                     .loss = batch.losses[i].loss,
                     .truth = output.problem->decode_target(target),
                     .predicted = output.problem->decode(values)};
+      if (keep_samples_) results[i].chances = likeliest(results[i].predicted);
     };
     parallel_for(batch.size, std::ref(decode));
     for (int i = 0; i < batch.size; ++i) {
@@ -53,8 +54,8 @@ void Evaluator::add(const Batch& batch, std::span<const int> samples) {
       output.tally.add(losses[i]);
       result.merit = output.scorer->add(result.truth, result.predicted);
       if (keep_samples_)
-        output.samples.push_back(
-            {result.sample, result.loss, result.merit, abridged(result.truth), abridged(result.predicted)});
+        output.samples.push_back({result.sample, result.loss, result.merit, abridged(result.truth),
+                                  abridged(result.predicted), std::move(result.chances)});
     }
   }
 }
@@ -73,7 +74,9 @@ void Evaluator::add(const Examples& examples, int sample, const Course& course) 
   const Prediction predicted = problem.decode_course(course, values);
   const float merit = output.scorer->add(truth, predicted);
   for (Tally* tally : {&total_, &output.tally}) tally->add(problem.fires() ? SampleLoss{loss.loss, merit} : loss);
-  if (keep_samples_) output.samples.push_back({sample, loss.loss, merit, abridged(truth), abridged(predicted)});
+  if (keep_samples_)
+    output.samples.push_back(
+        {sample, loss.loss, merit, abridged(truth), abridged(predicted), likeliest(predicted)});
 }
 
 Evaluation Evaluator::finish() {

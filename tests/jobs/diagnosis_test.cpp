@@ -87,12 +87,15 @@ class DiagnosisTest : public QObject {
     Task task = four_classes();
     task.spec.outputs[0].new_head.reset();
     task.spec.input.pixels = true;
+    // Without names, nothing says that the classes are the model's.
+    QVERIFY(diagnose(task, curves_of({{1, 1, 0.27}})).empty());
+    task.spec.outputs[0].names = {"a", "b", "c", "d"};
     HONE_CONTAINS(diagnose(task, curves_of({{1, 1, 0.27}})).at(0).remedy, "input range");
     QVERIFY(diagnose(task, curves_of({{1, 1, 0.6}})).empty());
   }
 
   void layers_are_named_and_frozen_ones_left_out() {
-    const Curves curves = curves_of({{1, 1, 0.5}});
+    const Curves curves = curves_of({{1, 1, 0.5}, {2, 2, 0.5}});
     std::vector<OperatorStatistics> statistics{
         {.operation = 0, .weight_norm = 1, .dead_share = 1},
         {.operation = 1, .gradient_norm = 1e-8F, .weight_norm = 1},
@@ -101,6 +104,8 @@ class DiagnosisTest : public QObject {
     QCOMPARE(kinds(found), (std::vector{Kind::DeadLayers, Kind::VanishingGradients, Kind::ExplodingGradients}));
     for (int index = 0; index < 3; ++index) QCOMPARE(found[index].operators, std::vector{index});
     HONE_CONTAINS(found[1].evidence, "CONV_2D #1");
+    // Large steps that do no harm are a new layer's first.
+    QCOMPARE(diagnose(four_classes(), curves_of({{1, 1, 0.5}}), statistics).size(), 2);
     statistics = {{.operation = 0}, {.operation = 2, .gradient_norm = 1, .weight_norm = 1, .update_ratio = 0.01F}};
     QVERIFY(diagnose(four_classes(), curves, statistics).empty());
   }

@@ -1,4 +1,4 @@
-#include "engine/jobs/search.h"
+#include "engine/jobs/search/search.h"
 
 #include <algorithm>
 

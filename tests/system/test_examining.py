@@ -50,6 +50,63 @@ class Examining(SystemTest):
         self.assertEqual(suggested, {sample: classes[sample] for sample in range(10, 16)})
         self.assertEqual(found["duplicates"], [[names[2], names[119]]])
 
+    def test_an_audit_finds_a_row_in_other_units(self):
+        values = np.random.default_rng(0).normal(size=(120, 8)).astype("f4")
+        values[50] *= 100
+        np.savez("data.npz", x=values, y=np.arange(120) % 2)
+        run(HONE, "new", "mlp", "--input", 8, "--outputs", 2, "-o", "model.tflite")
+        found = json.loads(run(HONE, "audit", "model.tflite", "--data", "data.npz", "--json"))["outliers"]
+        self.assertEqual(found[0], "sample 50")
+        self.assertLess(len(found), 6)
+
+    def test_a_map_keeps_neighbours_together(self):
+        random = np.random.default_rng(0)
+        classes = np.arange(400) % 8
+        np.savez("data.npz", x=(8 * np.eye(8)[classes] + random.normal(size=(400, 8))).astype("f4"), y=classes)
+        run(HONE, "new", "mlp", "--input", 8, "--outputs", 8, "-o", "model.tflite")
+        run(HONE, "map", "model.tflite", "--data", "data.npz", "-o", "map.csv")
+        table = np.loadtxt("map.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3))
+        apart = np.linalg.norm(table[:, None, 1:] - table[None, :, 1:], axis=2) + 9 * np.eye(400)
+        self.assertGreater((table[apart.argmin(1), 0] == table[:, 0]).mean(), 0.97)
+
+    def test_a_list_has_the_mended_labels_or_else_the_models(self):
+        save_dense("model.tflite", [[1.0, 0.0, 0.0], [0.0, 0.0, 0.0]])
+        Path("rows.csv").write_text("a,b,c,kind\n3,1,1,Cat\n-1,2,3,kitten\n2,5,0,dog\n0.5,1,2,dog\n")
+        edits = [
+            "--rename",
+            "kitten = cub",
+            "--rename",
+            "CUB=Cat",
+            "--exclude",
+            "line 4",
+            "--relabel",
+            "line 5",
+            "+x",
+        ]
+        run(HONE, "list", "model.tflite", "--data", "rows.csv", "--targets", "kind", *edits, "-o", "list.csv")
+        self.assertEqual(Path("list.csv").read_text(), "sample,label\nline 2,Cat\nline 3,Cat\nline 5,'+x\n")
+        Path("names.txt").write_text("high\nlow\n")
+        run(HONE, "list", "model.tflite", "--data", "rows.csv", "--labels", "names.txt", "-o", "list.csv")
+        self.assertEqual(Path("list.csv").read_text().splitlines()[1:3], ["line 5,high,0.622", "line 3,low,0.731"])
+
+    def test_a_constant_is_saved_and_an_activation_refused(self):
+        save_dense("model.tflite", [[3.0, 0.0, 4.0], [1.0, 2.0, 0.0]])
+        run(HONE, "tensor", "model.tflite", 1, "-o", "filter.npy")
+        self.assertEqual(np.load("filter.npy").tolist(), [[3, 0, 4], [1, 2, 0]])
+        self.assertIn("no constant", attempt(HONE, "tensor", "model.tflite", "input", "-o", "x.npy").stderr)
+
+    def test_a_model_is_proposed_for_a_table_and_trains_as_it_says(self):
+        rows = [
+            f"{('a', 'b', 'c')[line % 3]};{line};{line % 3 * 5 + line % 2},5;{('n', 's')[line % 2]};{line % 7}"
+            for line in range(90)
+        ]
+        Path("rows.csv").write_text("\n".join(["Survey 2026", "", "Kind;ID;size;side;noise", *rows]))
+        said = run(HONE, "new", "auto", "--data", "rows.csv", "-o", "model.tflite")
+        command = said.splitlines()[-1].split()[2:]
+        self.assertIn("size,side,noise", command)
+        report = json.loads(run(HONE, *command, "--json"))
+        self.assertEqual((report["classes"], report["written"]["accuracy"]), (["a", "b", "c"], 1))
+
     def test_shares_follow_the_weights(self):
         save_dense("model.tflite", [[3.0, 0.0, 1.0], [0.0, 0.0, 0.0]])
         Path("rows.csv").write_text("a,b,c\n1,1,1\n-1,-1,-1\n")

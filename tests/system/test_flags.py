@@ -39,6 +39,8 @@ VALUES = {
     "cutoff": "0.7",
     "recipe": "thorough",
     "labels": "names.txt",
+    "rename": "dark=murky",
+    "temperature": "2",
     "input-range": "-0.3,0.5",
     "input-mean": "7",
     "input-std": "3",
@@ -105,6 +107,7 @@ OTHERS = {
     "resume",
     "previous",
     "samples",
+    "thresholds",
     "seconds",
     "isa",
 }

@@ -1,15 +1,17 @@
 // The work around training: starting from photos, mending the data, explaining, reporting and comparing.
 #include <QAbstractItemView>
+#include <QAbstractSpinBox>
 #include <QApplication>
+#include <QComboBox>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QTableView>
 #include <QTimer>
 
 #include "engine/format/file.h"
-#include "engine/model/random.h"
 #include "tests/support/models.h"
-#include "tests/ui/driver.h"
+#include "tests/support/sounds.h"
+#include "tests/ui/stripes.h"
 #include "ui/export/export_dialog.h"
 #include "ui/storage/storage.h"
 #include "ui/style/text.h"
@@ -19,22 +21,6 @@ using namespace hone::testing;
 using namespace hone::ui;
 
 namespace {
-
-/// Stripes across and stripes down, 15 of each. The first of those down lies among the others.
-Path write_stripes(const Path& folder) {
-  Random random(1);
-  for (int index = 0; index < 30; ++index) {
-    QImage image(28, 28, QImage::Format_Grayscale8);
-    for (int y = 0; y < 28; ++y) {
-      for (int x = 0; x < 28; ++x)
-        image.scanLine(y)[x] = static_cast<uchar>((index < 15 ? y : x) / 4 % 2 * 190 + random.integer(0, 60));
-    }
-    const Path own = folder / (index <= 15 ? "across" : "down");
-    create_directories(own);
-    image.save(path_text(own / fmt::format("{}.png", index)));
-  }
-  return folder;
-}
 
 /// The names of MobileNetV4 small, with two channels and one tap in each layer.
 Path write_tiny_weights(const Path& file) {
@@ -66,13 +52,6 @@ Path write_tiny_weights(const Path& file) {
   return file;
 }
 
-void open_stripes(Driver& studio, const Home& home) {
-  for (const Path& path : {install_sample().model, write_stripes(home / "stripes")}) {
-    studio.drop(path);
-    studio.settle();
-  }
-}
-
 }  // namespace
 
 class AroundTest : public QObject {
@@ -88,12 +67,12 @@ class AroundTest : public QObject {
       studio.click("Cancel");
     });
     studio.drop(home.write("notes/a/1.txt", "text").parent_path().parent_path());
-    HONE_CONTAINS(said.toStdString(), "only for photos");
+    HONE_CONTAINS(said.toStdString(), "no photos, no sounds and no tables");
 
     studio.in_dialog([&] {
       studio.pick_file(write_tiny_weights(home / "model.safetensors"));
       studio.click("Use a Weights File…");
-      said = studio.text("What the folder holds") + studio.text("Origin");
+      said = studio.text("What the data is") + studio.text("Origin");
     });
     studio.drop(write_stripes(home / "stripes"));
     studio.settle();
@@ -103,6 +82,67 @@ class AroundTest : public QObject {
     QCOMPARE(studio.review.result()->task.classes(), (std::vector<std::string>{"across", "down"}));
     QCOMPARE(suggested_output(studio.document.settings().model).parent_path(), (home / "stripes").parent_path());
     QCOMPARE(suggested_output(home / "models/a.tflite"), home / "models/a-tuned.tflite");
+  }
+
+  void a_table_becomes_a_project_with_the_columns_that_are_picked() {
+    const Home home;
+    Driver studio;
+    std::string table = "id;who;size;kind;weight\n";
+    for (int line = 0; line < 60; ++line)
+      table += fmt::format("{};p{};{},5;{};{}\n", line, line / 3, line % 2 * 9 + line % 5,
+                           line % 2 ? "big" : "small", line % 7 + 20);
+    QStringList said;
+    studio.in_dialog([&] {
+      const auto proposed = [&] { return studio.find<QPushButton>("Create").isEnabled(); };
+      if (eventually(proposed))
+        said << studio.text("What the data is") << studio.find<QComboBox>("Role of id").currentText();
+      studio.choose("Role of kind", "Target");
+      studio.choose("Role of who", "Group");
+      if (eventually(proposed)) said << studio.text("What the data is");
+      studio.click("Create");
+    });
+    studio.drop(home.write("things.csv", table));
+    studio.settle();
+    HONE_CONTAINS(said.value(0).toStdString(), "estimate \"weight\"");
+    QCOMPARE(said.value(1), "Unused");
+    HONE_CONTAINS(said.value(2).toStdString(), "\"kind\", which has 2 classes, from 1 column");
+    QCOMPARE(studio.document.settings().text(keys::group), "who");
+    studio.train();
+    QCOMPARE(studio.review.result()->after.score.accuracy(), 1);
+  }
+
+  void a_folder_of_sounds_becomes_a_project() {
+    const Home home;
+    Driver studio;
+    studio.answer("Create");
+    studio.drop(write_whistles(home / "clips", {"up", "down"}, 3, 3));
+    studio.settle();
+    QVERIFY(studio.document.task() && studio.document.task()->train.dataset->sounds);
+    QCOMPARE(studio.document.task()->train.dataset->size(), 18);
+  }
+
+  void a_field_has_its_control_and_shows_only_where_it_applies() {
+    const Home home;
+    Driver studio;
+    open_stripes(studio, home);
+    studio.click("Advanced");
+    QVERIFY(studio.shows("Resize") && !studio.shows("Window length") && !studio.shows("Float layers"));
+    QVERIFY(!studio.find<QComboBox>("Precision").isEditable());
+    studio.choose("Precision", "int8");
+    studio.settle();
+    QVERIFY(studio.shows("Float layers"));
+    const int batch = studio.document.task()->chosen[keys::batch].value_or(0);
+    QTest::keyClick(&studio.find<QAbstractSpinBox>("Batch"), Qt::Key_Up);
+    QCOMPARE(studio.document.settings()[keys::batch], batch + 1);
+    studio.type("Learning rate", "0.003");
+    for (const double rate : {0.002, 0.001, 0.0005}) {
+      QTest::keyClick(&studio.find<QAbstractSpinBox>("Learning rate"), Qt::Key_Down);
+      QCOMPARE(studio.document.settings()[keys::peak_lr], rate);
+    }
+    studio.type("Augmentation", "flip");
+    studio.find<QLineEdit>("Augmentation").actions().first()->trigger();
+    studio.menu("rotate");
+    QCOMPARE(studio.document.settings().text(keys::augment), "flip,rotate");
   }
 
   void a_suspect_is_enlarged_and_relabelled_by_key_and_stays_so() {
@@ -177,6 +217,14 @@ class AroundTest : public QObject {
     watch.stop();
     HONE_CONTAINS(rows.value(0).toStdString(), "same answer for 100.0%");
     QCOMPARE(rows.size(), studio.document.model().graph().operations.size() + 1);
+
+    rows.clear();
+    watch.start(10);
+    studio.menu("Compare Its Layers");
+    watch.stop();
+    // Only the head has trained.
+    HONE_CONTAINS(rows.value(1).toStdString(), "|0.0%|0.0%");
+    QVERIFY(!rows.filter("FULLY_CONNECTED").last().contains("|0.0%"));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <QApplication>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
@@ -141,12 +142,17 @@ void Driver::menu(const QString& item) {
   insist(false, "No menu offers {}", item.toStdString());
 }
 
-void Driver::drop(const Path& path) {
+void Driver::drop(const Path& path, const QString& table, int row) {
+  QPoint place = window.rect().center();
+  if (!table.isEmpty()) {
+    auto& view = find<QAbstractItemView>(table);
+    place = view.viewport()->mapTo(&window, view.visualRect(view.model()->index(row, 1)).center());
+  }
   QMimeData data;
   data.setUrls({QUrl::fromLocalFile(ui::path_text(path))});
-  QDragEnterEvent enter(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDragEnterEvent enter(place, Qt::CopyAction, &data, Qt::LeftButton, {});
   QCoreApplication::sendEvent(window.windowHandle(), &enter);
-  QDropEvent release(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent release(place, Qt::CopyAction, &data, Qt::LeftButton, {});
   QCoreApplication::sendEvent(window.windowHandle(), &release);
   QCoreApplication::processEvents();
 }
@@ -178,6 +184,14 @@ void Driver::pick_file(const Path& file) {
     auto* name = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
     name->setText(ui::path_text(file));
     QTest::keyClick(name, Qt::Key_Return);
+  });
+}
+
+void Driver::give_text(const QString& text) {
+  in_dialog([text] {
+    auto* dialog = qobject_cast<QInputDialog*>(QApplication::activeModalWidget());
+    dialog->setTextValue(text);
+    dialog->accept();
   });
 }
 

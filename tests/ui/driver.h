@@ -36,7 +36,8 @@ class Driver {
   void choose(const QString& box, const QString& item);
   void tab(const QString& title);
   void menu(const QString& item);
-  void drop(const Path& path);
+  /// In the middle of the window, or on a row of a table.
+  void drop(const Path& path, const QString& table = {}, int row = 0);
   /// Finds an operator in the graph, and clicks its card or its lock.
   void click_operator(int operation, bool lock = false);
 
@@ -44,6 +45,7 @@ class Driver {
   void in_dialog(const std::function<void()>& act);
   void answer(const QString& button);
   void pick_file(const Path& file);
+  void give_text(const QString& text);
 
   /// Waits until the data is read and the graph is that of the settings.
   void settle();

@@ -199,6 +199,47 @@ class GraphTest : public QObject {
     QVERIFY(studio.node(4).card.right() < studio.node(5).card.left());
   }
 
+  void a_long_graph_fits_as_blocks_and_its_edges_and_numbers_can_be_read() {
+    const Home home;
+    Driver studio;
+    open_chain(studio, home, 12);
+    QVERIFY(!studio.shows("Smoothing"));
+    GraphView& view = studio.graph();
+    const auto click_at = [&](const std::function<QPointF()>& place) {
+      studio.settle();
+      QVERIFY(eventually([&] { return !view.gliding(); }));
+      QTest::mouseClick(&view, Qt::LeftButton, {}, view.to_screen(place()).toPoint());
+      studio.settle();
+    };
+    studio.click("Fit Graph");
+    studio.settle();
+    QCOMPARE(studio.node(20).title, "12 × 4 operators");
+    click_at([&] { return view.diagram()->nodes.front().card.center(); });
+    QCOMPARE(studio.text("Operator"), "Input");
+    click_at([&] { return route_of(*view.diagram(), view.diagram()->edges[1]).pointAtPercent(0.3); });
+    QCOMPARE(studio.document.tensor(), studio.document.model().graph().outputs[0]);
+    click_at([&] { return studio.node(0).card.center(); });
+    QCOMPARE(studio.node(20).operation, 20);
+
+    QCOMPARE(studio.node(0).outputs[0].shape, "32x4");
+    studio.menu("The File's Own Shapes");
+    studio.settle();
+    QCOMPARE(studio.node(0).outputs[0].shape, "1x4");
+
+    QStringList rows;
+    studio.in_dialog([&] {
+      rows = studio.rows("Numbers");
+      studio.pick_file(home / "filter.npy");
+      studio.click("Save as .npy…");
+      studio.click("Close");
+    });
+    studio.click("Numbers…");
+    const Graph& graph = studio.document.model().graph();
+    const Tensor& filter = graph.tensors[graph.operations[0].inputs[1]];
+    HONE_NEAR(rows.value(1).section('|', 2, 2).toDouble(), real_values(filter)[6], 1e-6);
+    QVERIFY(read_file(home / "filter.npy").text().ends_with(filter.data.text()));
+  }
+
   void overlays_colour_by_the_plan() {
     const Home home;
     Driver studio;

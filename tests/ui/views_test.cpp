@@ -247,7 +247,7 @@ class ViewsTest : public QObject {
     studio.menu("Save as PNG");
     QCOMPARE(QImage(path_text(home / "charts.png")).height(), loss.height());
 
-    studio.menu("Rename");
+    studio.menu("Rename Run");
     auto* name = studio.find<QTableView>("Runs").findChild<QLineEdit*>();
     QTest::keyClicks(name, "<i>best</i>");
     QTest::keyClick(name, Qt::Key_Return);

@@ -451,6 +451,8 @@ class WindowTest : public QObject {
     for (const char* tab : {"Graph", "Operators", "Data", "Results", "Search"}) {
       studio.tab(tab);
       QCoreApplication::processEvents();
+      // What a desktop leaves of 2560x1440 at 200%.
+      QCOMPARE(studio.window.minimumSizeHint().expandedTo({1280, 620}), QSize(1280, 620));
       QCOMPARE(studio.window.size(), QSize(1280, 720));
       for (const QWidget* widget : studio.window.findChildren<QWidget*>()) {
         if (!widget->isVisible()) continue;

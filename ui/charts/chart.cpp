@@ -155,6 +155,7 @@ bool Chart::viewportEvent(QEvent* event) {
         move_view(0, 1, (pointer_->x() - mouse->position().x()) / plot().width());
       }
       pointer_ = mouse->position();
+      if (mouse->buttons() & Qt::LeftButton && !zoom_) Q_EMIT dragged_to(x_at(pointer_->x()));
       break;
     }
     case QEvent::MouseButtonDblClick: move_view(0, INFINITY, 0); break;

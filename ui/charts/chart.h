@@ -52,6 +52,8 @@ class Chart : public QGraphicsView {
   QList<std::pair<QColor, QString>> values_at(double x) const;
 
  Q_SIGNALS:
+  /// The pointer is down at `x`, while the whole is shown.
+  void dragged_to(double x);
   void zoomed(std::optional<hone::ui::Range> range);
 
  protected:

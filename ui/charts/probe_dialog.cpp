@@ -6,6 +6,7 @@
 #include "engine/jobs/probe.h"
 #include "ui/charts/chart.h"
 #include "ui/document/document.h"
+#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -13,7 +14,7 @@ namespace hone::ui {
 
 ProbeDialog::ProbeDialog(Document& document, QWidget* parent) : QDialog(parent) {
   setWindowTitle(tr("Find a Learning Rate"));
-  resize(560, 380);
+  size_dialog(this, 140, 95);
   auto* chart = new Chart(tr("Loss by learning rate"));
   chart->set_scales({.log_x = true, .log_y = true});
   QLabel* verdict = wrapped(label(tr("Training briefly at rising rates. The model is left as it is.")));

@@ -56,4 +56,10 @@ std::vector<SampleEntry> AuditList::duplicates(const Task& task) const {
   return entries;
 }
 
+std::vector<SampleEntry> AuditList::outliers(const Task& task) const {
+  std::vector<SampleEntry> entries;
+  for (const int sample : found_.outliers) entries.push_back(audited_entry(task, sample, tr("unlike others")));
+  return entries;
+}
+
 }  // namespace hone::ui

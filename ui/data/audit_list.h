@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/jobs/audit.h"
+#include "engine/jobs/examine/audit.h"
 #include "ui/data/sample_model.h"
 
 namespace hone::ui {
@@ -18,6 +18,7 @@ class AuditList : public QObject {
   /// The likeliest first, or set by set.
   std::vector<SampleEntry> suspects(const Task& task) const;
   std::vector<SampleEntry> duplicates(const Task& task) const;
+  std::vector<SampleEntry> outliers(const Task& task) const;
   /// What to say in place of an empty list.
   const QString& state() const { return state_; }
 

@@ -8,6 +8,7 @@
 #include "engine/data/readers/photos/photo.h"
 #include "ui/data/box_canvas.h"
 #include "ui/document/document.h"
+#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -48,7 +49,7 @@ BoxEditor::BoxEditor(Document& document, std::vector<int> samples, int first, QW
                     {canvas_, 1},
                     {row({{wrapped(muted_label(help)), 1}, {previous_}, {next_}, {close}})}},
                    3));
-  resize(220 * kGrid, 165 * kGrid);
+  size_dialog(this, 220, 165);
 
   connect(class_, &QComboBox::activated, this, &BoxEditor::choose_class);
   connect(class_->lineEdit(), &QLineEdit::editingFinished, this, &BoxEditor::choose_class);

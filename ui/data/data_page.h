@@ -2,18 +2,20 @@
 
 #include <QStackedWidget>
 #include "engine/settings/choices.h"
-#include "ui/data/audit_list.h"
-#include "ui/threads/worker.h"
+#include "ui/data/sample_scores.h"
 
-class QComboBox;
 class QLabel;
+class QMenu;
 class QPushButton;
 class QTableWidget;
+class QToolButton;
 
 namespace hone::ui {
 
-class Document;
+class ClassList;
+class MapView;
 class Notice;
+class SampleFilter;
 class SamplePreview;
 class SampleView;
 
@@ -22,16 +24,14 @@ class DataPage : public QStackedWidget {
   Q_OBJECT
 
  public:
-  explicit DataPage(Document& document);
+  DataPage(Document& document, const Review& review);
 
  protected:
   void showEvent(QShowEvent*) override { refresh(); }
 
  private:
   void refresh();
-  void list_classes();
-  /// Swaps the classes of an output and of the one whose number was typed.
-  void move_class(int from, const QString& typed);
+  void add_menu(QToolButton* more);
   void list_samples();
   void follow_selection();
   /// Gives the selected samples a class, or "" to leave them out, or with none, what their files say.
@@ -42,12 +42,15 @@ class DataPage : public QStackedWidget {
   void relabel_as(size_t line);
   void edit_boxes();
   void save_boxes_as(BoxFormat format);
+  void save_list();
 
   Document& document_;
+  SampleScores scores_;
   QLabel* hint_;
   Notice* warnings_;
-  QTableWidget* classes_;
-  QComboBox* part_;
+  ClassList* classes_;
+  SampleFilter* filter_;
+  MapView* map_;
   QLabel* count_;
   SampleView* samples_;
   SamplePreview* preview_;
@@ -55,12 +58,11 @@ class DataPage : public QStackedWidget {
   QPushButton* record_first_;  ///< Shown while there is no data.
   QPushButton* relabel_;
   QPushButton* edit_boxes_;
-  QPushButton* save_boxes_;
   QPushButton* exclude_;
   QPushButton* restore_;
   QTableWidget* skipped_;
-  std::vector<int> outputs_;  ///< Of each row of the classes, after the first.
-  AuditList audit_;
+  QMenu* save_boxes_ = nullptr;
+  QAction* save_list_ = nullptr;
   Worker writer_;
 };
 

@@ -20,6 +20,11 @@ const Examples& examples_of(const Task& task, Part part) {
   return part == Part::Validation ? task.validation : task.train;
 }
 
+std::string sample_key(const Task& task, const SampleEntry& entry) {
+  const Examples& examples = examples_of(task, entry.part);
+  return (examples.dataset == task.train.dataset ? "+" : "-") + examples.dataset->name(entry.index);
+}
+
 QString target_text(const Task& task, const SampleEntry& entry) {
   constexpr int64_t kMostValues = 1024;
   const Examples& examples = examples_of(task, entry.part);

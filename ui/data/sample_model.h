@@ -22,6 +22,8 @@ struct SampleEntry {
 };
 
 const Examples& examples_of(const Task& task, Part part);
+/// Tells the same sample in tasks that have read the same files.
+std::string sample_key(const Task& task, const SampleEntry& entry);
 /// A sample's class, its labels or its few targets.
 QString target_text(const Task& task, const SampleEntry& entry);
 

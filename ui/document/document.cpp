@@ -52,7 +52,7 @@ void Document::open(const Path& path, const Settings& overrides) {
                 running_ = nullptr;
                 plan_ = nullptr;
 
-                operation_ = sample_ = kNone;
+                operation_ = tensor_ = sample_ = kNone;
                 add_recent_file(is_default_project(project_.folder) ? settings().model : project_.folder);
                 Q_EMIT plan_changed();
                 Q_EMIT opened();
@@ -72,7 +72,7 @@ void Document::set(const Setting& setting, const std::string& value) {
   changed.set(setting, value);
   if (&setting == &keys::data && changed != settings()) {
     shelve_edits(project_.folder, settings());
-    changed.edits = shelved_edits(project_.folder, changed);
+    unshelve_edits(project_.folder, changed);
     // A map names the classes of the earlier data.
     if (settings().has(keys::data) && settings().has(keys::class_map)) {
       changed.set(keys::class_map, "");
@@ -162,6 +162,7 @@ void Document::replan() {
       [this](auto planned) {
         std::tie(plan_, rounding_, untrainable_) = std::move(planned);
         if (operation_ >= std::ssize(plan_->steps)) operation_ = kNone;
+        if (operation_ == kNone || tensor_ >= std::ssize(plan_->values)) tensor_ = kNone;
         Q_EMIT plan_changed();
       });
 }
@@ -173,8 +174,11 @@ int Document::graph_index() const {
   return !key.empty() && signature != model_->signatures.end() ? signature->graph : 0;
 }
 
-void Document::select_operation(int operation) {
-  if (std::exchange(operation_, operation) != operation) Q_EMIT selection_changed();
+void Document::select_operation(int operation, int tensor) {
+  if (operation == operation_ && tensor == tensor_) return;
+  operation_ = operation;
+  tensor_ = operation == kNone ? kNone : tensor;
+  Q_EMIT selection_changed();
 }
 
 void Document::select_sample(int sample) {

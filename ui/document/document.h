@@ -59,7 +59,9 @@ class Document : public QObject {
   /// What the views agree to look at.
   int operation() const { return operation_; }
   int sample() const { return sample_; }
-  void select_operation(int operation);
+  /// One of that operator's, if it was picked by its edge or its port.
+  int tensor() const { return tensor_; }
+  void select_operation(int operation, int tensor = kNone);
   void select_sample(int sample);
 
  Q_SIGNALS:
@@ -92,6 +94,7 @@ class Document : public QObject {
   std::shared_ptr<const Setup> running_;
   std::vector<int> running_trainable_;
   int operation_ = kNone;
+  int tensor_ = kNone;
   int sample_ = kNone;
   Worker reader_;
   Worker planner_;

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "engine/export/runtimes.h"
+#include "engine/export/temperature.h"
 #include "engine/format/bundle.h"
 #include "engine/jobs/convert.h"
 #include "ui/storage/storage.h"
@@ -30,9 +31,10 @@ Path suggested_output(const Path& model) {
              extension_of(model) == ".circle" || is_bundle(model) ? extension_of(model) : ".tflite");
 }
 
-ExportDialog::ExportDialog(Review& review, QWidget* parent)
+ExportDialog::ExportDialog(Review& review, QWidget* parent, bool temperature)
     : QDialog(parent),
       review_(review),
+      form_(new QFormLayout),
       title_(wrapped(label({}, Type::Title))),
       path_(named(new QLineEdit, tr("File"))),
       format_(choice(tr("Format"), {tr("TFLite (.tflite)"), tr("Circle (.circle)"), tr("C array (.cc and .h)"),
@@ -41,6 +43,7 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       ports_(choice(qt(keys::ports.title), {})),
       float_layers_(named(new QLineEdit, qt(keys::float_layers.title))),
       runtime_(choice(qt(keys::runtime.title), {})),
+      temperature_(choice(qt(keys::temperature.title), {tr("As the run has it")})),
       figures_{new Figure(tr("Original")), new Figure(tr("Tuned")), new Figure(tr("Written file"))},
       report_(named(wrapped(label(tr("Export reads the file back, scores it, and lists what differs from the "
                                      "deployed one."))),
@@ -49,7 +52,7 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
       bar_(progress_bar()),
       write_(button(tr("Export"), [this] { write(); })) {
   setWindowTitle(tr("Export"));
-  resize(600, 680);
+  size_dialog(this, 150, 170);
   for (const std::string& name : split_names(keys::precision.choices)) {
     precision_->addItem(name == "same" ? tr("As the original") : qt(name), qt(name));
   }
@@ -59,6 +62,9 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
   const std::vector<std::string> runtimes = split_names(keys::runtime.choices);
   for (size_t index = 0; index < runtimes.size(); ++index)
     runtime_->addItem(qt(runtime_title(static_cast<Runtime>(index))), qt(runtimes[index]));
+  temperature_->addItem(tr("Fitted, so that the confidence is right"), "auto");
+  temperature_->addItem(tr("None"), "1");
+  temperature_->setCurrentIndex(temperature ? 1 : 0);
   float_layers_->setPlaceholderText(tr("auto, head or indices"));
   float_layers_->setToolTip(qt(keys::float_layers.help));
   const auto enable_fields = [this] {
@@ -71,17 +77,16 @@ ExportDialog::ExportDialog(Review& review, QWidget* parent)
         choose_output(this, tr("Export"), to_path(path_->text()), tr("Models (*.tflite *.circle *.cc *.task)"));
     if (!file.empty()) path_->setText(path_text(confirmed_ = file));
   });
-  auto* form = new QFormLayout;
-  form->addRow(tr("File"), row({{path_, 1}, {browse}}));
-  form->addRow(tr("Format"), format_);
-  form->addRow(tr("Precision"), precision_);
-  for (QWidget* field : std::initializer_list<QWidget*>{float_layers_, ports_, runtime_})
-    form->addRow(field->accessibleName(), field);
+  form_->addRow(tr("File"), row({{path_, 1}, {browse}}));
+  form_->addRow(tr("Format"), format_);
+  form_->addRow(tr("Precision"), precision_);
+  for (QWidget* field : std::initializer_list<QWidget*>{float_layers_, ports_, runtime_, temperature_})
+    form_->addRow(field->accessibleName(), field);
   write_->setProperty("primary", true);
   report_->setAlignment(Qt::AlignTop);
   report_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   setLayout(column({{title_},
-                    {form},
+                    {form_},
                     {row({{figures_[0], 1}, {figures_[1], 1}, {figures_[2], 1}})},
                     {scrolling(report_), 1},
                     {problem_},
@@ -115,6 +120,7 @@ void ExportDialog::show_run() {
   if (const Run* run = review_.current()) title_->setText(tr("Export %1").arg(run_title(*run)));
   write_->setEnabled(result != nullptr);
   problem_->show_text(review_.problem());
+  if (result) form_->setRowVisible(temperature_, takes_temperature(*result->task.problems.front()));
   if (result && result->task.spec.has_new_head()) figures_[0]->set_title(tr("Untrained head"));
   // The run's score is that of the file which it would write at its own precision.
   show_report(result ? ExportReport{.original = result->before.score,
@@ -137,6 +143,7 @@ void ExportDialog::write() {
   const std::map<const Setting*, QString> fields{
       {&keys::precision, precision_->currentData().toString()},
       {&keys::ports, ports_->currentData().toString()},
+      {&keys::temperature, temperature_->currentData().toString()},
       {&keys::runtime, runtime_->currentData().toString()},
       {&keys::float_layers, float_layers_->isEnabled() ? float_layers_->text().trimmed() : QString()}};
   worker_.run(

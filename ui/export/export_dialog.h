@@ -6,6 +6,7 @@
 #include "ui/jobs/review.h"
 
 class QComboBox;
+class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QProgressBar;
@@ -24,7 +25,8 @@ class ExportDialog : public QDialog {
   Q_OBJECT
 
  public:
-  ExportDialog(Review& review, QWidget* parent);
+  /// With `temperature`, it starts out set to fit one.
+  ExportDialog(Review& review, QWidget* parent, bool temperature = false);
 
  private:
   void show_run();
@@ -32,6 +34,7 @@ class ExportDialog : public QDialog {
   void show_report(const ExportReport& report);
 
   Review& review_;
+  QFormLayout* form_;
   QLabel* title_;
   QLineEdit* path_;
   QComboBox* format_;
@@ -39,6 +42,7 @@ class ExportDialog : public QDialog {
   QComboBox* ports_;
   QLineEdit* float_layers_;
   QComboBox* runtime_;
+  QComboBox* temperature_;
   std::array<Figure*, 3> figures_;
   QLabel* report_;
   Notice* problem_;

@@ -3,8 +3,8 @@
 #include <QPushButton>
 #include <QTableWidget>
 
-#include "engine/jobs/compare.h"
-#include "ui/document/document.h"
+#include "ui/jobs/review.h"
+#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -12,7 +12,28 @@ namespace hone::ui {
 
 CompareDialog::CompareDialog(Document& document, const Path& other, QWidget* parent) : QDialog(parent) {
   setWindowTitle(tr("Compare With %1").arg(path_text(other.filename())));
-  resize(150 * kGrid, 130 * kGrid);
+  // What only training takes would be refused, and so would what concerns data where none fits.
+  const Commands wanted = document.task() ? commands::predict : commands::inspect;
+  Settings settings = document.settings().only([wanted](const Setting& setting) {
+    return (setting.taken_by & wanted) != 0 && (setting.taken_by & commands::predict) != 0 &&
+           &setting != &keys::seed && &setting != &keys::val_split && &setting != &keys::group_pattern;
+  });
+  settings.edits.clear();
+  compare(document,
+          [settings, other](const Progress& progress) { return compare_models(settings, other, progress); });
+}
+
+CompareDialog::CompareDialog(Document& document, const std::optional<Run>& first, const Run& second,
+                             QWidget* parent)
+    : QDialog(parent) {
+  setWindowTitle(tr("From %1 to %2").arg(first ? run_title(*first) : tr("the Original"), run_title(second)));
+  compare(document, [first, second, lender = document.task()](const Progress& progress) {
+    return compare_runs(first, second, progress, lender.get());
+  });
+}
+
+void CompareDialog::compare(Document& document, const std::function<Comparison(const Progress&)>& job) {
+  size_dialog(this, 150, 130);
   QLabel* summary = named(wrapped(label(tr("Comparing…"))), tr("Differences"));
   summary->setAlignment(Qt::AlignTop);
   QTableWidget* layers = plain_table(tr("Compared layers"));
@@ -21,27 +42,19 @@ CompareDialog::CompareDialog(Document& document, const Path& other, QWidget* par
   connect(&worker_, &Worker::failed, summary, &QLabel::setText);
   connect(layers, &QTableWidget::cellClicked, this,
           [layers, &document](int line) { document.select_operation(layers->item(line, 0)->text().toInt()); });
-  // What only training takes would be refused, and so would what concerns data where none fits.
-  const Commands wanted = document.task() ? commands::predict : commands::inspect;
-  Settings settings = document.settings().only([wanted](const Setting& setting) {
-    return (setting.taken_by & wanted) != 0 && (setting.taken_by & commands::predict) != 0 &&
-           &setting != &keys::seed && &setting != &keys::val_split && &setting != &keys::group_pattern;
+  worker_.run(job, [summary, layers](const Comparison& found) {
+    QStringList said{found.differences.empty() ? tr("Nothing differs.") : lines(found.differences)};
+    if (!std::isnan(found.agreement))
+      said.prepend(tr("They give the same answer for %1 of %2 samples.")
+                       .arg(percent_text(found.agreement))
+                       .arg(found.samples));
+    summary->setText(said.join('\n'));
+    QList<QStringList> rows;
+    for (const LayerChange& layer : found.layers)
+      rows.append(
+          {QString::number(layer.first), qt(layer.type), percent_text(layer.weights), percent_text(layer.outputs)});
+    fill_table(layers, {"#", tr("Operator"), tr("Weights moved"), tr("Outputs part")}, rows);
   });
-  settings.edits.clear();
-  worker_.run([settings, other](const Progress& progress) { return compare_models(settings, other, progress); },
-              [summary, layers](const Comparison& found) {
-                QStringList said{found.differences.empty() ? tr("Nothing differs.") : lines(found.differences)};
-                if (!std::isnan(found.agreement))
-                  said.prepend(tr("They give the same answer for %1 of %2 samples.")
-                                   .arg(percent_text(found.agreement))
-                                   .arg(found.samples));
-                summary->setText(said.join('\n'));
-                QList<QStringList> rows;
-                for (const LayerChange& layer : found.layers)
-                  rows.append({QString::number(layer.first), qt(layer.type), percent_text(layer.weights),
-                               percent_text(layer.outputs)});
-                fill_table(layers, {"#", tr("Operator"), tr("Weights moved"), tr("Outputs part")}, rows);
-              });
 }
 
 }  // namespace hone::ui

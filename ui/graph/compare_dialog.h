@@ -2,6 +2,7 @@
 
 #include <QDialog>
 
+#include "engine/jobs/examine/compare.h"
 #include "engine/model/path.h"
 #include "ui/threads/worker.h"
 
@@ -15,8 +16,12 @@ class CompareDialog : public QDialog {
 
  public:
   CompareDialog(Document& document, const Path& other, QWidget* parent);
+  /// For the files of two runs or, without a first, for the original and a run's.
+  CompareDialog(Document& document, const std::optional<Run>& first, const Run& second, QWidget* parent);
 
  private:
+  void compare(Document& document, const std::function<Comparison(const Progress&)>& job);
+
   Worker worker_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <QPainterPath>
 #include <QString>
+#include <set>
 #include <vector>
 
 #include "engine/plan/plan.h"
@@ -23,11 +24,15 @@ struct Node {
     Port,      ///< An input or output of the graph.
     Loss,
     Frozen,  ///< The frozen front, folded.
+    Block,   ///< A stage of the graph, folded.
   };
   Kind kind = Kind::Operator;
   int operation = kNone;
+  int first = kNone;   ///< For a block, its first operator.
+  int tensor = kNone;  ///< For a port.
   QString title;
   QString detail;
+  QString tip;
   Category category = Category::Other;
   std::vector<TensorLabel> weights;
   std::vector<TensorLabel> outputs;
@@ -40,11 +45,15 @@ struct Node {
 
   QRectF card;
   QRectF cell;  ///< The card with the labels of its outputs. Cells never overlap, and edges go around them.
+
+  /// The operator that choosing this node selects.
+  int entry() const { return operation != kNone ? operation : first; }
 };
 
 struct Edge {
   int from = 0;  ///< Indices of nodes.
   int to = 0;
+  int tensor = kNone;  ///< The first, if several pass.
   bool gradient = false;
   QPainterPath path;  ///< From the end of one cell to the start of the other.
 };
@@ -53,7 +62,10 @@ struct DiagramOptions {
   bool horizontal = false;
   bool fold_frozen = false;
   bool gradients = true;
-  bool open_loops = false;  ///< Whether a WHILE, IF or composite shows its parts, with one step of a loop.
+  bool open_loops = false;   ///< Whether a WHILE, IF or composite shows its parts, with one step of a loop.
+  bool file_shapes = false;  ///< Whether shapes are as the file declares them, and not those of the batch.
+  bool fold_blocks = false;
+  std::set<int> opened;  ///< A block that has one of these operators stays open.
 };
 
 struct Diagram {

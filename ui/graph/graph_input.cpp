@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ui/graph/graph_view.h"
+#include "ui/style/text.h"
 
 namespace hone::ui {
 
@@ -13,6 +14,19 @@ const Node* GraphView::node_at(QPointF point) const {
     if (node.card.contains(to_diagram(point))) return &node;
   }
   return nullptr;
+}
+
+int GraphView::tensor_at(QPointF point) const {
+  if (const Node* node = node_at(point); node || !diagram_) return node ? node->tensor : kNone;
+  const QPointF reach = QPointF(5, 5) / zoom_;
+  const QRectF near(to_diagram(point) - reach, to_diagram(point) + reach);
+  for (const Edge& edge : diagram_->edges) {
+    const QPainterPath route = route_of(*diagram_, edge);
+    if (route.controlPointRect().adjusted(-1, -1, 1, 1).intersects(near) &&
+        QPainterPathStroker().createStroke(route).intersects(near))
+      return edge.tensor;
+  }
+  return kNone;
 }
 
 bool GraphView::event(QEvent* event) {
@@ -27,6 +41,7 @@ bool GraphView::event(QEvent* event) {
   const Node* node = node_at(help->pos());
   QString tip;
   if (node && node->kind == Node::Kind::Frozen) tip = tr("Click to unfold");
+  if (node && node->kind == Node::Kind::Block) tip = plain_tip(node->tip + tr("Click to unfold"));
   if (node && node->freezable) {
     tip = node->trainable ? tr("Training. Click the lock to freeze.") : tr("Frozen. Click the lock to train.");
   }
@@ -91,9 +106,13 @@ void GraphView::mouseReleaseEvent(QMouseEvent* event) {
 
 void GraphView::click(const QMouseEvent& event) {
   const Node* node = node_at(event.position());
-  const int operation = node ? node->operation : kNone;
+  const int operation = node ? node->entry() : kNone;
+  const int tensor = tensor_at(event.position());
   if (node && node->kind == Node::Kind::Frozen) {
     Q_EMIT unfold_requested();
+  } else if (tensor != kNone) {
+    select_tensor(tensor);
+    Q_EMIT tensor_chosen(tensor);
   } else if (operation != kNone && event.modifiers() & (Qt::ControlModifier | Qt::ShiftModifier)) {
     if (highlights_.selected.erase(operation) == 0) highlights_.selected.insert(operation);
     update();
@@ -107,6 +126,7 @@ void GraphView::click(const QMouseEvent& event) {
 
 void GraphView::choose(int operation) {
   current_ = operation;
+  highlights_.tensor = kNone;
   highlights_.selected.clear();
   if (operation != kNone) highlights_.selected = {operation};
   update();
@@ -138,7 +158,7 @@ void GraphView::walk(int along, int across) {
     return (node.card.center() - origin).manhattanLength() + (node.kind == Node::Kind::Constant ? 1000 : 0);
   };
   const auto consider = [&](const Node& node) {
-    if (node.operation != kNone && (!best || distance(node) < distance(*best))) best = &node;
+    if (node.entry() != kNone && (!best || distance(node) < distance(*best))) best = &node;
   };
   for (const Edge& edge : diagram_->edges) {
     if (along > 0 && edge.from == here) consider(nodes[edge.to]);
@@ -149,7 +169,7 @@ void GraphView::walk(int along, int across) {
     if (!started || across * (diagram_->options.horizontal ? offset.y() : offset.x()) > 40) consider(node);
   }
   if (!best) return;
-  select(best->operation);
+  select(best->entry());
   Q_EMIT operator_chosen(current_);
 }
 

@@ -54,7 +54,7 @@ GraphPage::GraphPage(Session& session)
   remember(overlay_, "graph/overlay", &QComboBox::setCurrentIndex, &QComboBox::currentIndexChanged);
   add_actions();
   QBoxLayout* tools = row({{search_, 4}, {matches_}, {overlay_}, {subgraph_}, {}}, 1, 1);
-  for (QAction* action : {gradients_, fold_, loops_, horizontal_, fit_, save_})
+  for (QAction* action : {gradients_, blocks_, fold_, loops_, horizontal_, fit_, save_})
     tools->addWidget(action_button(action));
   setLayout(column({{tools}, {view_, 1}}, 0, 0));
 
@@ -70,7 +70,11 @@ GraphPage::GraphPage(Session& session)
     lay_out_again(same);
   });
   connect(&document, &Document::selection_changed, this, [this] {
-    if (on_main_graph()) view_->select(session_.document.operation());
+    const Document& chosen = session_.document;
+    if (!on_main_graph()) return;
+    if (chosen.tensor() != kNone) return view_->select_tensor(chosen.tensor());
+    view_->select(chosen.operation());
+    open_block_of(chosen.operation());
   });
   connect(&session.review, &Review::findings_changed, this, &GraphPage::show_overlay);
   connect(overlay_, &QComboBox::currentIndexChanged, this, &GraphPage::show_overlay);
@@ -83,7 +87,9 @@ GraphPage::GraphPage(Session& session)
   connect(search_, &QLineEdit::returnPressed, view_, qOverload<>(&QWidget::setFocus));
   connect(view_, &GraphView::operator_chosen, this, [this](int operation) {
     if (on_main_graph()) session_.document.select_operation(operation);
+    open_block_of(operation);
   });
+  connect(view_, &GraphView::tensor_chosen, this, &GraphPage::choose_tensor);
   connect(view_, &GraphView::freeze_toggled, this, [this](const std::set<int>& operators) {
     if (on_main_graph()) session_.toggle_frozen(operators);
   });
@@ -102,11 +108,20 @@ void GraphPage::add_actions() {
   };
   gradients_ = option("gradient", tr("Show &Gradients"), tr("Ctrl+G"), true);
   fold_ = option("fold", tr("F&old Frozen Part"), tr("Ctrl+K"), false);
+  blocks_ = option("blocks", tr("Fold &Blocks"), tr("Ctrl+B"), false);
+  connect(blocks_, &QAction::toggled, this, [this](bool folded) {
+    opened_.clear();
+    lay_out_again(true, folded ? &GraphView::fit : nullptr);
+  });
+  file_shapes_ = option("shapes", tr("The File's Own &Shapes"), {}, false);
+  file_shapes_->setIcon({});
   loops_ = option("loop", tr("Unfold &Loops"), tr("Ctrl+U"), false);
   horizontal_ = option("horizontal", tr("Left to &Right"), tr("Ctrl+L"), false);
-  fit_ = make_action(this, tr("&Fit Graph"), "fit", tr("Ctrl+0"), [this] { view_->fit(); });
+  fit_ = make_action(this, tr("&Fit Graph"), "fit", tr("Ctrl+0"), [this] { fit(); });
   save_ = make_action(this, tr("Save &Graph as Picture…"), "picture", {}, [this] { save(); });
   view_actions_ = {gradients_,
+                   file_shapes_,
+                   blocks_,
                    fold_,
                    loops_,
                    horizontal_,
@@ -123,7 +138,7 @@ void GraphPage::add_actions() {
                    make_action(this, tr("F&ind"), "search", QKeySequence::Find,
                                [this] { search_->setFocus(Qt::ShortcutFocusReason); }),
                    make_action(this, tr("Find Ne&xt"), {}, tr("F3"), [this] { search(true); })};
-  view_->addActions(edit_actions_.first(3) << fold_ << loops_ << fit_);
+  view_->addActions(edit_actions_.first(3) << blocks_ << fold_ << loops_ << file_shapes_ << fit_);
   view_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
@@ -140,15 +155,48 @@ void GraphPage::list_subgraphs() {
   }
   subgraph_->setVisible(subgraph_->count() > 1);
   search_->clear();
+  opened_.clear();
   view_->select(kNone);
 }
 
-void GraphPage::lay_out_again(bool keep_place) {
+void GraphPage::fit() {
+  constexpr size_t kManyNodes = 24;
+  const bool strip =
+      view_->diagram() && view_->diagram()->nodes.size() > kManyNodes && view_->fitting_zoom() < kDetailZoom;
+  if (!strip || (blocks_->isChecked() && opened_.empty())) return view_->fit();
+  opened_.clear();
+  blocks_->setChecked(true);
+  lay_out_again(true, &GraphView::fit);
+}
+
+void GraphPage::open_block_of(int operation) {
+  const std::shared_ptr<const Diagram>& diagram = view_->diagram();
+  if (diagram && operation != kNone && operation < std::ssize(diagram->node_of)) {
+    const Node& node = diagram->nodes[diagram->node_of[operation]];
+    if (node.kind == Node::Kind::Block && opened_.insert(node.first).second)
+      lay_out_again(true, &GraphView::show_selected);
+  }
+}
+
+void GraphPage::choose_tensor(int tensor) {
+  const std::shared_ptr<const Plan>& plan = session_.document.plan();
+  if (!on_main_graph() || !plan || tensor >= std::ssize(plan->values)) return;
+  const int producer = producers(plan->graph)[tensor];
+  const std::vector<int> readers = consumers(plan->graph)[tensor];
+  session_.document.select_operation(producer != kNone || readers.empty() ? producer : readers.front(), tensor);
+}
+
+void GraphPage::lay_out_again(bool keep_place, void (GraphView::*then)()) {
   std::shared_ptr<const Plan> plan = session_.document.plan();
   if (!plan || !view_->diagram() || !keep_place) view_->show_message(tr("Laying out the graph…"));
   if (!plan) return layout_.cancel();
-  const DiagramOptions options{horizontal_->isChecked(), fold_->isChecked(), gradients_->isChecked(),
-                               loops_->isChecked()};
+  const DiagramOptions options{horizontal_->isChecked(),
+                               fold_->isChecked(),
+                               gradients_->isChecked(),
+                               loops_->isChecked(),
+                               file_shapes_->isChecked(),
+                               blocks_->isChecked(),
+                               opened_};
   std::optional<Graph> other;
   if (!on_main_graph()) other = session_.document.model().graphs[subgraph_->currentIndex()];
   layout_.run(
@@ -157,9 +205,10 @@ void GraphPage::lay_out_again(bool keep_place) {
         for (Node& node : diagram.nodes) node.freezable &= !other;
         return lay_out(std::move(diagram), progress, earlier.get());
       },
-      [this](Diagram diagram) {
+      [this, then](Diagram diagram) {
         view_->show_diagram(std::make_shared<const Diagram>(std::move(diagram)), true);
         show_overlay();
+        if (then) (view_->*then)();
       });
 }
 

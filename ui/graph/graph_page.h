@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <set>
 
 #include "ui/threads/worker.h"
 
@@ -31,7 +32,11 @@ class GraphPage : public QWidget {
  private:
   void add_actions();
   void list_subgraphs();
-  void lay_out_again(bool keep_place);
+  /// `then` follows once the new diagram is shown.
+  void lay_out_again(bool keep_place, void (GraphView::*then)() = nullptr);
+  void fit();
+  void open_block_of(int operation);
+  void choose_tensor(int tensor);
   void show_overlay();
   void search(bool next);
   void save();
@@ -45,12 +50,15 @@ class GraphPage : public QWidget {
   QComboBox* subgraph_;
   QAction* gradients_ = nullptr;
   QAction* fold_ = nullptr;
+  QAction* blocks_ = nullptr;
+  QAction* file_shapes_ = nullptr;
   QAction* loops_ = nullptr;
   QAction* horizontal_ = nullptr;
   QAction* fit_ = nullptr;
   QAction* save_ = nullptr;
   QList<QAction*> edit_actions_;
   QList<QAction*> view_actions_;
+  std::set<int> opened_;  ///< See DiagramOptions.
   int found_ = -1;
   Worker layout_;
   int main_graph_ = 0;  ///< The one that the plan is of.

@@ -43,16 +43,16 @@ void GraphView::show_diagram(std::shared_ptr<const Diagram> diagram, bool keep_p
   const Node* anchor = nullptr;
   if (before && keep_place) {
     const auto distance = [&](const Node& node) {
-      const bool looked_at = node.operation == current_ && visible().intersects(node.card);
+      const bool looked_at = node.entry() == current_ && visible().intersects(node.card);
       return looked_at ? 0 : (node.card.center() - centre_).manhattanLength();
     };
     for (const Node& node : before->nodes) {
-      if (node.operation == kNone || node.operation >= std::ssize(diagram_->node_of)) continue;
+      if (node.entry() == kNone || node.entry() >= std::ssize(diagram_->node_of)) continue;
       if (!anchor || distance(node) < distance(*anchor)) anchor = &node;
     }
   }
   if (anchor) {
-    const QPointF moved = diagram_->nodes[diagram_->node_of[anchor->operation]].card.center();
+    const QPointF moved = diagram_->nodes[diagram_->node_of[anchor->entry()]].card.center();
     const bool turned = before->options.horizontal != diagram_->options.horizontal;
     return look_at(turned ? moved : centre_ + moved - anchor->card.center(), zoom_);
   }
@@ -78,14 +78,25 @@ void GraphView::set_overlay(std::optional<Overlay> overlay, std::map<int, QStrin
 }
 
 void GraphView::select(int operation) {
-  if (operation == current_) return;
+  if (operation == current_ && highlights_.tensor == kNone) return;
   current_ = operation;
+  highlights_.tensor = kNone;
   highlights_.selected.clear();
   update();
   if (operation == kNone) return;
   highlights_.selected = {operation};
-  if (!diagram_ || operation >= std::ssize(diagram_->node_of)) return;
-  const QRectF card = diagram_->nodes[diagram_->node_of[operation]].card;
+  show_selected();
+}
+
+void GraphView::select_tensor(int tensor) {
+  select(kNone);
+  highlights_.tensor = tensor;
+  update();
+}
+
+void GraphView::show_selected() {
+  if (!diagram_ || current_ == kNone || current_ >= std::ssize(diagram_->node_of)) return;
+  const QRectF card = diagram_->nodes[diagram_->node_of[current_]].card;
   if (!visible().contains(card) || zoom_ < kDetailZoom) glide_to(card.center(), std::max(zoom_, 0.9));
 }
 

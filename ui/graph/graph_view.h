@@ -27,6 +27,11 @@ class GraphView : public QWidget {
   /// Selects one operator, and brings it into view.
   void select(int operation);
 
+  /// Marks an edge or a port instead.
+  void select_tensor(int tensor);
+  void show_selected();
+
+  double fitting_zoom() const;
   void fit();
   void zoom_by(double factor);
   bool gliding() const { return glide_.state() == QVariantAnimation::Running; }
@@ -34,6 +39,7 @@ class GraphView : public QWidget {
 
  Q_SIGNALS:
   void operator_chosen(int operation);
+  void tensor_chosen(int tensor);
   void freeze_toggled(const std::set<int>& operators);
   void unfold_requested();
 
@@ -51,8 +57,9 @@ class GraphView : public QWidget {
 
   QPointF to_diagram(QPointF point) const { return (point - QRectF(rect()).center()) / zoom_ + centre_; }
   QRectF visible() const { return {to_diagram({0, 0}), to_diagram(QPointF(width(), height()))}; }
-  double fitting_zoom() const;
   const Node* node_at(QPointF point) const;
+  /// Of the port or the edge there, or kNone.
+  int tensor_at(QPointF point) const;
   void look_at(QPointF centre, double zoom);
   void glide_to(QPointF centre, double zoom);
   void zoom_around(QPointF point, double factor);

@@ -30,6 +30,10 @@ QPainterPath beside(const QPainterPath& path, double distance) {
   return result;
 }
 
+QPointF card_exit(const QRectF& card, bool horizontal) {
+  return horizontal ? QPointF(card.right(), card.center().y()) : QPointF(card.center().x(), card.bottom());
+}
+
 class DiagramPainter {
  public:
   DiagramPainter(QPainter& painter, const Diagram& diagram, const Highlights& highlights, double zoom)
@@ -45,11 +49,10 @@ class DiagramPainter {
   void edge(const Edge& edge) {
     const bool detailed = zoom_ >= kDetailZoom;
     const bool gradient = edge.gradient && gradients_;
-    QPainterPath path(exit(diagram_.nodes[edge.from].card));
-    path.lineTo(edge.path.isEmpty() ? path.currentPosition() : QPointF(edge.path.elementAt(0)));
-    path.connectPath(edge.path);
-    const QPointF tip = entry(diagram_.nodes[edge.to].card);
-    path.lineTo(tip);
+    QPainterPath path = route_of(diagram_, edge);
+    const QPointF tip = path.currentPosition();
+    if (edge.tensor == highlights_.tensor)
+      painter_.strokePath(path, QPen(theme().accent, 4 / std::min(1.0, zoom_)));
     if (!detailed) return painter_.strokePath(path, QPen(gradient ? theme().gradient : theme().faint, 0));
     painter_.strokePath(path, QPen(theme().faint, 1.3));
     arrow(tip, along_, theme().faint);
@@ -63,14 +66,20 @@ class DiagramPainter {
 
   void block(const Node& node) {
     const QColor colour = node_colour(node, highlights_);
-    painter_.fillRect(node.card, colour);
-    if (selected(node)) outline(node.card, QPen(theme().accent, 2 / zoom_));
-    if (zoom_ < kDetailZoom / 2) return;
     QFont large = strong_;
     large.setPixelSize(20);
-    const QString title = QFontMetricsF(large).elidedText(node.title.section(" · ", 0, 0), Qt::ElideRight,
-                                                          node.card.width() - kPadding);
-    text(node.card, Qt::AlignHCenter, title, ink_on(colour), large);
+    QRectF place = node.card;
+    // A folded graph is read from afar, and has room beside it.
+    if (node.kind == Node::Kind::Block && !horizontal_) {
+      place.setWidth(std::max(place.width(), QFontMetricsF(large).horizontalAdvance(node.title) + 2 * kPadding));
+      place.moveCenter(node.card.center());
+    }
+    painter_.fillRect(place, colour);
+    if (selected(node)) outline(place, QPen(theme().accent, 2 / zoom_));
+    if (zoom_ < kDetailZoom / 2) return;
+    const QString title =
+        QFontMetricsF(large).elidedText(node.title.section(" · ", 0, 0), Qt::ElideRight, place.width() - kPadding);
+    text(place, Qt::AlignHCenter, title, ink_on(colour), large);
   }
 
   void card(const Node& node) {
@@ -78,6 +87,7 @@ class DiagramPainter {
     const QColor ink = ink_on(colour);
     const bool port = node.kind == Node::Kind::Port || node.kind == Node::Kind::Loss;
     const double radius = port ? kHeaderHeight / 2 : kRadius;
+    if (node.kind == Node::Kind::Block) outline(node.card.translated(3, -3), QPen(theme().faint, 1), radius);
     QRectF header(node.card.topLeft(), QSizeF(node.card.width(), kHeaderHeight));
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(theme().surface);
@@ -108,11 +118,12 @@ class DiagramPainter {
   }
 
  private:
-  bool selected(const Node& node) const { return highlights_.selected.contains(node.operation); }
-  QPointF entry(const QRectF& box) const { return 2 * box.center() - exit(box); }
-  QPointF exit(const QRectF& box) const {
-    return box.center() + along_ * (horizontal_ ? box.width() : box.height()) / 2;
+  bool selected(const Node& node) const {
+    return highlights_.selected.contains(node.operation) ||
+           (node.tensor != kNone && node.tensor == highlights_.tensor);
   }
+  QPointF entry(const QRectF& box) const { return 2 * box.center() - exit(box); }
+  QPointF exit(const QRectF& box) const { return card_exit(box, horizontal_); }
 
   void text(const QRectF& place, int alignment, const QString& words, const QColor& colour, const QFont& type) {
     painter_.setFont(type);
@@ -222,13 +233,22 @@ void paint_diagram(QPainter& painter, const Diagram& diagram, const Highlights& 
   }
 }
 
+QPainterPath route_of(const Diagram& diagram, const Edge& edge) {
+  const QRectF& end = diagram.nodes[edge.to].card;
+  QPainterPath path(card_exit(diagram.nodes[edge.from].card, diagram.options.horizontal));
+  path.lineTo(edge.path.isEmpty() ? path.currentPosition() : QPointF(edge.path.elementAt(0)));
+  path.connectPath(edge.path);
+  path.lineTo(2 * end.center() - card_exit(end, diagram.options.horizontal));
+  return path;
+}
+
 QColor node_colour(const Node& node, const Highlights& highlights) {
   const QColor neutral = blend(theme().surface, theme().text, 0.1);
   if (node.kind == Node::Kind::Loss) return theme().gradient;
   if (const double value = overlay_value(node, highlights); !std::isnan(value)) {
     return ramp(highlights.overlay->share(value));
   }
-  if (node.kind != Node::Kind::Operator || highlights.overlay) return neutral;
+  if ((node.kind != Node::Kind::Operator && node.kind != Node::Kind::Block) || highlights.overlay) return neutral;
   const QColor colour = category_colour(node.category);
   const bool active = node.freezable ? node.trainable : node.backward;
   return active ? colour : blend(theme().surface, colour, theme().dark ? 0.4 : 0.26);

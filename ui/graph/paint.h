@@ -19,6 +19,7 @@ inline constexpr double kDetailZoom = 0.5;
 /// What changes without moving anything.
 struct Highlights {
   std::set<int> selected;  ///< Operator indices.
+  int tensor = kNone;      ///< Selected by its edge or its port.
   std::optional<Overlay> overlay;
   std::map<int, QString> flags;  ///< A word of warning, by operator index.
 };
@@ -27,6 +28,8 @@ struct Highlights {
 void paint_diagram(QPainter& painter, const Diagram& diagram, const Highlights& highlights, const QRectF& visible,
                    double zoom);
 
+/// From card to card.
+QPainterPath route_of(const Diagram& diagram, const Edge& edge);
 QColor node_colour(const Node& node, const Highlights& highlights);
 /// Where a click freezes or unfreezes the node.
 QRectF lock_of(const Node& node);

@@ -3,6 +3,7 @@
 #include <QObject>
 #include <algorithm>
 
+#include "engine/format/contents.h"
 #include "ui/graph/diagram.h"
 #include "ui/graph/overlay.h"
 #include "ui/style/text.h"
@@ -37,6 +38,35 @@ Facts operator_facts(const Plan& plan, int operation, std::span<const OperatorSt
     facts.append({qt(option.name).remove("_function").replace('_', ' '), qt(to_string(option.value))});
   }
   return facts;
+}
+
+QString contents_text(const Model& model) {
+  constexpr int kLongest = 300, kMostLines = 100;
+  QStringList paragraphs;
+  for (const auto& [title, text] : describe_contents(model))
+    paragraphs << qt(title) + ": " + qt(text).left(kLongest);
+  return paragraphs.mid(0, kMostLines).join("\n\n");
+}
+
+QString tensor_title(const Graph& graph, int tensor) {
+  if (std::ranges::count(graph.inputs, tensor) > 0) return QObject::tr("Input");
+  return std::ranges::count(graph.outputs, tensor) > 0 ? QObject::tr("Output")
+                                                       : QObject::tr("Tensor %1").arg(tensor);
+}
+
+QString tensor_route(const Graph& graph, int tensor) {
+  constexpr int kMostNamed = 4;
+  const auto name = [&](int index) {
+    return operator_title(graph.operations[index]) + " #" + QString::number(index);
+  };
+  const int producer = producers(graph)[tensor];
+  const std::vector<std::vector<int>> users = consumers(graph);
+  QStringList readers;
+  for (const int index : users[tensor]) readers << name(index);
+  if (readers.size() > kMostNamed) readers = readers.first(kMostNamed) << "…";
+  return QObject::tr("From %1 to %2")
+      .arg(producer == kNone ? QObject::tr("outside") : name(producer),
+           readers.isEmpty() ? QObject::tr("outside") : readers.join(", "));
 }
 
 QString tensor_facts(const Plan& plan, int tensor) {

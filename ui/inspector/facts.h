@@ -16,6 +16,12 @@ using Facts = QList<QStringList>;
 Facts model_facts(const Model& model, const Plan& plan);
 Facts operator_facts(const Plan& plan, int operation, std::span<const OperatorStatistics> statistics,
                      std::span<const float> rounding);
+/// The file's signatures, metadata and files inside, a paragraph each.
+QString contents_text(const Model& model);
+/// As "Input", "Output" or "Tensor 12".
+QString tensor_title(const Graph& graph, int tensor);
+/// Which operator writes it, and which read it.
+QString tensor_route(const Graph& graph, int tensor);
 /// Its type and quantization.
 QString tensor_facts(const Plan& plan, int tensor);
 /// As "training", "frozen" or "forward only".

@@ -3,6 +3,7 @@
 #include <QCheckBox>
 #include <QEvent>
 #include <QHeaderView>
+#include <QPushButton>
 #include <QTableWidget>
 #include <algorithm>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "ui/graph/diagram.h"
 #include "ui/inspector/facts.h"
 #include "ui/inspector/histogram.h"
+#include "ui/inspector/numbers_dialog.h"
 #include "ui/inspector/tensor_picture.h"
 #include "ui/session/session.h"
 #include "ui/style/text.h"
@@ -53,7 +55,15 @@ Inspector::Inspector(Session& session)
       gradient_(new Histogram(tr("Gradient"), &Theme::gradient)),
       values_picture_(new TensorPicture(tr("Picture of the values"))),
       gradient_picture_(new TensorPicture(tr("Picture of the gradient"))),
-      facts_(plain_table(tr("Properties"))) {
+      numbers_(button(
+          tr("Numbers…"),
+          [this] {
+            const Document& document = session_.document;
+            NumbersDialog(document.plan(), listed_[tensors_->currentRow()], document.settings().model, this).exec();
+          })),
+      facts_(plain_table(tr("Properties"))),
+      contents_(named(wrapped(label({}, Type::Small)), tr("In the file"))) {
+  contents_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   for (QTableWidget* table : {tensors_, facts_}) {
     table->setFont(ui::font(Type::Small));
     table->verticalHeader()->setDefaultSectionSize(5 * kGrid);
@@ -61,10 +71,21 @@ Inspector::Inspector(Session& session)
     table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   }
   facts_->horizontalHeader()->hide();
-  tensor_part_ = panel(column(
-      {{tensors_}, {values_}, {values_picture_}, {gradient_}, {gradient_picture_}, {tensor_facts_}, {source_}}));
-  QBoxLayout* content = column(
-      {{column({{row({{title_, 1}, {train_}})}, {state_}}, 0, 0)}, {reason_}, {tensor_part_}, {facts_}, {}}, 3);
+  tensor_part_ = panel(column({{tensors_},
+                               {values_},
+                               {values_picture_},
+                               {gradient_},
+                               {gradient_picture_},
+                               {tensor_facts_},
+                               {row({{numbers_}, {}})},
+                               {source_}}));
+  QBoxLayout* content = column({{column({{row({{title_, 1}, {train_}})}, {state_}}, 0, 0)},
+                                {reason_},
+                                {tensor_part_},
+                                {facts_},
+                                {contents_},
+                                {}},
+                               3);
   content->setContentsMargins(3 * kGrid, 0, 3 * kGrid, 3 * kGrid);
   setLayout(column({{scrolling(panel(content))}}));
 
@@ -96,15 +117,22 @@ void Inspector::describe() {
   train_->setVisible(index != kNone && !plan->steps[index].weights.empty() &&
                      plan->graph.operations[index].after == kNone && plan->graph.operations[index].within == kNone);
   show_facts();
+  contents_->setVisible(index == kNone);
   if (index == kNone) {
+    contents_->setText(document.is_open() ? contents_text(document.model()) : QString());
     title_->setText(tr("Model"));
-    state_->setText(tr("Click an operator to see its tensors."));
+    state_->setText(tr("Click an operator, an edge or a port to see its tensors."));
     return reason_->show_text({});
   }
   const Operation& operation = plan->graph.operations[index];
   const Step& step = plan->steps[index];
   title_->setText(operator_title(operation));
   state_->setText(tr("Operator %1 · %2").arg(index).arg(state_text(step)));
+  if (document.tensor() != kNone) {
+    title_->setText(tensor_title(plan->graph, document.tensor()));
+    state_->setText(tensor_route(plan->graph, document.tensor()));
+    train_->hide();
+  }
   train_->setChecked(step.trainable);
   reason_->show_text(step.reason.empty() || step.folded ? QString() : qt(operation.type + ' ' + step.reason));
 
@@ -120,8 +148,10 @@ void Inspector::describe() {
   }
   for (const int tensor : operation.outputs) list(tensor, tr("output"));
   int chosen = tensors_->currentRow();
-  if (before != listed_) {
-    const int wanted = step.weights.empty() ? kNone : step.weights.front();
+  if (before != listed_ || document.tensor() != kNone) {
+    const int wanted = document.tensor() != kNone ? document.tensor()
+                       : step.weights.empty()     ? kNone
+                                                  : step.weights.front();
     chosen =
         static_cast<int>(std::min(std::ranges::find(listed_, wanted) - listed_.begin(), std::ssize(listed_) - 1));
   }
@@ -176,6 +206,7 @@ void Inspector::choose_tensor() {
   if (line < 0 || line >= std::ssize(listed_)) return;
   const Plan& plan = *session_.document.plan();
   original_ = stored_values(plan, listed_[line]);
+  numbers_->setVisible(!original_.empty());
   // Converters write names of a hundred letters without a space, and a label wraps only at one.
   tensor_facts_->setText(tensor_facts(plan, listed_[line]) + '\n' +
                          qt(plan.graph.tensors[listed_[line]].name).left(200).replace('/', "/\u200b"));

@@ -8,6 +8,7 @@
 
 class QCheckBox;
 class QLabel;
+class QPushButton;
 class QTableWidget;
 
 namespace hone::ui {
@@ -46,7 +47,9 @@ class Inspector : public QWidget {
   Histogram* gradient_;
   TensorPicture* values_picture_;
   TensorPicture* gradient_picture_;
+  QPushButton* numbers_;
   QTableWidget* facts_;
+  QLabel* contents_;  ///< Of the file, while no operator is selected.
   QWidget* tensor_part_;
   std::vector<int> listed_;               ///< The tensor of each row.
   std::vector<float> original_;           ///< Of the chosen tensor, if it is a constant.

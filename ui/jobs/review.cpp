@@ -13,6 +13,12 @@
 
 namespace hone::ui {
 
+static std::shared_ptr<const RunResult> as_result(const Run& run, RunReview review) {
+  return std::make_shared<const RunResult>(
+      RunResult{run, std::move(review.run), std::move(review.weights), std::move(review.written),
+                std::move(review.before), std::move(review.after), review.basis, std::move(review.retention)});
+}
+
 Review::Review(Document& document, Training& training, ProjectWatch& watch)
     : document_(document), training_(training) {
   connect(&watch, &ProjectWatch::changed, this, &Review::follow_others);
@@ -174,9 +180,7 @@ void Review::score() {
           if (review.run.data != FoundData::Same) review.run.remarks.warn("{}", describe_found_data(review.run));
           if (const std::string caveat = describe_few_groups(review.run.spec); !caveat.empty())
             review.run.remarks.warn("{}", caveat);
-          return std::make_shared<const RunResult>(RunResult{
-              run, std::move(review.run), std::move(review.weights), std::move(review.written),
-              std::move(review.before), std::move(review.after), review.basis, std::move(review.retention)});
+          return as_result(run, std::move(review));
         },
         [this](std::shared_ptr<const RunResult> result) {
           result_ = std::move(result);
@@ -223,6 +227,11 @@ void Review::judge() {
     diagnoses_ = diagnose(result_->task, *curves(current_), statistics());
   }
   Q_EMIT findings_changed();
+}
+
+std::shared_ptr<const RunResult> result_on_test_data(const RunResult& result, std::span<const std::string> paths,
+                                                     const Progress& progress) {
+  return as_result(result.run, review_on_test_data({result.task, result.graph, result.written}, paths, progress));
 }
 
 QString run_title(const Run& run) { return run.name.empty() ? Review::tr("Run %1").arg(run.number) : qt(run.name); }

@@ -94,6 +94,10 @@ class Review : public QObject {
   Worker scorer_;
 };
 
+/// The same run on test data: see review_on_test_data(). Blocks, and may be called on any thread.
+std::shared_ptr<const RunResult> result_on_test_data(const RunResult& result, std::span<const std::string> paths,
+                                                     const Progress& progress);
+
 /// As "Run 3", or the name that the user gave it.
 QString run_title(const Run& run);
 

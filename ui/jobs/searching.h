@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/jobs/search.h"
+#include "engine/jobs/search/search.h"
 #include "ui/jobs/project_watch.h"
 
 namespace hone::ui {

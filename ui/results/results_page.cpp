@@ -1,25 +1,30 @@
 #include "ui/results/results_page.h"
 
+#include <QButtonGroup>
 #include <QComboBox>
 #include <QPushButton>
+#include <QToolButton>
 #include <algorithm>
 
-#include "engine/jobs/explain.h"
-#include "engine/jobs/review.h"
+#include "engine/edit/new_model.h"
+#include "engine/jobs/examine/explain.h"
 #include "ui/data/prediction_text.h"
 #include "ui/data/sample_view.h"
+#include "ui/results/confidence_view.h"
 #include "ui/results/overview.h"
 #include "ui/results/retention_view.h"
+#include "ui/results/scored_choice.h"
+#include "ui/results/threshold_view.h"
 #include "ui/results/why_dialog.h"
-#include "ui/sound/live_button.h"
-#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
+#include "ui/trying/try_bar.h"
 
 namespace hone::ui {
 namespace {
 
 enum Filter { Worst, Fixed, Broken, Selected };
+enum ResultsView { MistakesPage, ThresholdsPage, ConfidencePage, KeptPage };
 
 /// How much training improved the answer for one sample. Not-a-number where answers are neither right nor wrong.
 float gain(const RunResult& result, size_t output, size_t place) {
@@ -38,16 +43,18 @@ QString sample_caption(const Overview& overview, const Problem& problem, const S
 
 }  // namespace
 
-ResultsPage::ResultsPage(Review& review)
+ResultsPage::ResultsPage(Document& document, Review& review)
     : review_(review),
       hint_(hint({})),
       title_(wrapped(muted_label())),
       figures_{new Figure(tr("Score")), new Figure(tr("Original")), new Figure(tr("Fixed")),
                new Figure(tr("Broken"))},
       output_(choice(tr("Output"), {})),
-      try_(button({}, [this] { try_file(choose_file(this, try_->text().chopped(1))); })),
-      live_(new LiveButton),
-      kept_(button(tr("What It Kept"), [] {})),
+      scored_(new ScoredChoice(document, review)),
+      try_(new TryBar(document, review)),
+      views_(new QButtonGroup(this)),
+      thresholds_(new ThresholdView),
+      confidence_(new ConfidenceView),
       answer_(new Notice(tr("Prediction"), true)),
       warning_(new Notice(tr("Results warning"), true)),
       overviews_{new_box_view(),   new_cutoff_view(), new_confusion_view(),
@@ -56,7 +63,6 @@ ResultsPage::ResultsPage(Review& review)
       count_(muted_label()),
       samples_(new SampleView(tr("Scored samples"))),
       why_(button(tr("Why…"), [this] { explain(); })) {
-  count_->setMinimumWidth(1);
   title_->setAlignment(Qt::AlignRight);
   title_->setMinimumWidth(28 * kGrid);
   QBoxLayout* body = row({{column({{row({{filter_}, {count_, 1}, {why_}})}, {samples_, 1}}, 0, 1), 3}});
@@ -67,24 +73,35 @@ ResultsPage::ResultsPage(Review& review)
             [this] { filter_->currentIndex() == Selected ? list_samples() : filter_->setCurrentIndex(Selected); });
   }
   auto* pages = new QStackedWidget;
-  pages->addWidget(panel(body));
-  pages->addWidget(new RetentionView(review));
-  kept_->setCheckable(true);
-  connect(kept_, &QPushButton::toggled, pages, &QStackedWidget::setCurrentIndex);
+  QBoxLayout* tools = row({}, 0, 1);
+  for (const auto& [title, page] :
+       std::initializer_list<std::pair<QString, QWidget*>>{{tr("Mistakes"), panel(body)},
+                                                           {tr("Thresholds"), thresholds_},
+                                                           {tr("Confidence"), confidence_},
+                                                           {tr("What It Kept"), new RetentionView(review)}}) {
+    QToolButton* view = toggle(title);
+    views_->addButton(view, pages->addWidget(page));
+    tools->addWidget(view);
+  }
+  tools->addStretch();
+  tools->addWidget(try_);
+  views_->button(MistakesPage)->setChecked(true);
+  connect(views_, &QButtonGroup::idClicked, pages, &QStackedWidget::setCurrentIndex);
   addWidget(hint_);
-  addWidget(
-      panel(column({{row({{figures_[0]},
-                          {figures_[1]},
-                          {figures_[2]},
-                          {figures_[3]},
-                          {column({{title_}, {row({{}, {output_}, {kept_}, {live_}, {try_}})}, {}}, 0, 1), 1}},
-                         0, 6)},
-                    {warning_},
-                    {answer_},
-                    {pages, 1}},
-                   2)));
+  addWidget(panel(column({{row({{figures_[0]},
+                                {figures_[1]},
+                                {figures_[2]},
+                                {figures_[3]},
+                                {column({{row({{}, {output_}, {scored_}}, 0, 1)}, {title_}, {}}, 0, 1), 1}},
+                               0, 6)},
+                          {tools},
+                          {warning_},
+                          {answer_},
+                          {pages, 1}},
+                         2, 1)));
 
-  connect(&review, &Review::result_changed, this, &ResultsPage::refresh);
+  connect(scored_, &ScoredChoice::result_changed, this, &ResultsPage::refresh);
+  connect(confidence_, &ConfidenceView::temperature_wanted, this, &ResultsPage::temperature_wanted);
   connect(output_, &QComboBox::activated, this, &ResultsPage::show_output);
   connect(filter_, &QComboBox::currentIndexChanged, this, &ResultsPage::list_samples);
   connect(samples_, &SampleView::selection_changed, this, [this] {
@@ -94,16 +111,14 @@ ResultsPage::ResultsPage(Review& review)
     if (overview_) overview_->show_sample(entries.empty() ? kNone : entries.front().index);
   });
   connect(samples_, &SampleView::activated, this, &ResultsPage::explain);
-  connect(live_, &LiveButton::answered, answer_, &Notice::show_text);
-  connect(&worker_, &Worker::failed, answer_, &Notice::show_text);
+  connect(try_, &TryBar::answered, answer_, &Notice::show_text);
+  connect(scored_, &ScoredChoice::said, answer_, &Notice::show_text);
   refresh();
 }
 
 void ResultsPage::refresh() {
-  const auto& result = review_.result();
-  worker_.cancel();
+  const auto& result = scored_->result();
   overview_ = nullptr;
-  live_->set_task(result ? std::shared_ptr<const Task>(result, &result->written) : nullptr);
   answer_->show_text({});
   const QString warnings = result ? lines(result->task.remarks.warnings) : QString();
   warning_->show_text(warnings);
@@ -118,15 +133,10 @@ void ResultsPage::refresh() {
                                            : tr("Scoring %1…").arg(run_title(*run)));
     return;
   }
-  title_->setText(tr("%1, epoch %2, on %3")
-                      .arg(run_title(result->run), QString::number(result->run.kept_epoch),
-                           qt(describe_basis(result->basis, result->after.samples))));
-  kept_->setVisible(result->retention.has_value());
-  if (!result->retention) kept_->setChecked(false);
-  const Dataset& dataset = *result->task.train.dataset;
-  try_->setText(dataset.sounds ? tr("Try a Clip…") : tr("Try a Photo…"));
-  try_->setAccessibleName(try_->text());
-  try_->setVisible(dataset.sounds || dataset.form.shows_picture());
+  title_->setText(
+      tr("%1, epoch %2, on %3")
+          .arg(run_title(result->run), QString::number(result->run.kept_epoch), scored_->samples_text()));
+  views_->button(KeptPage)->setVisible(result->retention.has_value());
   const Graph& graph = result->task.model.graph();
   why_->setVisible(can_explain(result->task));
   output_->clear();
@@ -136,12 +146,15 @@ void ResultsPage::refresh() {
 }
 
 void ResultsPage::show_output() {
-  const auto& result = review_.result();
+  const auto& result = scored_->result();
   const OutputResult& scores = result->after.outputs[output_->currentIndex()];
   overview_ = *std::ranges::find_if(overviews_, [&](const Overview* overview) { return overview->suits(scores); });
   overview_->show_result(result, output_->currentIndex());
   for (Overview* overview : overviews_) overview->setVisible(overview == overview_);
   show_figures(*result);
+  views_->button(ThresholdsPage)->setVisible(thresholds_->show_result(*result, output_->currentIndex()));
+  views_->button(ConfidencePage)->setVisible(confidence_->show_result(result, output_->currentIndex()));
+  if (views_->checkedButton()->isHidden()) views_->button(MistakesPage)->click();
   filter_->setVisible(result->task.problems[output_->currentIndex()]->headline() != "loss");
   filter_->setItemText(Selected, overview_->choice_title());
   filter_->setCurrentIndex(Worst);
@@ -168,7 +181,10 @@ void ResultsPage::show_figures(const RunResult& result) {
        metric == "accuracy" ? detail
        : metric == "ap"     ? tr("AP50 %1").arg(percent_text(after["ap50"]))
                             : loss(after));
-  show(1, result.task.spec.known_classes(1) == 0 ? tr("Untrained head") : tr("Original"),
+  show(1,
+       result.task.spec.known_classes(1) == 0 ? tr("Untrained head")
+       : untrained(result.task.original)      ? tr("Untrained")
+                                              : tr("Original"),
        score_text(before, metric), loss(before));
   for (size_t place = 2; place < figures_.size(); ++place)
     figures_[place]->setVisible(metric != "loss" || place - 2 < after.metrics.size());
@@ -180,12 +196,8 @@ void ResultsPage::show_figures(const RunResult& result) {
     }
     return;
   }
-  int better = 0;
-  int worse = 0;
-  for (size_t place = 0; place < result.after.samples; ++place) {
-    better += gain(result, output, place) > 0;
-    worse += gain(result, output, place) < 0;
-  }
+  const auto [better, worse] =
+      count_changes(result.before.outputs[output].samples, result.after.outputs[output].samples);
   const bool right_or_wrong = metric == "accuracy";
   show(2, right_or_wrong ? tr("Fixed") : tr("Better"), whole_text(better),
        right_or_wrong ? tr("now right") : tr("samples"));
@@ -196,7 +208,7 @@ void ResultsPage::show_figures(const RunResult& result) {
 }
 
 void ResultsPage::list_samples() {
-  const auto& result = review_.result();
+  const auto& result = scored_->result();
   if (!overview_) return;
   const size_t output = output_->currentIndex();
   const std::vector<SampleResult>& samples = result->after.outputs[output].samples;
@@ -217,10 +229,10 @@ void ResultsPage::list_samples() {
   for (const SampleResult* sample : chosen)
     entries.push_back({result->on_validation() ? Part::Validation : Part::Training, sample->sample,
                        sample_caption(*overview_, problem, *sample)});
-  count_->setText((!overview_->caption(samples.front()).isEmpty()              ? tr("%1 · worst first")
-                   : prediction_text(problem, samples.front().truth).isEmpty() ? tr("%1 · largest loss first")
-                                                                               : tr("%1 · truth, answer"))
-                      .arg(whole_text(std::ssize(entries))));
+  count_->setText(whole_text(std::ssize(entries)));
+  count_->setToolTip(overview_->caption(samples.front()).isEmpty()
+                         ? tr("The largest loss first. Under each are its truth and the answer.")
+                         : tr("The worst first"));
   samples_->show_samples(
       {result, &result->task}, std::move(entries),
       filter_->currentIndex() == Selected && overview_->choice_title() == overview_->Overview::choice_title()
@@ -231,18 +243,10 @@ void ResultsPage::list_samples() {
 void ResultsPage::explain() {
   const std::vector<SampleEntry> selected = samples_->selected();
   const std::vector<SampleEntry>& entries = selected.empty() ? samples_->samples().entries() : selected;
-  if (review_.result() && why_->isVisible() && !entries.empty())
-    WhyDialog(review_.result(), entries.front(), this).exec();
+  if (scored_->result() && why_->isVisible() && !entries.empty())
+    WhyDialog(scored_->result(), entries.front(), this).exec();
 }
 
-void ResultsPage::try_file(const Path& file) {
-  const auto& result = review_.result();
-  if (!result || file.empty()) return;
-  worker_.run([result, file](const Progress&) { return predict_file(result->written, file); },
-              [this, result, file](const Prediction& answer) {
-                answer_->show_text(path_text(file.filename()) + ": " +
-                                   answer_text(*result->written.problems.front(), answer));
-              });
-}
+void ResultsPage::try_file(const Path& file) { try_->try_file(file); }
 
 }  // namespace hone::ui

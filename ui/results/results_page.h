@@ -5,6 +5,7 @@
 
 #include "ui/jobs/review.h"
 
+class QButtonGroup;
 class QComboBox;
 class QLabel;
 class QPushButton;
@@ -12,19 +13,26 @@ class QPushButton;
 namespace hone::ui {
 
 class Figure;
-class LiveButton;
+class ConfidenceView;
 class Notice;
 class Overview;
 class SampleView;
+class ScoredChoice;
+class ThresholdView;
+class TryBar;
 
 /// How good the current run is, and on which samples it fails.
 class ResultsPage : public QStackedWidget {
   Q_OBJECT
  public:
-  explicit ResultsPage(Review& review);
+  ResultsPage(Document& document, Review& review);
 
   /// Shows what the current run makes of a photo or a clip.
   void try_file(const Path& file);
+
+ Q_SIGNALS:
+  /// For an export with a fitted temperature.
+  void temperature_wanted();
 
  private:
   void refresh();
@@ -38,9 +46,12 @@ class ResultsPage : public QStackedWidget {
   QLabel* title_;
   std::array<Figure*, 4> figures_;
   QComboBox* output_;  ///< Shown for a model with several.
-  QPushButton* try_;
-  LiveButton* live_;
-  QPushButton* kept_;  ///< Shown for a run that keeps the model's classes.
+  ScoredChoice* scored_;
+  TryBar* try_;
+  QButtonGroup*
+      views_;  ///< The buttons of the pages below them. Each shows only where its page has something to say.
+  ThresholdView* thresholds_;
+  ConfidenceView* confidence_;
   Notice* answer_;
   Notice* warning_;
   std::vector<Overview*> overviews_;
@@ -49,7 +60,6 @@ class ResultsPage : public QStackedWidget {
   QLabel* count_;
   SampleView* samples_;
   QPushButton* why_;
-  Worker worker_;
 };
 
 }  // namespace hone::ui

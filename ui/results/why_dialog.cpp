@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/jobs/explain.h"
+#include "engine/jobs/examine/explain.h"
 #include "ui/data/sample_picture.h"
 #include "ui/data/sample_view.h"
+#include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -76,7 +77,7 @@ QWidget* reason_view(const Reason& reason, const std::vector<std::string>& names
 WhyDialog::WhyDialog(const std::shared_ptr<const RunResult>& result, const SampleEntry& entry, QWidget* parent)
     : QDialog(parent) {
   setWindowTitle(tr("Why"));
-  resize(156 * kGrid, 136 * kGrid);
+  size_dialog(this, 156, 136);
   const Dataset& dataset = *examples_of(result->task, entry.part).dataset;
   QLabel* title = wrapped(label(
       tr("%1, labelled %2").arg(qt(dataset.name(entry.index)), target_text(result->task, entry)), Type::Strong));

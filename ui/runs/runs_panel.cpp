@@ -7,7 +7,7 @@
 #include <QTableWidget>
 #include <QToolButton>
 
-#include "engine/jobs/report.h"
+#include "engine/jobs/examine/report.h"
 #include "ui/session/session.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
@@ -85,7 +85,15 @@ void RunsPanel::add_actions() {
                     [this](const Run& run) { session_.training.enqueue({.resumed = run.folder}); });
   export_ = for_run(tr("E&xport Run…"), "export", [this](const Run&) { Q_EMIT export_requested(); });
   for_run(tr("Save Re&port…"), {}, [this](const Run& run) { save_report(run); });
-  for_run(tr("Re&name"), {}, [this](const Run&) { runs_->editItem(runs_->item(runs_->currentRow(), 0)); });
+  for_run(tr("Compare Its &Layers…"), {}, [this](const Run& run) {
+    std::optional<Run> other;
+    for (const int number : session_.review.compared()) {
+      const Run* ticked = session_.review.find(number);
+      if (ticked && number != run.number && !session_.review.is_live(*ticked)) other = *ticked;
+    }
+    Q_EMIT comparison_requested(other, run);
+  });
+  for_run(tr("Re&name Run"), {}, [this](const Run&) { runs_->editItem(runs_->item(runs_->currentRow(), 0)); });
   for_run(tr("&Use Its Settings"), {},
           [this](const Run& run) { session_.document.change(run.settings, tr("Use a Run's Settings")); });
   for_run(tr("Start Next Run from Its &Weights"), {},

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 #include <functional>
+#include "engine/runs/project.h"
 #include "ui/threads/worker.h"
 
 class QLabel;
@@ -27,6 +28,8 @@ class RunsPanel : public QWidget {
 
  Q_SIGNALS:
   void export_requested();
+  /// The first is another run that is ticked, if there is one.
+  void comparison_requested(const std::optional<hone::Run>& first, const hone::Run& second);
   void reported(const QString& news);
   void failed(const QString& message);
 

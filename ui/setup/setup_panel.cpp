@@ -9,8 +9,11 @@
 
 #include "engine/data/readers/tables/table_reader.h"
 #include "engine/data/text.h"
+#include "engine/jobs/proposal.h"
 #include "ui/document/document.h"
+#include "ui/setup/field_rules.h"
 #include "ui/setup/setting_field.h"
+#include "ui/storage/storage.h"
 #include "ui/style/dialogs.h"
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
@@ -25,27 +28,23 @@ constexpr const Setting* kBasic[]{&keys::data,    &keys::input_range, &keys::tra
 struct Section {
   const Setting* first;
   const char* title;
-  bool (*applies)(const Task&) = nullptr;  ///< Null for always.
 };
 
-constexpr Section kSections[]{
-    {&keys::data, QT_TR_NOOP("Targets and validation")},
-    {&keys::test, QT_TR_NOOP("Test data and old data")},
-    {&keys::labels, QT_TR_NOOP("Names and scaling")},
-    {&keys::features, QT_TR_NOOP("Tables and lists"),
-     [](const Task& task) { return !task.train.dataset->form.photos; }},
-    {&keys::resize, QT_TR_NOOP("Photos"), [](const Task& task) { return task.train.dataset->form.photos; }},
-    {&keys::layout, QT_TR_NOOP("Layout"),
-     [](const Task& task) { return task.train.dataset->form.picture || task.train.dataset->sounds; }},
-    {&keys::front_end, QT_TR_NOOP("Sound"), [](const Task& task) { return task.train.dataset->sounds != nullptr; }},
-    {&keys::augment, QT_TR_NOOP("Loading")},
-    {&keys::train, QT_TR_NOOP("Classes")},
-    {&keys::max_detections, QT_TR_NOOP("Detector"), [](const Task& task) { return task.layers() != nullptr; }},
-    {&keys::precision, QT_TR_NOOP("The written file")},
-    {&keys::signature, QT_TR_NOOP("Graph")},
-    {&keys::recipe, QT_TR_NOOP("Loss")},
-    {&keys::optimizer, QT_TR_NOOP("Steps")},
-    {&keys::device, QT_TR_NOOP("Machine")}};
+constexpr Section kSections[]{{&keys::data, QT_TR_NOOP("Targets and validation")},
+                              {&keys::test, QT_TR_NOOP("Test data and old data")},
+                              {&keys::labels, QT_TR_NOOP("Names and scaling")},
+                              {&keys::features, QT_TR_NOOP("Tables and lists")},
+                              {&keys::resize, QT_TR_NOOP("Photos")},
+                              {&keys::layout, QT_TR_NOOP("Layout")},
+                              {&keys::front_end, QT_TR_NOOP("Sound")},
+                              {&keys::augment, QT_TR_NOOP("Loading")},
+                              {&keys::train, QT_TR_NOOP("Classes")},
+                              {&keys::max_detections, QT_TR_NOOP("Detector")},
+                              {&keys::precision, QT_TR_NOOP("The written file")},
+                              {&keys::signature, QT_TR_NOOP("Graph")},
+                              {&keys::recipe, QT_TR_NOOP("Loss")},
+                              {&keys::optimizer, QT_TR_NOOP("Steps")},
+                              {&keys::device, QT_TR_NOOP("Machine")}};
 
 QFormLayout* new_form() {
   auto* form = new QFormLayout;
@@ -82,7 +81,7 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
       choose_folder_(button(tr("Folder…"), [this] { choose_data(true); })),
       advanced_(icon_button("right", tr("Advanced"))) {
   QFormLayout* data = new_form();
-  add_field(data, keys::input_range, {"0,1", "-1,1", "0,255"});
+  add_field(data, keys::input_range);
   QFormLayout* columns = new_form();
   add_field(columns, keys::targets);
   add_field(columns, keys::features);
@@ -95,9 +94,8 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   add_field(trigger, keys::positive);
   trigger_ = panel(trigger);
   QFormLayout* training = new_form();
-  add_field(training, keys::train, {"head", "last:2", "last:4", "last:8", "all"});
-  for (const Setting* setting : std::span(kBasic).subspan(3))
-    add_field(training, *setting, setting == &keys::device ? QStringList{"cpu", "opencl"} : QStringList());
+  add_field(training, keys::train);
+  for (const Setting* setting : std::span(kBasic).subspan(3)) add_field(training, *setting);
   QToolButton* find_rate = action_button(probe);
   find_rate->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   QBoxLayout* content =
@@ -125,8 +123,8 @@ SetupPanel::SetupPanel(Document& document, QAction* probe)
   connect(&document, &Document::plan_changed, this, &SetupPanel::refresh);
 }
 
-void SetupPanel::add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions) {
-  auto* field = new SettingField(document_, setting, suggestions);
+void SetupPanel::add_field(QFormLayout* form, const Setting& setting) {
+  auto* field = new SettingField(document_, setting);
   QLabel* title = wrapped(label(qt(setting.title)));
   title->setFixedWidth(23 * kGrid);
   title->setBuddy(field);
@@ -155,11 +153,28 @@ QWidget* SetupPanel::advanced_form() {
 void SetupPanel::show_sections() {
   // Where the data does not fit, any field may be the remedy. A value that was given is never hidden.
   const Setup* task = document_.task().get();
-  const auto given = [this](const SettingField* field) { return document_.settings().has(field->setting()); };
-  for (size_t index = 0; index < sections_.size(); ++index) {
-    sections_[index]->setVisible(!task || !kSections[index].applies || kSections[index].applies(*task) ||
-                                 std::ranges::any_of(sections_[index]->findChildren<SettingField*>(), given));
+  for (QWidget* section : sections_) {
+    bool any = false;
+    for (SettingField* field : section->findChildren<SettingField*>()) {
+      const bool shown =
+          !task || document_.settings().has(field->setting()) || field_applies(field->setting(), *task);
+      static_cast<QFormLayout*>(section->layout())->setRowVisible(field, shown);
+      any |= shown;
+    }
+    section->setVisible(any);
   }
+}
+
+void SetupPanel::read_columns() {
+  const std::span<const std::string> data = document_.settings().texts(keys::data);
+  const Path table = data.empty() ? Path() : Path(data.front());
+  if (std::exchange(table_, table) == table) return;
+  column_names_.clear();
+  reader_.run([table](const Progress&) { return table_columns(table); },
+              [this](const std::vector<std::string>& names) {
+                for (const std::string& name : names) column_names_ << qt(name);
+                refresh();
+              });
 }
 
 void SetupPanel::choose_data(bool folder) {
@@ -183,13 +198,18 @@ void SetupPanel::show_field(const Setting& setting) {
 
 void SetupPanel::refresh() {
   const Setup* task = document_.task().get();
-  const Path data = document_.settings().text(keys::data);
-  data_->setText(data.empty() ? tr("None yet") : path_text(data.parent_path().filename() / data.filename()));
-  data_->setToolTip(plain_tip(path_text(data)));
+  read_columns();
+  for (SettingField* field : findChildren<SettingField*>()) field->refresh(column_names_);
+  const Path& data = table_;
+  QStringList names;
+  for (const Path path : document_.settings().texts(keys::data))
+    names << (is_own_list(path) ? tr("added files") : path_text(path.parent_path().filename() / path.filename()));
+  data_->setText(names.isEmpty() ? tr("None yet") : names.join(", "));
+  data_->setToolTip(plain_tip(qt(document_.settings().text(keys::data))));
   columns_->setVisible(task ? !task->train.dataset->feature_names.empty() : is_table(data));
   const bool sound = task && task->train.dataset->sounds;
   sound_->setVisible(sound);
-  range_->setVisible(!sound);
+  range_->setVisible(!task || task->train.dataset->form.pixels || document_.settings().has(keys::input_range));
   trigger_->setVisible(task ? task->train.fires : document_.task_problem().contains(field_name(keys::positive)));
   show_sections();
   QStringList summary;

@@ -2,6 +2,9 @@
 
 #include <QWidget>
 
+#include "engine/model/path.h"
+#include "ui/threads/worker.h"
+
 class QFormLayout;
 class QLabel;
 class QPushButton;
@@ -28,9 +31,10 @@ class SetupPanel : public QWidget {
   void show_field(const Setting& setting);
 
  private:
-  void add_field(QFormLayout* form, const Setting& setting, const QStringList& suggestions = {});
+  void add_field(QFormLayout* form, const Setting& setting);
   QWidget* advanced_form();
   void show_sections();
+  void read_columns();
   void refresh();
   void show_cost();
 
@@ -50,6 +54,9 @@ class SetupPanel : public QWidget {
   QToolButton* advanced_;
   std::vector<QWidget*> sections_;
   QString refusal_;
+  Path table_;  ///< The data that the columns' names are of.
+  QStringList column_names_;
+  Worker reader_;
 };
 
 }  // namespace hone::ui

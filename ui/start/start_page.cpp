@@ -11,7 +11,7 @@
 
 namespace hone::ui {
 
-StartPage::StartPage(QAction* open, QAction* from_photos, QAction* sample)
+StartPage::StartPage(QAction* open, QAction* from_folder, QAction* from_table, QAction* sample)
     : recent_title_(muted_label(tr("Recent"), Type::Heading)), recent_(named(new QListWidget, tr("Recent"))) {
   QLabel* logo = label();
   logo->setPixmap(icon("hone").pixmap({14 * kGrid, 14 * kGrid}, devicePixelRatio()));
@@ -20,16 +20,17 @@ StartPage::StartPage(QAction* open, QAction* from_photos, QAction* sample)
   const auto centred = [](QWidget* widget) { return row({{}, {widget}, {}}); };
   auto* drop = new QFrame;
   drop->setProperty("drop", true);
-  drop->setLayout(
-      column({{centred(label(tr("Drop a .tflite or .circle model here"), Type::Title))},
-              {centred(muted_label(tr("Or, without one, a folder of photos. Then press Train."), Type::Body))},
-              {row({{},
-                    {choose},
-                    {button(tr("New from Photos…"), [from_photos] { from_photos->trigger(); })},
-                    {button(tr("Try the Sample"), [sample] { sample->trigger(); })},
-                    {}},
-                   2)}},
-             10));
+  drop->setLayout(column(
+      {{centred(label(tr("Drop a .tflite or .circle model here"), Type::Title))},
+       {centred(muted_label(tr("Or, without one, photos, sounds or a table. Then press Train."), Type::Body))},
+       {row({{},
+             {choose},
+             {button(tr("New from a Folder…"), [from_folder] { from_folder->trigger(); })},
+             {button(tr("New from a Table…"), [from_table] { from_table->trigger(); })},
+             {button(tr("Try the Sample"), [sample] { sample->trigger(); })},
+             {}},
+            2)}},
+      10));
   recent_->setSpacing(kGrid / 2);
   recent_->setCursor(Qt::PointingHandCursor);
   recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -44,7 +45,7 @@ StartPage::StartPage(QAction* open, QAction* from_photos, QAction* sample)
        {drop},
        {column({{recent_title_}, {recent_}}, 0, 1)}},
       0, 6));
-  content->setFixedWidth(130 * kGrid);
+  content->setFixedWidth(164 * kGrid);
   setLayout(column({{}, {centred(content)}, {}}, 4));
   const auto reopen = [this](const QListWidgetItem* item) {
     Q_EMIT recent_chosen(item->data(Qt::UserRole).toString());

@@ -12,7 +12,7 @@ class StartPage : public QWidget {
   Q_OBJECT
 
  public:
-  StartPage(QAction* open, QAction* from_photos, QAction* sample);
+  StartPage(QAction* open, QAction* from_folder, QAction* from_table, QAction* sample);
 
  Q_SIGNALS:
   void recent_chosen(const QString& path);

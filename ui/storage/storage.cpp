@@ -4,6 +4,7 @@
 #include <QSettings>
 #include <QStandardPaths>
 
+#include <algorithm>
 #include "engine/format/file.h"
 #include "ui/style/text.h"
 
@@ -25,8 +26,8 @@ Path install(const QString& name) {
 }
 
 QString shelf_key(const Path& project, const Settings& settings) {
-  return "edits/" +
-         QString::number(content_hash(to_bytes(project.string() + '\n' + settings.text(keys::data)).span()), 16);
+  const std::string data = settings.has(keys::data) ? settings.texts(keys::data).front() : "";
+  return "edits/" + QString::number(content_hash(to_bytes(project.string() + '\n' + data).span()), 16);
 }
 
 }  // namespace
@@ -59,20 +60,47 @@ Path new_model_file(std::string_view name) {
 
 bool is_own_model(const Path& model) { return model.native().starts_with((app_data() / "").native()); }
 
-void shelve_edits(const Path& project, const Settings& settings) {
-  if (settings.edits.empty()) return QSettings().remove(shelf_key(project, settings));
-  QVariantList texts;
-  for (const auto& [sample, edit] : settings.edits)
-    texts << QByteArray::fromStdString(sample) << QByteArray::fromStdString(edit);
-  QSettings().setValue(shelf_key(project, settings), texts);
+bool is_own_list(const Path& path) { return path.parent_path() == app_data() / "added"; }
+
+void add_to_own_list(Settings& settings, const Bytes& list) {
+  std::vector<std::string> paths(settings.texts(keys::data).begin(), settings.texts(keys::data).end());
+  auto own = std::ranges::find_if(paths, [](const std::string& path) { return is_own_list(path); });
+  std::string text(list.text());
+  if (own != paths.end()) text.replace(0, text.find('\n') + 1, read_file(*own).text());
+  if (own == paths.end()) own = paths.emplace(own);
+  const Bytes bytes = to_bytes(text);
+  std::filesystem::create_directories(app_data() / "added");
+  *own = app_data() / "added" / fmt::format("{:016x}.csv", content_hash(bytes.span()));
+  write_file(*own, bytes);
+  settings.restore(keys::data, paths);
 }
 
-Edits shelved_edits(const Path& project, const Settings& settings) {
-  const QVariantList texts = QSettings().value(shelf_key(project, settings)).toList();
-  Edits edits;
-  for (qsizetype at = 0; at + 1 < texts.size(); at += 2)
-    edits[texts[at].toByteArray().toStdString()] = texts[at + 1].toByteArray().toStdString();
-  return edits;
+void shelve_edits(const Path& project, const Settings& settings) {
+  QVariantList edits, renames, added;
+  for (const auto& [sample, edit] : settings.edits)
+    edits << QByteArray::fromStdString(sample) << QByteArray::fromStdString(edit);
+  for (const std::string& rename : settings.texts(keys::rename)) renames << QByteArray::fromStdString(rename);
+  for (const std::string& path : settings.texts(keys::data)) {
+    if (is_own_list(path)) added << QByteArray::fromStdString(path);
+  }
+  for (const auto& [part, texts] :
+       {std::pair("", edits), std::pair("-renames", renames), std::pair("-added", added)})
+    texts.isEmpty() ? QSettings().remove(shelf_key(project, settings) + part)
+                    : QSettings().setValue(shelf_key(project, settings) + part, texts);
+}
+
+void unshelve_edits(const Path& project, Settings& settings) {
+  const auto shelved = [&](const char* part) {
+    std::vector<std::string> texts;
+    for (const QVariant& text : QSettings().value(shelf_key(project, settings) + part).toList())
+      texts.push_back(text.toByteArray().toStdString());
+    return texts;
+  };
+  const std::vector<std::string> edits = shelved("");
+  settings.edits.clear();
+  for (size_t at = 0; at + 1 < edits.size(); at += 2) settings.edits[edits[at]] = edits[at + 1];
+  settings.restore(keys::rename, shelved("-renames"));
+  for (const std::string& path : shelved("-added")) settings.add(keys::data, path);
 }
 
 QStringList recent_files() {

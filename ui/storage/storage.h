@@ -4,6 +4,7 @@
 #include <QSettings>
 #include <QStringList>
 
+#include "engine/model/bytes.h"
 #include "engine/settings/settings.h"
 
 namespace hone::ui {
@@ -23,9 +24,15 @@ Path new_model_file(std::string_view name);
 /// Whether the model is one of those, or the sample.
 bool is_own_model(const Path& model);
 
-/// The edits of data that a project has turned away from, for when it turns back.
+/// Adds rows to the list of the samples that the user has added to the data. Each state of it is a file of its
+/// own, so that undoing, and earlier runs, find theirs.
+void add_to_own_list(Settings& settings, const Bytes& list);
+bool is_own_list(const Path& path);
+
+/// Keeps the edits, renames and added samples of data that a project turns away from,
 void shelve_edits(const Path& project, const Settings& settings);
-Edits shelved_edits(const Path& project, const Settings& settings);
+/// and gives the settings those of their data.
+void unshelve_edits(const Path& project, Settings& settings);
 
 /// Gives a control the value that it last had, and keeps its changes.
 template <class Control, class Base, class Value>

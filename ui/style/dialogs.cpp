@@ -6,6 +6,7 @@
 #include <QPushButton>
 #include <QSettings>
 
+#include <QScreen>
 #include "ui/style/text.h"
 #include "ui/style/widgets.h"
 
@@ -44,6 +45,13 @@ Path choose_file(QWidget* parent, const QString& title, const QString& filter) {
   return choose(parent, title, filter, QFileDialog::ExistingFile);
 }
 
+std::vector<Path> choose_several_files(QWidget* parent, const QString& title) {
+  std::vector<Path> files;
+  for (const QString& file : QFileDialog::getOpenFileNames(parent, title, path_text(last_folder())))
+    files.push_back(to_path(file));
+  return files;
+}
+
 Path choose_folder(QWidget* parent, const QString& title) {
   return choose(parent, title, {}, QFileDialog::Directory);
 }
@@ -53,6 +61,11 @@ Path choose_output(QWidget* parent, const QString& title, const Path& suggested,
 }
 
 Path last_folder() { return to_path(QSettings().value("folder", QDir::currentPath()).toString()); }
+
+void size_dialog(QWidget* dialog, int width, int height) {
+  const QSize frame(4 * kGrid, 12 * kGrid);
+  dialog->resize((QSize(width, height) * kGrid).boundedTo(dialog->screen()->availableSize() - frame));
+}
 
 std::vector<Path> dragged_paths(const QMimeData& data) {
   std::vector<Path> paths;

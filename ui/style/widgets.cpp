@@ -94,6 +94,14 @@ QToolButton* action_button(QAction* action) {
   return result;
 }
 
+QToolButton* toggle(const QString& text) {
+  auto* result = named(new QToolButton, text);
+  result->setText(text);
+  result->setCheckable(true);
+  result->setProperty("toggle", true);
+  return result;
+}
+
 QComboBox* choice(const QString& name, const QStringList& items) {
   auto* result = named(new QComboBox, name);
   result->addItems(items);
@@ -219,7 +227,14 @@ void Notice::add_action(QWidget* control) {
 }
 
 void Notice::show_text(const QString& text) {
-  text_->setText(text);
+  // Many lines would push the window off a small screen.
+  constexpr int kMostLines = 4;
+  const QStringList all = text.split('\n');
+  const bool cut = all.size() > kMostLines;
+  text_->setText(cut ? all.first(kMostLines - 1).join('\n') +
+                           tr("\nPoint here for %1 more.").arg(all.size() - kMostLines + 1)
+                     : text);
+  text_->setToolTip(cut ? plain_tip(text) : QString());
   setAccessibleDescription(text);
   const auto place = [&](const Setting* setting) {
     return static_cast<size_t>(text.indexOf(field_name(*setting)));

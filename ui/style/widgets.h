@@ -39,6 +39,8 @@ QToolButton* icon_button(const QString& icon_name, const QString& name);
 QAction* make_action(QObject* owner, const QString& text, const QString& icon_name, const QKeySequence& keys,
                      const std::function<void()>& triggered);
 QToolButton* action_button(QAction* action);
+/// A word that stays down when it is pressed.
+QToolButton* toggle(const QString& text);
 QComboBox* choice(const QString& name, const QStringList& items);
 QProgressBar* progress_bar();
 /// One that shows the worker's job while there is one.

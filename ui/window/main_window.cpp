@@ -5,13 +5,14 @@
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
+#include <QStatusBar>
 #include <QTabWidget>
 #include <utility>
 
-#include <QStatusBar>
 #include "ui/charts/charts_panel.h"
 #include "ui/data/data_page.h"
 #include "ui/export/export_dialog.h"
+#include "ui/graph/compare_dialog.h"
 #include "ui/graph/graph_page.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/operator_table.h"
@@ -46,24 +47,26 @@ MainWindow::MainWindow()
                         })),
       sample_(make_action(this, tr("Open the Sa&mple"), {}, {}, [this] { open_sample(); })),
       new_(make_action(
-          this, tr("&New from Photos…"), {}, QKeySequence::New,
+          this, tr("&New from a Folder…"), {}, QKeySequence::New,
           [this] { start_from_data(choose_folder(this, tr("Choose a Folder with a Folder for Each Class"))); })),
+      new_table_(make_action(this, tr("New from a &Table…"), {}, tr("Ctrl+Shift+N"),
+                             [this] { start_from_data(choose_file(this, tr("Choose a Table"))); })),
       export_(make_action(this, tr("&Export…"), "export", tr("Ctrl+E"),
                           [this] { ExportDialog(session_.review, this).exec(); })),
       problem_(new Notice(tr("Problem"), true)),
       pages_(new QStackedWidget),
       tabs_(named(new QTabWidget, tr("Views"))),
       graph_(new GraphPage(session_)),
-      results_(new ResultsPage(session_.review)),
+      results_(new ResultsPage(session_.document, session_.review)),
       run_bar_(new RunBar(session_, open_, export_)),
       setup_(new SetupPanel(session_.document, run_bar_->probe_action())),
       runs_(new RunsPanel(session_)) {
   setAcceptDrops(true);
-  auto* start = new StartPage(open_, new_, sample_);
+  auto* start = new StartPage(open_, new_, new_table_, sample_);
   auto* charts = new ChartsPanel(session_);
   tabs_->addTab(graph_, tr("Graph"));
   tabs_->addTab(new OperatorTable(session_), tr("Operators"));
-  tabs_->addTab(new DataPage(session_.document), tr("Data"));
+  tabs_->addTab(new DataPage(session_.document, session_.review), tr("Data"));
   tabs_->addTab(results_, tr("Results"));
   tabs_->addTab(new SearchPage(session_), tr("Search"));
   pages_->addWidget(start);
@@ -84,6 +87,14 @@ MainWindow::MainWindow()
   connect(start, &StartPage::recent_chosen, this, [this](const QString& path) { open(to_path(path)); });
   connect(run_bar_, &RunBar::data_needed, this, [this] { setup_->choose_data(true); });
   connect(runs_, &RunsPanel::export_requested, export_, &QAction::trigger);
+  connect(runs_, &RunsPanel::comparison_requested, this,
+          [this](const std::optional<Run>& first, const Run& second) {
+            CompareDialog(session_.document, first, second, this).exec();
+          });
+  connect(results_, &ResultsPage::temperature_wanted, this,
+          [this] { ExportDialog(session_.review, this, true).exec(); });
+  connect(&session_.document, &Document::runs_changed, this, &MainWindow::tuck_empty_docks);
+  connect(&session_.training, &Training::state_changed, this, &MainWindow::tuck_empty_docks);
   connect(runs_, &RunsPanel::reported, this, [this](const QString& text) { statusBar()->showMessage(text, 5000); });
   connect(&session_.document, &Document::opened, this, &MainWindow::show_document);
   connect(&session_.document, &Document::settings_changed, this, &MainWindow::refresh, Qt::QueuedConnection);
@@ -149,9 +160,23 @@ void MainWindow::arrange_docks() {
     docks_[index]->show();
   }
   run_bar_->show();
+  size_docks();
+}
+
+void MainWindow::size_docks() {
   resizeDocks({docks_[0], docks_[2]}, {58 * kGrid, 70 * kGrid}, Qt::Horizontal);
   resizeDocks({docks_[1]}, {height() * 28 / 100}, Qt::Vertical);
   resizeDocks({docks_[2], docks_[3]}, {height() * 52 / 100, height() * 36 / 100}, Qt::Vertical);
+}
+
+void MainWindow::tuck_empty_docks() {
+  const bool empty = session_.document.project().runs.empty() && !session_.training.active();
+  if (!arranged_ || empty == tucked_.has_value()) return;
+  QList<QDockWidget*> moved = tucked_.value_or(QList{docks_[1], docks_[3]});
+  if (empty) moved.removeIf([](const QDockWidget* dock) { return dock->isHidden(); });
+  for (QDockWidget* dock : moved) dock->setVisible(!empty);
+  tucked_ = empty ? std::optional(moved) : std::nullopt;
+  if (!empty) size_docks();
 }
 
 void MainWindow::show_document() {

@@ -43,6 +43,9 @@ class MainWindow : public QMainWindow {
  private:
   QDockWidget* add_dock(const QString& title, const char* name, QWidget* content, Qt::DockWidgetArea area);
   void arrange_docks();
+  void size_docks();
+  /// Hides the charts and the runs while there is no run, and brings them back with the first.
+  void tuck_empty_docks();
   void add_menus();
   void add_file_menu();
   void start_from_data(const Path& data);
@@ -57,6 +60,7 @@ class MainWindow : public QMainWindow {
   QAction* open_;
   QAction* sample_;
   QAction* new_;
+  QAction* new_table_;
   QAction* export_;
   Notice* problem_;
   QStackedWidget* pages_;
@@ -66,8 +70,9 @@ class MainWindow : public QMainWindow {
   RunBar* run_bar_;
   SetupPanel* setup_;
   RunsPanel* runs_;
-  QList<QDockWidget*> docks_;      ///< Setup, charts, inspector, runs.
-  QList<QAction*> model_actions_;  ///< Those that need an open model.
+  QList<QDockWidget*> docks_;                  ///< Setup, charts, inspector, runs.
+  QList<QAction*> model_actions_;              ///< Those that need an open model.
+  std::optional<QList<QDockWidget*>> tucked_;  ///< While there is no run.
   bool arranged_ = false;
 };
 

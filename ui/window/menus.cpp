@@ -25,7 +25,7 @@ namespace hone::ui {
 
 void MainWindow::add_file_menu() {
   QMenu* file = menuBar()->addMenu(tr("&File"));
-  file->addActions({new_, open_});
+  file->addActions({new_, new_table_, open_});
   file->addAction(tr("Open &Project…"), this, [this] { open(choose_folder(this, tr("Open a Project"))); });
   QMenu* recent = file->addMenu(tr("Open &Recent"));
   connect(file, &QMenu::aboutToShow, this, [this, recent] {
@@ -108,7 +108,9 @@ void MainWindow::add_menus() {
         tr("Grey arrows carry values forward; dashed orange ones carry gradients back. Σ marks a sum "
            "of gradients. Pale operators are frozen, or outside the backward pass.\n\n"
            "Drag or scroll to pan, and hold Ctrl to zoom. Click a lock to freeze or unfreeze. "
-           "Shift-drag selects several operators.\n\n"
+           "Shift-drag selects several operators. Click an edge or a port for its tensor. Fit folds a long graph "
+           "into "
+           "blocks, and a click opens one.\n\n"
            "The arrow keys walk the edges, and Space freezes or unfreezes."));
   });
   help->addAction(tr("&About Hone"), this, [this] {

@@ -1,5 +1,6 @@
 // How MainWindow opens, saves and leaves a document.
 #include <QCloseEvent>
+#include <QDockWidget>
 #include <QFileInfo>
 #include <QImageReader>
 #include <QTabWidget>
@@ -35,10 +36,7 @@ void MainWindow::open_sample(const Settings& overrides) {
 void MainWindow::start_from_data(const Path& data) {
   if (data.empty()) return;
   NewProjectDialog dialog(data, this);
-  if (dialog.exec() != QDialog::Accepted) return;
-  Settings settings;
-  settings.set(keys::data, data);
-  open(dialog.model(), settings);
+  if (dialog.exec() == QDialog::Accepted) open(dialog.settings().model, dialog.settings());
 }
 
 void MainWindow::reopen() {
@@ -105,6 +103,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   QSettings stored;
   stored.setValue("geometry", saveGeometry());
   stored.setValue("reopen", session_.document.saved());
+  for (QDockWidget* dock : tucked_.value_or(QList<QDockWidget*>())) dock->show();
   if (arranged_) stored.setValue("docks", saveState());
 }
 
@@ -141,8 +140,7 @@ void MainWindow::take_dropped(const std::vector<Path>& paths) {
     }
   }
   if (!model.empty()) return open(model, dropped);
-  if (!session_.document.is_open() && QFileInfo(qt(dropped.text(keys::data))).isDir())
-    return start_from_data(dropped.text(keys::data));
+  if (!session_.document.is_open() && dropped.has(keys::data)) return start_from_data(dropped.text(keys::data));
   if (!session_.document.is_open())
     return problem_->show_text(tr("Open a .tflite or .circle model first, then drop its data."));
   problem_->show_text({});

@@ -1,3 +1,5 @@
+#include "engine/data/transforms/registry.h"
+
 #include <algorithm>
 
 #include "engine/data/transforms/transform.h"
@@ -21,6 +23,23 @@ static std::vector<TransformKind> all_transforms() {
   HONE_TRANSFORM(mosaic);
   HONE_TRANSFORM(sound);
   return kinds;
+}
+
+std::vector<std::string> augmentations_for(const Dataset& dataset) {
+  const bool boxes = dataset.annotation(0) && dataset.annotation(0)->box_names;
+  std::vector<std::string> suited;
+  for (const TransformKind& kind : all_transforms()) {
+    if (kind.hears != (dataset.sounds != nullptr) || (kind.needs_boxes && !boxes)) continue;
+    for (const std::string& name : kind.names) {
+      try {
+        kind.make({name}, dataset);
+        suited.push_back(name);
+      } catch (const Error&) {
+        // That is how a kind says what it cannot change.
+      }
+    }
+  }
+  return suited;
 }
 
 Augmentation::Augmentation(const std::vector<std::string>& names, const Dataset& dataset) : names_(names) {

@@ -148,14 +148,17 @@ QImage read_picture(const Path& path, const PhotoFormat* wanted, Photo* facts) {
   return decode(file, wanted, facts);
 }
 
-Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
-  Photo photo{path};
-  const QImage image = read_picture(path, &format, &photo);
+Box fit_picture(const QImage& image, const PhotoFormat& format, std::span<uint8_t> pixels) {
   const std::vector<uint32_t> converted =
       image.format() == QImage::Format_RGB32 ? std::vector<uint32_t>() : flattened(image);
   const uint32_t* first =
       converted.empty() ? reinterpret_cast<const uint32_t*>(image.constBits()) : converted.data();
-  photo.frame = resize_photo({first, image.width(), image.height()}, format, pixels);
+  return resize_photo({first, image.width(), image.height()}, format, pixels);
+}
+
+Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels) {
+  Photo photo{path};
+  photo.frame = fit_picture(read_picture(path, &format, &photo), format, pixels);
   return photo;
 }
 

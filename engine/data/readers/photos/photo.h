@@ -26,6 +26,9 @@ bool is_photo(const Path& path);
 /// still well above that one. Fills in the size and the orientation of any `facts`. Throws as load_photo() does.
 QImage read_picture(const Path& path, const PhotoFormat* wanted = nullptr, Photo* facts = nullptr);
 
+/// Fills `pixels` with the picture, and returns where it lies among them.
+Box fit_picture(const QImage& image, const PhotoFormat& format, std::span<uint8_t> pixels);
+
 /// Fills `pixels` with the photo as a viewer shows it: upright, and over white where it is transparent. Uses only
 /// the calling thread. Throws the reason, without the file's name, if it cannot be read.
 Photo load_photo(const Path& path, const PhotoFormat& format, std::span<uint8_t> pixels);

@@ -39,26 +39,6 @@ bool holds_truth_values(const Table& table, size_t column) {
          });
 }
 
-/// Whether it numbers the rows, or holds their times in seconds or milliseconds since 1970.
-bool tells_rows_apart(const Table& table, size_t column) {
-  static const QRegularExpression usual(R"((\A|[ _.-])(id|index|serial)\z)");
-  const bool named = usual.match(QString::fromStdString(folded(table.names[column]))).hasMatch();
-  const bool timed = folded(table.names[column]).find("time") != std::string::npos;
-  std::set<std::string_view> seen;
-  bool numbers = named;
-  bool times = true;
-  float last = 0;
-  for (const Sheet::Row& row : table.rows) {
-    const std::string_view cell = table.cell(row, column);
-    const float value = parse_number(cell, '.').value_or(NAN);
-    numbers = numbers && value == std::floor(value) && seen.insert(cell).second;
-    times = times && (timed || value >= std::exchange(last, value)) &&
-            ((value > 9e8F && value < 3e9F) || (value > 9e11F && value < 3e12F));
-    if (!numbers && !times) return false;
-  }
-  return table.rows.size() > 2;
-}
-
 bool is_constant(const Table& table, size_t column) {
   const auto alike = [&](const Sheet::Row& row) {
     return table.cell(row, column) == table.cell(table.rows.front(), column);
@@ -158,6 +138,25 @@ void check_positions(const Words& found, const Words& trained, const std::string
 }
 
 }  // namespace
+
+bool tells_rows_apart(const Table& table, size_t column) {
+  static const QRegularExpression usual(R"((\A|[ _.-])(id|index|serial)\z)");
+  const bool named = usual.match(QString::fromStdString(folded(table.names[column]))).hasMatch();
+  const bool timed = folded(table.names[column]).find("time") != std::string::npos;
+  std::set<std::string_view> seen;
+  bool numbers = named;
+  bool times = true;
+  float last = 0;
+  for (const Sheet::Row& row : table.rows) {
+    const std::string_view cell = table.cell(row, column);
+    const float value = parse_number(cell, '.').value_or(NAN);
+    numbers = numbers && value == std::floor(value) && seen.insert(cell).second;
+    times = times && (timed || value >= std::exchange(last, value)) &&
+            ((value > 9e8F && value < 3e9F) || (value > 9e11F && value < 3e12F));
+    if (!numbers && !times) return false;
+  }
+  return table.rows.size() > 2;
+}
 
 std::vector<FeatureColumn> find_features(const Table& table, const Words& names) {
   const std::set<std::string> known = folded_names(table);

@@ -12,6 +12,9 @@ struct FeatureColumn {
   std::optional<std::string> value;  ///< Folded. None for a column of numbers.
 };
 
+/// Whether it numbers the rows, or holds their times in seconds or milliseconds since 1970.
+bool tells_rows_apart(const Table& table, size_t column);
+
 /// Throws if the table lacks one.
 std::vector<FeatureColumn> find_features(const Table& table, const std::vector<std::string>& names);
 

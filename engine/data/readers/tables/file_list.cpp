@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "engine/data/csv_writer.h"
 #include "engine/data/limits.h"
 #include "engine/data/readers/reading.h"
 #include "engine/data/readers/tables/cells.h"
@@ -99,9 +100,9 @@ std::vector<Listed> listed_files(Table table, Reading& reading, FileKind kind, b
     return folded(column).starts_with("start") || folded(column) == "onset" || folded(column) == "offset";
   });
   for (const Sheet::Row& row : table.rows) {
-    std::string name(table.cell(row, *paths));
+    std::string name(without_guard(table.cell(row, *paths)));
     std::ranges::replace(name, '\\', '/');
-    const std::string label(labels ? table.cell(row, targets[0]) : "");
+    const std::string label(labels ? without_guard(table.cell(row, targets[0])) : "");
     std::vector<float> values;
     for (const size_t column : quantities) {
       if (const std::optional<float> value = number_at(table, row, column, decimal)) values.push_back(*value);

@@ -83,9 +83,9 @@ def audit(folder: Path) -> None:
 
 
 def heat(folder: Path) -> None:
-    side, patch = 224, 40
-    random = np.random.default_rng(1)
-    rows, columns = np.indices((patch, patch)) // 8
+    side = 224
+    random = np.random.default_rng(2)
+    rows, columns = np.indices((side, side)) // 8
     patterns = {"checks": (rows + columns) % 2, "stripes": rows % 2}
     places = {}
     for part, count in (("train", 200), ("test", 100)):
@@ -93,8 +93,10 @@ def heat(folder: Path) -> None:
         for index, pick in enumerate(random.choice(len(photos), count, replace=False)):
             name = list(patterns)[index % 2]
             pixels = np.array(Image.open(photos[pick]).convert("RGB").resize((side, side)))
-            x, y = places[f"{name}/{index}.png"] = random.integers(0, side - patch, 2)
-            pixels[y : y + patch, x : x + patch] = 255 * patterns[name][..., None]
+            patch = random.integers(32, 65)
+            x, y = random.integers(0, side - patch, 2)
+            places[f"{name}/{index}.png"] = x, y, patch
+            pixels[y : y + patch, x : x + patch] = 255 * patterns[name][:patch, :patch, None]
             (folder / part / name).mkdir(parents=True, exist_ok=True)
             Image.fromarray(pixels).save(folder / part / name / f"{index}.png")
     print("| Model | Recipe | Accuracy | Peaks on the patch, of 100 |\n|---|---|---|---|")
@@ -106,8 +108,9 @@ def heat(folder: Path) -> None:
         ]
         hone("explain", tuned, "--data", folder / "test", "-o", maps)
         found = csv.DictReader((maps / "explanations.csv").read_text().splitlines())
-        offsets = np.array([[int(row["peak_x"]), int(row["peak_y"])] - places[row["sample"]] for row in found])
-        hits = ((offsets >= 0) & (offsets < patch)).all(1).sum()
+        table = np.array([[int(row["peak_x"]), int(row["peak_y"]), *places[row["sample"]]] for row in found])
+        offsets = table[:, :2] - table[:, 2:4]
+        hits = ((offsets >= 0) & (offsets < table[:, 4:])).all(1).sum()
         print(f"| `{model}` | `{recipe}` | {accuracy:.2f} | {hits} |", flush=True)
 
 

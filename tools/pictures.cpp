@@ -6,6 +6,7 @@
 #include "engine/model/error.h"
 #include "engine/plan/selection.h"
 #include "tests/ui/driver.h"
+#include "ui/map/map_canvas.h"
 #include "ui/style/text.h"
 
 using namespace hone;
@@ -26,7 +27,9 @@ int main(int count, char** words) try {
   };
   studio.open_sample();
   studio.tab("Data");
-  studio.click_cell("Samples", 1, 0);
+  studio.click("Map");
+  require(eventually([&] { return !studio.find<ui::MapCanvas>("Map of the samples").dots().empty(); }),
+          "There is no map");
   photograph("studio-data");
 
   studio.tab("Graph");

@@ -89,6 +89,7 @@ class BoxesTest : public QObject {
     studio.train_head();
     QCOMPARE(studio.find<Chart>("AP").lines().front().points.size(), 3);
     studio.tab("Results");
+    QCOMPARE(studio.window.size(), QSize(1280, 720));
     QCOMPARE(studio.find<Chart>("Precision by recall").lines().front().points.size(), 101);
     studio.find<QSlider>("Score threshold").setValue(99);
     const int64_t objects = sum_of(studio.review.result()->after.outputs.front().classes).count;

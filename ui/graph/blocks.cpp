@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include <set>
 #include <span>
 #include "ui/style/text.h"
 
@@ -44,17 +45,25 @@ std::vector<int64_t> passing_values(const Plan& plan, const std::vector<int>& op
 
 /// The place in the order at which each stage starts, and the end.
 std::vector<size_t> stage_starts(const Plan& plan, const std::vector<int>& operators) {
-  constexpr size_t kLookBack = 6;
+  constexpr size_t kLookBack = 6, kShortStage = 8;
   const std::vector<int64_t> passing = passing_values(plan, operators);
   std::vector<size_t> starts{0};
   int64_t size = 0;
   size_t last_layer = 0;
   int layers = 0;
+  std::set<int64_t> earlier_sizes;
+  size_t size_since = 0;
   for (size_t place = 0; place < operators.size(); ++place) {
     const int64_t own = places_of(plan, operators[place]);
     // Layers on one place, as in squeeze and excitation, belong to the stage around them.
     if (!is_layer(plan.steps[operators[place]]) || own == 1) continue;
-    if (layers > 1 && own != size) {
+    // A detector's heads go back and forth among the sizes, and make one stage together.
+    const bool hopping = earlier_sizes.contains(size) && place - size_since < kShortStage;
+    if (own != size) {
+      earlier_sizes.insert(size);
+      size_since = place;
+    }
+    if (layers > 1 && own != size && !hopping) {
       size_t start = place;
       while (start > last_layer + 1 && plan.steps[operators[start - 1]].category == Category::Shape) --start;
       // A block that first widens its input begins at the narrow place.

@@ -73,6 +73,8 @@ int MapView::mark_of(const Task& task, const SampleEntry& entry) const {
 std::vector<SampleEntry> MapView::narrow(std::vector<SampleEntry> entries) {
   task_ = document_.task();
   want_places();
+  if (const QSignalBlocker blocker(colour_); colour_->currentIndex() == ByClass && task_->train.classes().empty())
+    colour_->setCurrentIndex(BySplit);
   const QString waiting = colour_->currentIndex() == ByMistake ? scores_.want() : QString();
   const auto caught = [&](const std::string& key) {
     const auto place = places_.find(key);

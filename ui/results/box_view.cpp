@@ -68,6 +68,8 @@ class BoxOverview : public Overview {
     counts_->setMinimumWidth(1);
     comparison_->setToolTip(tr("True boxes are white. Detections have their class's colour and their score."));
     curves_->set_scales({.percent = true});
+    curves_->setMinimumHeight(20 * kGrid);
+    table_->setMinimumHeight(12 * kGrid);
     table_->setFont(ui::font(Type::Small));
     table_->setSelectionMode(QTableView::NoSelection);
     mistake_->addItems(mistake_names());

@@ -71,6 +71,8 @@ MainWindow::MainWindow()
   tabs_->addTab(new SearchPage(session_), tr("Search"));
   pages_->addWidget(start);
   pages_->addWidget(tabs_);
+  // Whatever a page holds, it must not push the window off a small screen.
+  pages_->setMinimumSize(120 * kGrid, 60 * kGrid);
   setCentralWidget(panel(column({{problem_}, {new ResumeOffer(session_)}, {pages_, 1}}, 0, 0)));
   addToolBar(run_bar_);
   run_bar_->hide();

@@ -64,6 +64,21 @@ std::vector<int> feature_maps(const Graph& graph, const Examples& examples) {
   return maps;
 }
 
+/// Sums the heat over a fifth of the picture around each pixel, so that wide evidence outweighs one hot cell.
+void spread_heat(Explanation& explanation) {
+  Eigen::Map<Eigen::ArrayXXf> heat(explanation.weights.data(), explanation.width, explanation.height);
+  const auto along_rows = [](const Eigen::ArrayXXf& values) {
+    const Eigen::Index reach = values.cols() / 10;
+    Eigen::ArrayXXf sums(values.rows(), values.cols());
+    for (Eigen::Index at = 0; at < values.cols(); ++at) {
+      const Eigen::Index first = std::max<Eigen::Index>(0, at - reach);
+      sums.col(at) = values.middleCols(first, std::min(values.cols(), at + reach + 1) - first).rowwise().sum();
+    }
+    return Eigen::ArrayXXf(sums.transpose());
+  };
+  heat = along_rows(along_rows(heat));
+}
+
 Executor explaining_executor(const Task& task, const Graph& graph, const std::vector<int>& maps) {
   require(can_explain(task), "Hone explains only a classifier of whole samples, with one output");
   PlanRequest request{.objective = task.problems.front()->objective(), .keep_all = true};
@@ -120,8 +135,9 @@ Explanation Explainer::explain(int sample) {
   explanation.width = picture ? picture->width : static_cast<int>(elements(shape) / shape.front());
   explanation.weights.assign(size_t{1} * explanation.height * explanation.width, 1);
   for (const int tensor : maps_) add_heat(tensor, explanation);
-  const float highest = std::ranges::max(explanation.weights);
-  for (float& weight : explanation.weights) weight = highest > 0 ? weight / highest : 0;
+  spread_heat(explanation);
+  const auto [lowest, highest] = std::ranges::minmax(explanation.weights);
+  for (float& weight : explanation.weights) weight = highest > lowest ? (weight - lowest) / (highest - lowest) : 0;
   return explanation;
 }
 

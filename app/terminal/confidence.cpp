@@ -46,10 +46,12 @@ void print_confidence(const Arguments& arguments, const Problem& problem, const 
   if (rows.size() > 1) print_table(arguments, rows);
   const size_t classes = problem.classes().size();
   const double temperature = fit_temperature(result.samples, classes);
-  print_line(arguments, fmt::format("Confidence and accuracy are {:.3f} apart on average. An export with "
-                                    "--temperature {:.3g} would leave {:.3f}.",
-                                    measure_reliability(result.samples, classes).error, temperature,
-                                    measure_reliability(result.samples, classes, temperature).error));
+  const std::string remedy =
+      temperature == 1 ? ""
+                       : fmt::format(" An export with --temperature {:.3g} would leave {:.3f}.", temperature,
+                                     measure_reliability(result.samples, classes, temperature).error);
+  print_line(arguments, fmt::format("Confidence and accuracy are {:.3f} apart on average.{}",
+                                    measure_reliability(result.samples, classes).error, remedy));
 }
 
 void write_thresholds(const Problem& problem, const OutputResult& result, const Path& output) {

@@ -20,7 +20,7 @@ Comparison comparison_for(const Arguments& arguments) {
   Arguments other{.flags = arguments.flags};
   other.flags.model = arguments.other;
   find_project(other);
-  if (!other.project && !arguments.named_run)
+  if (!other.project && (!arguments.named_run || !exists(arguments.other)))
     return compare_models(settings_for(arguments, commands::predict), arguments.other, progress_bar());
   if (!arguments.project || !other.named_run || !arguments.flags.given().empty())
     throw WrongUsage(
@@ -74,18 +74,21 @@ void audit_data(const Arguments& arguments) {
 }
 
 void list_samples(const Arguments& arguments) {
+  note_original_model(arguments);
   print_remarks(arguments,
                 write_list(settings_with_data(arguments, commands::eval), arguments.output, progress_bar()));
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 
 void map_data(const Arguments& arguments) {
+  note_original_model(arguments);
   print_remarks(arguments,
                 write_map(settings_with_data(arguments, commands::predict), arguments.output, progress_bar()));
   print_line(arguments, "Wrote " + arguments.output.string());
 }
 
 void save_tensor(const Arguments& arguments) {
+  note_original_model(arguments);
   const Path file = settings_for(arguments, commands::inspect).model;
   const Plan plan = compile(read_model(file).graph(), {});
   write_constant(plan, find_tensor(plan.graph, arguments.kind), file, arguments.output);
@@ -93,8 +96,7 @@ void save_tensor(const Arguments& arguments) {
 }
 
 void explain(const Arguments& arguments) {
-  if (arguments.project)
-    print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
+  note_original_model(arguments);
   print_remarks(arguments, write_explanations(settings_with_data(arguments, commands::predict), arguments.output,
                                               progress_bar())
                                .remarks);

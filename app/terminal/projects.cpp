@@ -52,4 +52,9 @@ Settings settings_with_data(const Arguments& arguments, Commands command) {
   return settings;
 }
 
+void note_original_model(const Arguments& arguments) {
+  if (arguments.project)
+    print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
+}
+
 }  // namespace hone::terminal

@@ -14,4 +14,7 @@ Settings settings_for(const Arguments& arguments, Commands command);
 /// The same for a command that needs data. Throws WrongUsage without any.
 Settings settings_with_data(const Arguments& arguments, Commands command);
 
+/// For a command that would be expected to take a run's weights, and does not.
+void note_original_model(const Arguments& arguments);
+
 }  // namespace hone::terminal

@@ -17,8 +17,7 @@ namespace {
 
 Settings scoring_settings(const Arguments& arguments, Commands command) {
   Settings settings = settings_with_data(arguments, command);
-  if (arguments.project)
-    print_line(arguments, "This is the project's original model. `hone export` writes its best run.");
+  note_original_model(arguments);
   return settings;
 }
 

@@ -46,6 +46,7 @@ void make_proposed(const Arguments& arguments) {
     throw WrongUsage("the data decides the input and the outputs of `hone new auto`. Leave them out");
   check_model_output(input_files(arguments.flags), arguments.output);
   Proposal proposal = propose_model(arguments.flags);
+  require(proposal.obstacle.empty(), "{}: {}", arguments.flags.text(keys::data), proposal.obstacle);
   print_line(arguments, proposal.job);
   if (proposal.blueprint) {
     if (!arguments.other.empty()) throw WrongUsage("--weights is for a pretrained model. Leave it out");

@@ -19,7 +19,9 @@ void divide_tensor(Tensor& tensor, float divisor) {
 
 }  // namespace
 
-void fold_temperature(Graph& graph, float temperature) {
+void fold_temperature(Graph& graph, double temperature) {
+  if (temperature == 1) return;
+  const auto divisor = static_cast<float>(temperature);
   const Head head = find_head(graph).value_or(Head());
   require(head.operation != kNone, "{} needs a model that ends in a dense layer or a convolution",
           keys::temperature);
@@ -35,12 +37,12 @@ void fold_temperature(Graph& graph, float temperature) {
     require(source != kNone && users[source].size() == 1 && users[tensor].size() == 1 &&
                 graph.tensors[source].quantization.block == 0,
             "{} needs a last layer with plain weights of its own", keys::temperature);
-    divide_tensor(graph.tensors[source], temperature);
+    divide_tensor(graph.tensors[source], divisor);
   }
-  divide_tensor(graph.tensors[layer.outputs[0]], temperature);
+  divide_tensor(graph.tensors[layer.outputs[0]], divisor);
   for (const int index : head.tail) {
     if (plan.steps[index].category == Category::Activation) break;
-    divide_tensor(graph.tensors[graph.operations[index].outputs[0]], temperature);
+    divide_tensor(graph.tensors[graph.operations[index].outputs[0]], divisor);
   }
 }
 

@@ -90,6 +90,7 @@ void compare_weights(const Graph& before, const Graph& after, Lines& lines) {
   for (const Tensor& tensor : before.tensors) earlier.emplace(tensor.name, &tensor);
   int64_t total = 0;
   int64_t changed = 0;
+  bool rescaled = false;
   for (const Tensor& tensor : after.tensors) {
     if (!tensor.constant() || !tensor.real() || tensor.encoded) continue;
     const int64_t count = elements(tensor.shape);
@@ -102,10 +103,13 @@ void compare_weights(const Graph& before, const Graph& after, Lines& lines) {
       for (size_t at = 0; at < count * width; at += width)
         differing += other.data.text().substr(at, width) != tensor.data.text().substr(at, width);
       fewest = std::min(fewest, differing);
+      rescaled |= differing == 0 && other.quantization.scales != tensor.quantization.scales &&
+                  earlier.count(tensor.name) == 1;
     }
     total += count;
     changed += fewest;
   }
+  if (rescaled && changed == 0) lines.emplace_back("Some weights keep their integers, and have other scales.");
   if (changed)
     lines.push_back(fmt::format("Stored weights changed: {} of {} ({:.1f}%).", changed, total,
                                 100 * static_cast<double>(changed) / static_cast<double>(total)));

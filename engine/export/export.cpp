@@ -5,7 +5,6 @@
 #include "engine/data/labels.h"
 #include "engine/edit/biases.h"
 #include "engine/edit/precision/to_integers.h"
-#include "engine/edit/temperature.h"
 #include "engine/export/advice.h"
 #include "engine/export/circle_plus_entry.h"
 #include "engine/export/differences.h"
@@ -40,11 +39,6 @@ Model in_format_of(const Path& output, Model model) {
 Model model_to_write(const Task& task, const Graph& graph, const Path& output, Precision precision,
                      Calibration& calibration, const Progress& progress) {
   Model model = in_format_of(output, finish_model(task, graph, precision, calibration, progress));
-  if (const double temperature = task.spec.delivery.temperature.value_or(1); temperature != 1) {
-    model = choose_graph(model, task.spec.focus);
-    fold_temperature(model.graph(), static_cast<float>(temperature));
-    restore_graph(model, task.file, task.spec.focus);
-  }
   // A C array that is only converted has the input range in its header, and keeps its bytes.
   const bool firmware = extension_of(output) == ".cc";
   if (task.spec.trains() || !firmware) describe_model(model, task, firmware);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/edit/temperature.h"
 #include "engine/export/finish_model.h"
 #include "engine/export/layer_errors.h"
 #include "engine/format/model_file.h"
+#include "engine/problems/confidence.h"
 #include "engine/setup/load_data.h"
 #include "engine/setup/quantization.h"
 #include "engine/train/cross_validation.h"
@@ -94,6 +96,9 @@ Evaluation evaluate_written(const Task& task, const Task& written, const Outcome
   if (outcome.out_of_fold.empty()) return evaluate(written, graph, written.scored(), progress);
   std::vector<SampleResult> answers = outcome.out_of_fold;
   std::ranges::sort(answers, {}, &SampleResult::sample);
+  if (const double temperature = task.spec.delivery.temperature.value_or(1);
+      temperature != 1 && has_confidence(answers))
+    apply_temperature(answers, task.classes().size(), temperature);
   if (has_samples_of(task, outcome) && !computes_the_same(graph, outcome.graph)) {
     const Evaluation exact = evaluate(task, outcome.graph, task.train, progress);
     const Evaluation stored = evaluate(written, graph, written.train, progress);
@@ -154,7 +159,9 @@ void score_export(const Task& task, const Graph& trained, const Model& file, con
   }
   if (task.scored().size() == 0) return;
   const bool same = computes_the_same(graph, trained);
-  if (!same) report.layers = measure_layer_errors(task, trained, graph);
+  Graph intended = trained;
+  fold_temperature(intended, task.spec.delivery.temperature.value_or(1));
+  if (!same && !computes_the_same(graph, intended)) report.layers = measure_layer_errors(task, intended, graph);
   if (!can_score(task)) return;
 
   // What a run measured with rounding or class weights is the score of neither the float graph nor the file.

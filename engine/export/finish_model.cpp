@@ -8,6 +8,7 @@
 #include "engine/edit/new_model.h"
 #include "engine/edit/precision/versions.h"
 #include "engine/edit/scaling.h"
+#include "engine/edit/temperature.h"
 #include "engine/export/float_layers.h"
 #include "engine/export/precision.h"
 #include "engine/format/front_end_entry.h"
@@ -76,6 +77,7 @@ Model finish_model(const Task& task, const Graph& graph, Precision precision, Ca
   if (!outputs.empty()) std::ranges::replace(outputs, task.original.graph().outputs[0], model.graph().outputs[0]);
   model.graph().outputs = outputs;
   store_at_precision(model, file, {task, precision, float_layers, calibration, progress});
+  fold_temperature(model.graph(), task.spec.delivery.temperature.value_or(1));
   if (!std::ranges::equal(model.graphs, file.graphs, same_structure)) {
     // These list tensors or operators by index.
     std::erase_if(model.metadata, [](const NamedBytes& item) {

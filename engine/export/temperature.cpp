@@ -2,6 +2,7 @@
 
 #include "engine/export/file_scores.h"
 #include "engine/model/error.h"
+#include "engine/plan/selection.h"
 #include "engine/problems/confidence.h"
 
 namespace hone {
@@ -13,6 +14,14 @@ bool takes_temperature(const Problem& problem) {
 void check_temperature(const Task& task) {
   const std::optional<double> temperature = task.spec.delivery.temperature;
   if (temperature == 1) return;
+  if (task.problems.empty()) {
+    const Plan plan = compile(task.model.graph(), {});
+    const Objective objective = choose_objective(plan, {});
+    const Shape& shape = plan.values[objective.tensor].shape;
+    require(objective.on_logits() && !shape.empty() && elements(shape) == shape.back(),
+            "{} concerns only a classifier. If this model is one that gives logits, show that with {}",
+            keys::temperature, keys::data);
+  }
   require(task.problems.empty() || takes_temperature(*task.problems.front()),
           "{} concerns only a model that gives each sample one class, by cross-entropy. Leave it out",
           keys::temperature);
@@ -38,6 +47,8 @@ void choose_temperature(Task& task, const Graph& graph, Precision precision, Cal
   const std::vector<SampleResult>& samples = found.outputs.front().samples;
   const size_t classes = task.classes().size();
   const double fitted = task.spec.delivery.temperature.emplace(fit_temperature(samples, classes));
+  if (fitted == 1)
+    return remarks.note("No temperature is folded in, since none would bring confidence nearer to accuracy.");
   remarks.note(
       "A temperature of {:.3g} is folded in. On the {} samples that it was fitted to, the gap between confidence "
       "and "

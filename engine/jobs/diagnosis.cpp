@@ -46,8 +46,16 @@ std::optional<Diagnosis> diverging(const Curves& curves) {
                                std::ranges::max(steps, {}, &StepPoint::learning_rate).learning_rate / 10)};
 }
 
-std::optional<Diagnosis> overfitting(const Curves& curves) {
-  if (curves.epochs.empty()) return {};
+/// While a falling rate is still high, the validation loss swings widely and later comes down.
+bool is_settling(const Recipe& recipe, const Curves& curves) {
+  const int stage = curves.epochs.back().stage;
+  if (stage >= std::ssize(recipe.stages) || recipe.stages[stage].schedule == Schedule::Constant) return false;
+  return 4 * std::ranges::count(curves.epochs, stage, &EpochPoint::stage) <
+         3 * int64_t{recipe.stages[stage].epochs};
+}
+
+std::optional<Diagnosis> overfitting(const Recipe& recipe, const Curves& curves) {
+  if (curves.epochs.empty() || is_settling(recipe, curves)) return {};
   const EpochPoint& last = curves.epochs.back();
   const EpochPoint* best = &last;
   for (const EpochPoint& point : curves.epochs) {
@@ -171,7 +179,8 @@ float quantization_error(const Tensor& tensor) {
 std::vector<Diagnosis> diagnose(const Task& task, const Curves& curves,
                                 std::span<const OperatorStatistics> statistics) {
   std::vector<Diagnosis> found;
-  for (const auto& diagnosis : {diverging(curves), overfitting(curves), near_chance(task, curves)}) {
+  for (const auto& diagnosis :
+       {diverging(curves), overfitting(task.spec.recipe, curves), near_chance(task, curves)}) {
     if (diagnosis) found.push_back(*diagnosis);
   }
   // Most of a detector's anchors and classes have no object in any one batch.

@@ -18,6 +18,7 @@ struct Proposal {
   std::optional<Blueprint> blueprint;   ///< None for photos, which get a pretrained starter.
   std::string model;                    ///< What the blueprint makes, and its size.
   Settings settings;                    ///< With which such a model trains on the data.
+  std::string obstacle;                 ///< Why a table's columns make no job in these roles. Usually empty.
   std::vector<ProposedColumn> columns;  ///< Of a table.
 };
 

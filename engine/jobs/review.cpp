@@ -3,6 +3,7 @@
 #include "engine/data/readers/photos/photo.h"
 #include "engine/data/readers/reading.h"
 #include "engine/export/file_scores.h"
+#include "engine/export/temperature.h"
 #include "engine/jobs/conclude.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
@@ -32,6 +33,8 @@ RunReview review_run(const Run& stored, const Progress& progress, const Setup* l
   Calibration calibration = calibration_of(run, outcome, progress);
   review.written = with_weights(run, review.weights);
   try {
+    Remarks unsaid;
+    choose_temperature(review.run, review.weights, run.spec.precision, calibration, outcome, progress, unsaid);
     review.written = task_for_weights(run, review.weights, calibration, progress).value_or(review.written);
   } catch (const Error& error) {
     review.run.remarks.warn("These are the scores before export, since the run cannot be written: {}.",

@@ -128,6 +128,15 @@ Reliability measure_reliability(std::span<const SampleResult> samples, size_t cl
   return result;
 }
 
+void apply_temperature(std::span<SampleResult> samples, size_t classes, double temperature) {
+  for (SampleResult& sample : samples) {
+    const std::vector<double> shares = tempered(sample.chances, classes, temperature);
+    for (size_t place = 0; place < sample.chances.size(); ++place)
+      sample.chances[place].probability = static_cast<float>(shares[place]);
+    std::get<OneClass>(sample.predicted).confidence = sample.chances.front().probability;
+  }
+}
+
 double fit_temperature(std::span<const SampleResult> samples, size_t classes) {
   constexpr size_t kMostSamples = 10'000;
   const double doubt = 1 / static_cast<double>(samples.size() + 2);
@@ -148,7 +157,8 @@ double fit_temperature(std::span<const SampleResult> samples, size_t classes) {
     const double third = (high - low) / 3;
     likelihood(low + third) > likelihood(high - third) ? high -= third : low += third;
   }
-  return std::exp((low + high) / 2);
+  const double best = std::exp((low + high) / 2);
+  return measure_reliability(samples, classes, best).error < measure_reliability(samples, classes).error ? best : 1;
 }
 
 }  // namespace hone

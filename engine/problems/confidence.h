@@ -53,8 +53,12 @@ struct Reliability {
 /// As it would be with the logits divided by `temperature`.
 Reliability measure_reliability(std::span<const SampleResult> samples, size_t classes, double temperature = 1);
 
+/// Changes the answers' probabilities to what they would be then.
+void apply_temperature(std::span<SampleResult> samples, size_t classes, double temperature);
+
 /// The temperature under which the true classes are likeliest. One more wrong answer is assumed, as by Laplace's
-/// rule, so that a few samples which are all right do not ask for certainty.
+/// rule, so that a few samples which are all right do not ask for certainty. 1 if that would not
+/// lower the calibration error.
 double fit_temperature(std::span<const SampleResult> samples, size_t classes);
 
 }  // namespace hone

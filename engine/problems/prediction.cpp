@@ -25,16 +25,19 @@ struct Abridge {
 Prediction abridged(const Prediction& prediction) { return std::visit(Abridge(), prediction); }
 
 std::vector<Chance> likeliest(const Prediction& prediction) {
-  constexpr ptrdiff_t kMost = 16;
+  constexpr ptrdiff_t kUsual = 16, kMost = 4096;
   const auto* one = std::get_if<OneClass>(&prediction);
   const auto* labels = std::get_if<Labels>(&prediction);
   if (!one && !labels) return {};
   std::vector<Chance> all;
   for (const float probability : one ? one->probabilities : labels->probabilities)
     all.push_back({static_cast<int>(all.size()), probability > 0 ? std::min(probability, 1.0F) : 0});
-  std::partial_sort(all.begin(), all.begin() + std::min(kMost, std::ssize(all)), all.end(),
+  const ptrdiff_t likely =
+      one ? 0 : std::ranges::count_if(all, [](const Chance& chance) { return chance.probability >= 0.01F; });
+  const ptrdiff_t kept = std::clamp(likely, kUsual, kMost);
+  std::partial_sort(all.begin(), all.begin() + std::min(kept, std::ssize(all)), all.end(),
                     [](const Chance& a, const Chance& b) { return a.probability > b.probability; });
-  return first_of(all, kMost);
+  return first_of(all, kept);
 }
 
 }  // namespace hone

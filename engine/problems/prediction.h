@@ -51,7 +51,8 @@ struct Chance {
   float probability = 0;
 };
 
-/// The 16 likeliest classes or labels, the likeliest first. Empty for other kinds of answer.
+/// The 16 likeliest classes or labels, the likeliest first, and any further labels of 1% or more. Empty for other
+/// kinds of answer.
 std::vector<Chance> likeliest(const Prediction& prediction);
 
 }  // namespace hone

@@ -30,6 +30,8 @@ uint64_t data_hash(const Task& task);
 /// Whether the user's edits leave that sample out.
 bool is_excluded(const Edits& edits, const Dataset& dataset, int sample);
 
+void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks& remarks);
+
 /// In a sentence, how many samples train and how the run is scored.
 std::string describe_split(const RunSpec& spec);
 

@@ -8,7 +8,6 @@
 #include "engine/setup/steps.h"
 
 namespace hone {
-namespace {
 
 void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks& remarks) {
   std::set<std::string> unknown;
@@ -18,6 +17,8 @@ void warn_of_unknown_samples(const Edits& edits, const Dataset& dataset, Remarks
   for (const std::string& name : unknown)
     remarks.warn("No sample is named \"{}\". Their names are like \"{}\".", name, dataset.name(0));
 }
+
+namespace {
 
 /// Whether the weights that the run starts from have trained on some of its samples, and set none aside.
 bool starts_from_own_samples(const Draft& draft) {

@@ -50,7 +50,8 @@ class Confidence(unittest.TestCase):
         plain, warm = self.folder / "plain.tflite", self.folder / "warm.tflite"
         for precision, tolerance in (("float32", 1e-5), ("float16", 5e-3), ("int8", 0.03), ("int16x8", 0.01)):
             flags = [SAMPLE / "model.tflite", *DATA, "--precision", precision]
-            hone("export", *flags, "--temperature", 2, "-o", warm)
+            errors = hone("export", *flags, "--temperature", 2, "-o", warm, "--json")["layer_errors"]
+            self.assertLess(max((one["error"] for one in errors), default=0), 0.3)
             hone("export", *flags, "-o", plain)
             before, after = (run_litert(file, self.inputs[:100]) for file in (plain, warm))
             # Rounding a small probability to 8 bits would lose it, so the way back is taken.
@@ -65,6 +66,11 @@ class Confidence(unittest.TestCase):
         self.assertEqual((self.folder / "tuned.tflite").read_bytes(), (self.folder / "again.tflite").read_bytes())
         with self.assertRaisesRegex(AssertionError, "has not trained on"):
             hone("train", *flags, "--val-split", 0, "--temperature", "auto")
+
+    def test_a_regressor_takes_no_temperature(self):
+        hone("new", "mlp", "--input", 2, "--outputs", 1, "-o", self.folder / "value.tflite")
+        with self.assertRaisesRegex(AssertionError, "only a classifier"):
+            hone("export", self.folder / "value.tflite", "--temperature", 2, "-o", self.folder / "warm.tflite")
 
     def test_advice_on_a_poor_file_names_only_what_would_be_accepted(self):
         # One far sample stretches the input's range until 8 bits cannot tell the others apart.

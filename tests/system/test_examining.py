@@ -107,6 +107,14 @@ class Examining(SystemTest):
         report = json.loads(run(HONE, *command, "--json"))
         self.assertEqual((report["classes"], report["written"]["accuracy"]), (["a", "b", "c"], 1))
 
+    def test_a_proposal_passes_over_row_numbers_and_times_and_counts_numbered_classes(self):
+        for classes, count in (((-1, 1), 2), ((0, 5, 9), 3), ((1, 2, 3), 3)):
+            rows = [f"{line},{line / 50},{line % 7},{classes[line % count]}" for line in range(60)]
+            Path("rows.csv").write_text("\n".join([",Time (s),x,class", *rows]))
+            said = run(HONE, "new", "auto", "--data", "rows.csv", "-o", "model.tflite")
+            self.assertIn(f"has {count} classes, from 1 column", said)
+            run(HONE, *said.splitlines()[-1].split()[2:], "--epochs", 1)
+
     def test_shares_follow_the_weights(self):
         save_dense("model.tflite", [[3.0, 0.0, 1.0], [0.0, 0.0, 0.0]])
         Path("rows.csv").write_text("a,b,c\n1,1,1\n-1,-1,-1\n")

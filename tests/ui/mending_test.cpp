@@ -76,6 +76,22 @@ class MendingTest : public QObject {
     QCOMPARE(studio.document.task()->classes(), (Names{"across", "third"}));
   }
 
+  void a_file_joins_the_class_that_has_taken_an_old_name() {
+    const Home home;
+    Driver studio;
+    open_stripes(studio, home);
+    studio.tab("Data");
+    Settings settings = studio.document.settings();
+    settings.restore(keys::rename, {"across=old", "down=across"});
+    studio.document.change(settings, {});
+    studio.settle();
+    studio.drop(write_stripes(home / "more") / "down/20.png", "Classes", 1);
+    studio.settle();
+    const Task& task = *studio.document.task();
+    QCOMPARE(task.train.classes().size(), 31);
+    QCOMPARE(task.classes()[task.train.classes().back()], "across");
+  }
+
   void the_wrong_label_has_the_largest_loss_and_lies_among_the_others_on_the_map() {
     const Home home;
     Driver studio;

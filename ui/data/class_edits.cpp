@@ -6,6 +6,7 @@
 #include "engine/data/boxes.h"
 #include "engine/data/labels.h"
 #include "engine/data/readers/photos/photo.h"
+#include "engine/data/renames.h"
 #include "engine/data/sound/recording.h"
 #include "engine/model/error.h"
 #include "ui/storage/storage.h"
@@ -101,7 +102,8 @@ std::vector<ListedSample> samples_among(const Task& task, std::span<const Path> 
   return samples;
 }
 
-Settings with_samples_added(const Task& task, Settings settings, std::vector<ListedSample> samples) {
+Settings with_samples_added(const Task& task, const Project& project, std::vector<ListedSample> samples) {
+  Settings settings = project.settings;
   std::set<Path> present;
   for (const ListedSample& sample : mended_samples(task)) present.insert(sample.file);
   std::erase_if(samples, [&](const ListedSample& sample) {
@@ -110,7 +112,14 @@ Settings with_samples_added(const Task& task, Settings settings, std::vector<Lis
   require(!samples.empty(), "The data has those files already. Relabel gives them another class.");
   for (ListedSample& sample : samples) sample.confidence = NAN;
   const std::string column = settings.text(keys::targets);
-  add_to_own_list(settings, sample_list(samples, {}, column.empty() ? "label" : column));
+  const size_t place =
+      add_to_own_list(project.folder, settings,
+                      sample_list(samples, {}, column.empty() ? "label" : column, settings.text(keys::group)));
+  // The list is read through the renames too, and one of those may concern an earlier class of this name.
+  for (const ListedSample& sample : samples) {
+    if (renamed(sample.label, settings.texts(keys::rename)) != sample.label)
+      settings.edits[fmt::format("{}: {}", place + 1, absolute(sample.file).string())] = sample.label;
+  }
   return settings;
 }
 

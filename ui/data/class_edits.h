@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/jobs/examine/sample_lists.h"
+#include "engine/runs/project.h"
 
 namespace hone::ui {
 
@@ -20,6 +21,6 @@ Settings with_class_renamed(const Task& task, Settings settings, int output, con
 /// The photos or clips among the paths and in their folders, as samples of a class.
 std::vector<ListedSample> samples_among(const Task& task, std::span<const Path> paths, const std::string& label);
 /// Passes over those that the data has already. Throws if that leaves none.
-Settings with_samples_added(const Task& task, Settings settings, std::vector<ListedSample> samples);
+Settings with_samples_added(const Task& task, const Project& project, std::vector<ListedSample> samples);
 
 }  // namespace hone::ui

@@ -141,8 +141,8 @@ void ClassList::move_class(int from, const QString& typed) {
 
 void ClassList::add_files(const std::string& name, const std::vector<Path>& paths) {
   if (paths.empty()) return;
-  change(tr("Add Samples"), [&](const Setup& task, const Settings& settings) {
-    return with_samples_added(task, settings, samples_among(task, paths, name));
+  change(tr("Add Samples"), [&](const Setup& task, const Settings&) {
+    return with_samples_added(task, document_.project(), samples_among(task, paths, name));
   });
 }
 

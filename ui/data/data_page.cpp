@@ -146,13 +146,15 @@ void DataPage::refresh() {
   save_boxes_->menuAction()->setVisible(has_boxes(task->train));
   save_list_->setVisible(!task->train.classes().empty());
   classes_->list();
+  listed_ = task;
   classes_->setVisible(!classes_->outputs().empty());
   list_samples();
 }
 
 void DataPage::list_samples() {
   const auto& task = document_.task();
-  if (!task || !isVisible()) return;
+  // Others may hear of a new task before this page has listed its classes.
+  if (!task || task != listed_.lock() || !isVisible()) return;
   std::vector<SampleEntry> entries = filter_->entries(task, classes_->chosen_output());
   if (!map_->isHidden()) entries = map_->narrow(std::move(entries));
   QList<QStringList> skipped;

@@ -63,6 +63,7 @@ class DataPage : public QStackedWidget {
   QTableWidget* skipped_;
   QMenu* save_boxes_ = nullptr;
   QAction* save_list_ = nullptr;
+  std::weak_ptr<const Setup> listed_;
   Worker writer_;
 };
 

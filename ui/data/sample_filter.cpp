@@ -100,7 +100,10 @@ void SampleFilter::order_by_score(const Task& task, std::vector<SampleEntry>& en
   float largest = by_confidence ? 1 : 0;
   for (SampleEntry& entry : entries) {
     const SampleResult* result = scores_.find(task, entry);
-    if (!result || (shown_->currentIndex() == Mistakes && result->merit == 1)) continue;
+    const bool mistakes = shown_->currentIndex() == Mistakes;
+    if (result && mistakes && std::isnan(result->merit))
+      if_none_ = tr("These answers are neither right nor wrong. Order all by their loss.");
+    if (!result || (mistakes && !(result->merit < 1))) continue;
     if (by_confidence && result->chances.empty())
       if_none_ = tr("This kind of model gives no confidence for a whole sample.");
     const float value = !by_confidence            ? result->loss

@@ -175,6 +175,7 @@ int Document::graph_index() const {
 }
 
 void Document::select_operation(int operation, int tensor) {
+  if (plan_ && operation >= std::ssize(plan_->steps)) operation = kNone;
   if (operation == operation_ && tensor == tensor_) return;
   operation_ = operation;
   tensor_ = operation == kNone ? kNone : tensor;

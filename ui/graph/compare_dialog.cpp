@@ -27,12 +27,13 @@ CompareDialog::CompareDialog(Document& document, const std::optional<Run>& first
                              QWidget* parent)
     : QDialog(parent) {
   setWindowTitle(tr("From %1 to %2").arg(first ? run_title(*first) : tr("the Original"), run_title(second)));
-  compare(document, [first, second, lender = document.task()](const Progress& progress) {
+  // A run's file may number its operators otherwise than the graph.
+  compare(first ? nullptr : &document, [first, second, lender = document.task()](const Progress& progress) {
     return compare_runs(first, second, progress, lender.get());
   });
 }
 
-void CompareDialog::compare(Document& document, const std::function<Comparison(const Progress&)>& job) {
+void CompareDialog::compare(Document* document, const std::function<Comparison(const Progress&)>& job) {
   size_dialog(this, 150, 130);
   QLabel* summary = named(wrapped(label(tr("Comparing…"))), tr("Differences"));
   summary->setAlignment(Qt::AlignTop);
@@ -40,8 +41,9 @@ void CompareDialog::compare(Document& document, const std::function<Comparison(c
   setLayout(
       column({{scrolling(summary), 1}, {layers, 3}, {row({{}, {button(tr("Close"), [this] { reject(); })}})}}, 4));
   connect(&worker_, &Worker::failed, summary, &QLabel::setText);
-  connect(layers, &QTableWidget::cellClicked, this,
-          [layers, &document](int line) { document.select_operation(layers->item(line, 0)->text().toInt()); });
+  connect(layers, &QTableWidget::cellClicked, this, [layers, document](int line) {
+    if (document) document->select_operation(layers->item(line, 0)->text().toInt());
+  });
   worker_.run(job, [summary, layers](const Comparison& found) {
     QStringList said{found.differences.empty() ? tr("Nothing differs.") : lines(found.differences)};
     if (!std::isnan(found.agreement))

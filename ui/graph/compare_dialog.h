@@ -20,7 +20,8 @@ class CompareDialog : public QDialog {
   CompareDialog(Document& document, const std::optional<Run>& first, const Run& second, QWidget* parent);
 
  private:
-  void compare(Document& document, const std::function<Comparison(const Progress&)>& job);
+  /// Without a document, a click selects nothing.
+  void compare(Document* document, const std::function<Comparison(const Progress&)>& job);
 
   Worker worker_;
 };

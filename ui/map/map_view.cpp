@@ -34,13 +34,21 @@ MapView::MapView(const Document& document, const Review& review, SampleScores& s
   });
 }
 
+bool MapView::still_holds() const {
+  if (task_ == mapped_) return true;
+  const size_t before = mapped_->train.size() + mapped_->validation.size();
+  return task_->train.normalization == mapped_->train.normalization &&
+         task_->train.size() + task_->validation.size() <= before;
+}
+
 void MapView::want_places() {
   const bool tuned = model_->currentIndex() == 1;
   const std::shared_ptr<const RunResult> result =
       tuned && review_.result() && review_.result()->scored() ? review_.result() : nullptr;
   const std::shared_ptr<const void> source = tuned ? std::shared_ptr<const void>(result) : task_->train.dataset;
-  if (source && source == source_) return;
+  if (source && source == source_ && (tuned || still_holds())) return;
   source_ = source;
+  mapped_ = task_;
   worker_.cancel();
   places_.clear();
   canvas_->drop_lasso();
@@ -57,7 +65,7 @@ void MapView::want_places() {
       },
       [this](std::map<std::string, QPointF> places) {
         places_ = std::move(places);
-        state_ = tr("The run has other samples.");
+        state_ = tr("The run has no such answers for these samples.");
         Q_EMIT changed();
       });
 }
@@ -67,7 +75,7 @@ int MapView::mark_of(const Task& task, const SampleEntry& entry) const {
   const std::span<const int> classes = examples_of(task, entry.part).classes();
   if (colour_->currentIndex() == ByClass) return classes.empty() ? 0 : std::max(0, classes[entry.index]);
   const SampleResult* result = scores_.find(task, entry);
-  return result ? result->merit < 0.5F : kNone;
+  return result && !std::isnan(result->merit) ? result->merit < 1 : kNone;
 }
 
 std::vector<SampleEntry> MapView::narrow(std::vector<SampleEntry> entries) {

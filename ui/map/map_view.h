@@ -26,6 +26,8 @@ class MapView : public QWidget {
  private:
   /// Starts laying out the map, unless the one that is wanted is there or under way.
   void want_places();
+  /// Whether the map of an earlier task serves the present one too.
+  bool still_holds() const;
   int mark_of(const Task& task, const SampleEntry& entry) const;
   std::pair<QImage, QString> describe(size_t dot) const;
 
@@ -38,6 +40,7 @@ class MapView : public QWidget {
   /// What the places are of: the data, or a run's result. They outlast edits, so that the map stays as it is.
   std::shared_ptr<const void> source_;
   std::map<std::string, QPointF> places_;  ///< By sample_key().
+  std::shared_ptr<const Task> mapped_;
   QString state_;
   std::shared_ptr<const Task> task_;
   std::vector<SampleEntry> dotted_;  ///< Of that task, for each dot.

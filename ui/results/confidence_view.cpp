@@ -36,21 +36,26 @@ ConfidenceView::ConfidenceView()
   connect(unsure_, &QSlider::valueChanged, this, &ConfidenceView::show_unsure);
 }
 
-bool ConfidenceView::show_result(const std::shared_ptr<const RunResult>& result, size_t output) {
+bool ConfidenceView::show_result(const std::shared_ptr<const RunResult>& result,
+                                 const std::shared_ptr<const RunResult>& own, size_t output) {
   const Problem& problem = *result->task.problems[output];
   const std::vector<SampleResult>& samples = result->after.outputs[output].samples;
   samples_ = nullptr;
-  if (!takes_temperature(problem) || !has_confidence(samples)) return false;
+  if (!takes_temperature(problem) || !has_confidence(samples) ||
+      !has_confidence(own->after.outputs[output].samples))
+    return false;
   samples_ = {result, &samples};
+  own_ = {own, &own->after.outputs[output].samples};
+  folded_ = own->task.spec.delivery.temperature.value_or(1);
   classes_ = problem.classes().size();
-  export_->setEnabled(output == 0 && result->basis != Basis::Training);
+  export_->setEnabled(output == 0 && own->basis != Basis::Training);
   if (isVisible()) showEvent(nullptr);
   return true;
 }
 
 void ConfidenceView::showEvent(QShowEvent*) {
   if (!samples_) return;
-  const double temperature = fit_temperature(*samples_, classes_);
+  const double temperature = fit_temperature(*own_, classes_);
   const Reliability now = measure_reliability(*samples_, classes_),
                     then = measure_reliability(*samples_, classes_, temperature);
   const auto line_of = [](const QString& name, const QColor& colour, const Reliability& reliability) {
@@ -64,7 +69,7 @@ void ConfidenceView::showEvent(QShowEvent*) {
   reliability_->show_lines({0, 100}, [lines](Range, int) { return std::vector(lines); });
   gap_->setText(
       tr("Confidence and accuracy are %1 points apart (blue). A temperature of %2 would leave %3 (orange).")
-          .arg(QString::number(100 * now.error, 'f', 1), number_text(temperature),
+          .arg(QString::number(100 * now.error, 'f', 1), number_text(folded_ * temperature),
                QString::number(100 * then.error, 'f', 1)));
   show_unsure();
 }

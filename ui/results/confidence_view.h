@@ -19,8 +19,9 @@ class ConfidenceView : public QWidget {
  public:
   ConfidenceView();
 
-  /// False if that output is no classifier's.
-  bool show_result(const std::shared_ptr<const RunResult>& result, size_t output);
+  /// False if that output is no classifier's. A temperature is fitted to `own`, the run's result on its own data.
+  bool show_result(const std::shared_ptr<const RunResult>& result, const std::shared_ptr<const RunResult>& own,
+                   size_t output);
 
  Q_SIGNALS:
   void temperature_wanted();
@@ -38,6 +39,8 @@ class ConfidenceView : public QWidget {
   QPushButton* export_;
   Chart* reliability_;
   std::shared_ptr<const std::vector<SampleResult>> samples_;
+  std::shared_ptr<const std::vector<SampleResult>> own_;
+  double folded_ = 1;  ///< The temperature that the answers have already.
   size_t classes_ = 0;
 };
 

@@ -153,7 +153,8 @@ void ResultsPage::show_output() {
   for (Overview* overview : overviews_) overview->setVisible(overview == overview_);
   show_figures(*result);
   views_->button(ThresholdsPage)->setVisible(thresholds_->show_result(*result, output_->currentIndex()));
-  views_->button(ConfidencePage)->setVisible(confidence_->show_result(result, output_->currentIndex()));
+  views_->button(ConfidencePage)
+      ->setVisible(confidence_->show_result(result, review_.result(), output_->currentIndex()));
   if (views_->checkedButton()->isHidden()) views_->button(MistakesPage)->click();
   filter_->setVisible(result->task.problems[output_->currentIndex()]->headline() != "loss");
   filter_->setItemText(Selected, overview_->choice_title());

@@ -84,11 +84,13 @@ void NewProjectDialog::propose(const Settings& settings) {
 
 void NewProjectDialog::show_proposal() {
   const bool first = columns_->rowCount() == 0;
+  const bool photos = !proposal_.blueprint && proposal_.columns.empty();
   job_->setText(qt(proposal_.job));
   origin_->setText(qt(proposal_.model));
-  for (QWidget* part : std::initializer_list<QWidget*>{starters_, offline_}) part->setVisible(!proposal_.blueprint);
-  if (!proposal_.blueprint) describe_starter();
-  create_->setEnabled(true);
+  for (QWidget* part : std::initializer_list<QWidget*>{starters_, offline_}) part->setVisible(photos);
+  if (photos) describe_starter();
+  problem_->show_text(qt(proposal_.obstacle));
+  create_->setEnabled(proposal_.obstacle.empty());
   if (first) create_->setFocus();
   if (!first || proposal_.columns.empty()) return;
   columns_->show_columns(proposal_.columns);

@@ -60,19 +60,22 @@ Path new_model_file(std::string_view name) {
 
 bool is_own_model(const Path& model) { return model.native().starts_with((app_data() / "").native()); }
 
-bool is_own_list(const Path& path) { return path.parent_path() == app_data() / "added"; }
+bool is_own_list(const Path& path) {
+  return path.parent_path().filename() == "added" && path.filename().string().starts_with("hone-");
+}
 
-void add_to_own_list(Settings& settings, const Bytes& list) {
+size_t add_to_own_list(const Path& project, Settings& settings, const Bytes& list) {
   std::vector<std::string> paths(settings.texts(keys::data).begin(), settings.texts(keys::data).end());
   auto own = std::ranges::find_if(paths, [](const std::string& path) { return is_own_list(path); });
   std::string text(list.text());
   if (own != paths.end()) text.replace(0, text.find('\n') + 1, read_file(*own).text());
   if (own == paths.end()) own = paths.emplace(own);
   const Bytes bytes = to_bytes(text);
-  std::filesystem::create_directories(app_data() / "added");
-  *own = app_data() / "added" / fmt::format("{:016x}.csv", content_hash(bytes.span()));
+  std::filesystem::create_directories(project / "added");
+  *own = project / "added" / fmt::format("hone-{:016x}.csv", content_hash(bytes.span()));
   write_file(*own, bytes);
   settings.restore(keys::data, paths);
+  return own - paths.begin();
 }
 
 void shelve_edits(const Path& project, const Settings& settings) {

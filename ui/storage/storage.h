@@ -26,7 +26,8 @@ bool is_own_model(const Path& model);
 
 /// Adds rows to the list of the samples that the user has added to the data. Each state of it is a file of its
 /// own, so that undoing, and earlier runs, find theirs.
-void add_to_own_list(Settings& settings, const Bytes& list);
+/// Returns its place among the data, from 0.
+size_t add_to_own_list(const Path& project, Settings& settings, const Bytes& list);
 bool is_own_list(const Path& path);
 
 /// Keeps the edits, renames and added samples of data that a project turns away from,

@@ -86,7 +86,7 @@ void LabelDialog::add_to_data() {
     }
   }
   try {
-    document_.change(with_samples_added(*document_.task(), document_.settings(), std::move(chosen)),
+    document_.change(with_samples_added(*document_.task(), document_.project(), std::move(chosen)),
                      tr("Add Samples"));
     accept();
   } catch (const std::exception& error) {

@@ -68,11 +68,12 @@ Labelled label_samples(Task task, Examples examples, const Progress& progress) {
   return {std::move(task), std::move(samples)};
 }
 
-Bytes sample_list(std::span<const ListedSample> samples, const Path& folder, const std::string& column) {
+Bytes sample_list(std::span<const ListedSample> samples, const Path& folder, const std::string& column,
+                  const std::string& group) {
   const bool files = std::ranges::none_of(samples, &Path::empty, &ListedSample::file);
   const bool judged = !samples.empty() && !std::isnan(samples.front().confidence);
-  std::string text =
-      fmt::format("{},{}{}\n", files ? "path" : "sample", csv_cell(column), judged ? ",confidence" : "");
+  std::string text = fmt::format("{},{}{}{}\n", files ? "path" : "sample", csv_cell(column),
+                                 judged ? ",confidence" : "", group.empty() ? "" : "," + csv_cell(group));
   for (const ListedSample& sample : samples) {
     const std::string name =
         !files ? sample.name
@@ -80,7 +81,7 @@ Bytes sample_list(std::span<const ListedSample> samples, const Path& folder, con
             ? absolute(sample.file).string()
             : (proximate(sample.file.parent_path(), folder) / sample.file.filename()).lexically_normal().string();
     text += csv_cell(name) + "," + csv_cell(sample.label) +
-            (judged ? fmt::format(",{:.3f}\n", sample.confidence) : "\n");
+            (judged ? fmt::format(",{:.3f}", sample.confidence) : "") + (group.empty() ? "\n" : ",\n");
   }
   return to_bytes(text);
 }
@@ -94,6 +95,7 @@ void write_sample_list(const Task& task, std::span<const ListedSample> samples, 
 Remarks write_list(const Settings& settings, const Path& output, const Progress& progress) {
   check_output(input_files(settings), output);
   Setup setup = set_up_scoring(settings, TargetUse::Ignored, progress);
+  warn_of_unknown_samples(settings.edits, *setup.train.dataset, setup.remarks);
   const bool labelled = setup.train.dataset->annotation(0) != nullptr;
   const std::vector<ListedSample> samples =
       labelled ? mended_samples(setup) : label_samples(setup, setup.train, progress).samples;

@@ -27,8 +27,9 @@ struct Labelled {
 Labelled label_samples(Task task, Examples examples, const Progress& progress);
 
 /// A CSV file. Photos and clips go by their paths from `folder`, or without one by their whole paths, so that the
-/// list serves as data.
-Bytes sample_list(std::span<const ListedSample> samples, const Path& folder, const std::string& column = "label");
+/// list serves as data. `column` heads the labels, and `group` any blank column for speakers.
+Bytes sample_list(std::span<const ListedSample> samples, const Path& folder, const std::string& column = "label",
+                  const std::string& group = {});
 
 /// Throws rather than replace one of the task's inputs.
 void write_sample_list(const Task& task, std::span<const ListedSample> samples, const Path& output);

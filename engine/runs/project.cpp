@@ -72,9 +72,23 @@ void make_folder(const Path& folder) {
   require(!error, "cannot create {}: {}. Choose another folder", folder.string(), error.message());
 }
 
-/// Points "start-from" at the copy of the run that it names.
+void copy_files(const Path& from, const Path& to) {
+  make_folder(to);
+  for (const auto& entry : fs::directory_iterator(from)) {
+    if (entry.is_regular_file() && entry.path().filename() != "lock")
+      write_file(to / entry.path().filename(), read_file(entry.path()));
+  }
+}
+
+/// Points the settings that name a run or a list of the project at the copies in `folder`.
 Settings moved(Settings settings, const Project& project, const Path& folder) {
   std::error_code ignored;
+  std::vector<std::string> data(settings.texts(keys::data).begin(), settings.texts(keys::data).end());
+  for (std::string& path : data) {
+    if (fs::equivalent(Path(path).parent_path(), added_path(project.folder), ignored))
+      path = added_path(folder) / Path(path).filename();
+  }
+  if (!data.empty()) settings.restore(keys::data, data);
   for (const Run& run : project.runs) {
     if (fs::equivalent(settings.text(keys::start_from), run.folder, ignored))
       settings.set(keys::start_from, run_path(folder, run.number).string());
@@ -100,6 +114,8 @@ void follow_moved_files(Settings& run, const Settings& project) {
 }  // namespace
 
 Path run_path(const Path& project, int number) { return project / "runs" / std::to_string(number); }
+
+Path added_path(const Path& project) { return project / "added"; }
 
 std::string hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
@@ -154,16 +170,14 @@ void copy_project(const Project& project, const Path& folder) {
           "{} lies inside the project. Choose a folder outside it", folder.string());
   for (const Run& run : project.runs) {
     const Path copy = run_path(folder, run.number);
-    make_folder(copy);
-    for (const auto& entry : fs::directory_iterator(run.folder)) {
-      if (entry.is_regular_file() && entry.path().filename() != "lock")
-        write_file(copy / entry.path().filename(), read_file(entry.path()));
-    }
+    copy_files(run.folder, copy);
     if (run.state == Run::State::Damaged) continue;
     Json stored = store_settings(moved(run.settings, project, folder), copy);
     stored["chosen"] = store_settings(moved(run.chosen, project, folder), copy).at("settings");
     update_json(copy / "run.json", stored);
   }
+  if (!project.folder.empty() && is_directory(added_path(project.folder)))
+    copy_files(added_path(project.folder), added_path(folder));
   if (const Path search = project.folder / "search.json"; !project.runs.empty() && exists(search))
     write_file(folder / search.filename(), read_file(search));
   save_project(folder, moved(project.settings, project, folder));

@@ -47,7 +47,10 @@ void require_model(const Project& project);
 /// Writes the settings, and creates the folder if need be.
 void save_project(const Path& folder, const Settings& settings);
 
-/// Saves the settings and a copy of every run in a folder that is no project yet.
+/// The folder of the lists of samples that were added to the project's data.
+Path added_path(const Path& project);
+
+/// Saves the settings, and a copy of every run and added list, in a folder that is no project yet.
 void copy_project(const Project& project, const Path& folder);
 
 /// Creates the folder of the project's next run.

@@ -84,6 +84,19 @@ class ProjectTest : public QObject {
     QVERIFY(stored_weights(project.runs[1].folder) == trained);
   }
 
+  void a_copy_has_its_own_lists_of_added_samples() {
+    const Workshop shop;
+    Settings settings = blob_task(shop, {}).settings;
+    create_directories(added_path(shop / "project"));
+    settings.add(keys::data, shop.write("project/added/hone-1.csv", "path,label\n"));
+    save_project(shop / "project", settings);
+    copy_project(open_project(shop / "project"), shop / "copy");
+    remove_all(shop / "project");
+    const Settings copied = open_project(shop / "copy").settings;
+    QCOMPARE(copied.texts(keys::data).front(), settings.texts(keys::data).front());
+    QCOMPARE(read_file(copied.texts(keys::data).back()).text(), "path,label\n");
+  }
+
   void a_run_outlives_the_one_that_it_started_from() {
     const Workshop shop;
     const Setup task = blob_task(shop, {{"train", "all"}, {"epochs", "4"}, {"keep", "last"}});

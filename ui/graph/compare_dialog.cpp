@@ -19,7 +19,7 @@ CompareDialog::CompareDialog(Document& document, const Path& other, QWidget* par
            &setting != &keys::seed && &setting != &keys::val_split && &setting != &keys::group_pattern;
   });
   settings.edits.clear();
-  compare(document,
+  compare(&document,
           [settings, other](const Progress& progress) { return compare_models(settings, other, progress); });
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include "engine/format/file.h"
+#include "engine/runs/project.h"
 #include "ui/style/text.h"
 
 namespace hone::ui {
@@ -61,7 +62,8 @@ Path new_model_file(std::string_view name) {
 bool is_own_model(const Path& model) { return model.native().starts_with((app_data() / "").native()); }
 
 bool is_own_list(const Path& path) {
-  return path.parent_path().filename() == "added" && path.filename().string().starts_with("hone-");
+  return path.parent_path() == added_path(path.parent_path().parent_path()) &&
+         path.filename().string().starts_with("hone-");
 }
 
 size_t add_to_own_list(const Path& project, Settings& settings, const Bytes& list) {
@@ -71,8 +73,8 @@ size_t add_to_own_list(const Path& project, Settings& settings, const Bytes& lis
   if (own != paths.end()) text.replace(0, text.find('\n') + 1, read_file(*own).text());
   if (own == paths.end()) own = paths.emplace(own);
   const Bytes bytes = to_bytes(text);
-  std::filesystem::create_directories(project / "added");
-  *own = project / "added" / fmt::format("hone-{:016x}.csv", content_hash(bytes.span()));
+  std::filesystem::create_directories(added_path(project));
+  *own = added_path(project) / fmt::format("hone-{:016x}.csv", content_hash(bytes.span()));
   write_file(*own, bytes);
   settings.restore(keys::data, paths);
   return own - paths.begin();

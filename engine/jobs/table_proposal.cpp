@@ -141,7 +141,11 @@ class TableSurvey {
     }
     size_t first = 0;
     while (first < last && is_idle(first)) ++first;
-    return !few_texts(last) && few_texts(first) ? first : last;
+    // Texts with a few rows each name subjects, and not classes.
+    constexpr size_t kRowsOfClass = 5;
+    const bool classes =
+        few_texts(first) && kRowsOfClass * values_in(first, kFewTexts).size() <= table_.rows.size();
+    return classes && !few_texts(last) ? first : last;
   }
 
   void list_column(size_t column, const Columns& targets, const Columns& group) {

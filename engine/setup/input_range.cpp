@@ -144,8 +144,9 @@ void choose_input_range(Draft& draft, const KnownNames& names) {
                  given ? "as given" : fmt::format("{}. {} overrules it", choice.reason, keys::input_range));
   if (!choice.sure)
     decisions.warn(
-        "That input range is a guess. The wrong one trains well and fails on the device, so check it against the "
-        "app.");
+        "The input range {} is a guess. The wrong one trains well and fails on the device, so check it against "
+        "the app.",
+        range);
 }
 
 void obey_input_range(Draft& draft) {

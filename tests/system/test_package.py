@@ -122,7 +122,7 @@ class Installed(SystemTest):
             "hone train m --optimizer ad": {"adam", "adamw"},
             "hone train m --precision=fl": {"float16", "float32"},
             "hone train m --epochs ": set(),
-            "hone new ": {"mlp", "cnn", "mobilenet-v4-small", "mobilenet-v3-small"},
+            "hone new ": {"auto", "mlp", "cnn", "mobilenet-v4-small", "mobilenet-v3-small"},
             "hone eval my": {"my model.tflite"},
             "hone-studio --data my": {"my model.tflite"},
         }.items():

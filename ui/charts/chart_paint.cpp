@@ -22,6 +22,7 @@ void Chart::drawBackground(QPainter* painter, const QRectF& area) {
   painter->setFont(ui::font(Type::Small));
   if (lines_.empty()) return;
   for (const double y : ticks(values_, static_cast<int>(plot().height() / 17), scales_.log_y)) {
+    if (scales_.percent && y > 1 + 1e-9) continue;
     const double at = std::round(to_screen({visible().low, y}).y());
     painter->fillRect(QRectF(plot().left(), at, plot().width(), 1), theme().line);
     painter->setPen(theme().muted);

@@ -57,6 +57,7 @@ GraphPage::GraphPage(Session& session)
   for (QAction* action : {gradients_, blocks_, fold_, loops_, horizontal_, fit_, save_})
     tools->addWidget(action_button(action));
   setLayout(column({{tools}, {view_, 1}}, 0, 0));
+  setFocusProxy(view_);
 
   Document& document = session.document;
   connect(&document, &Document::opened, this, &GraphPage::list_subgraphs);

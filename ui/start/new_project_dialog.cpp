@@ -131,7 +131,8 @@ void NewProjectDialog::make(const Path& weights) {
        data = Path(proposal_.settings.text(keys::data))](const Progress& progress) {
         Model made = blueprint ? new_model(*blueprint)
                                : make_starter(starter, kStarterSide, kStarterSide, weights, progress);
-        Path file = new_model_file(blueprint ? data.stem().string() : std::string(starter.name));
+        const Path named = data.stem() == "train" ? data.parent_path() : data;
+        Path file = new_model_file(blueprint ? named.stem().string() : std::string(starter.name));
         write_model(std::move(made), file);
         return file;
       },

@@ -79,8 +79,10 @@ void MainWindow::add_menus() {
 
   QMenu* view = menuBar()->addMenu(tr("&View"));
   for (int tab = 0; tab < tabs_->count(); ++tab) {
-    model_actions_ << view->addAction(tabs_->tabText(tab), tr("Ctrl+%1").arg(tab + 1), this,
-                                      [this, tab] { tabs_->setCurrentIndex(tab); });
+    model_actions_ << view->addAction(tabs_->tabText(tab), tr("Ctrl+%1").arg(tab + 1), this, [this, tab] {
+      tabs_->setCurrentIndex(tab);
+      if (tabs_->currentWidget()->focusProxy()) tabs_->currentWidget()->setFocus();
+    });
   }
   view->addSeparator();
   view->addActions(graph_->view_actions());

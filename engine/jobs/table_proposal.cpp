@@ -24,7 +24,10 @@ class TableSurvey {
         tables_(tables),
         folders_(folders),
         table_(parse_table(read_file(file, kMaxTableBytes), column_list(settings_.text(keys::targets)),
-                           settings_[keys::decimal], true)) {}
+                           settings_[keys::decimal], true)) {
+    // A line of one cell under the table is a remark, and no class.
+    std::erase_if(table_.rows, [this](const Sheet::Row& row) { return row.width == 1 && table_.names.size() > 1; });
+  }
 
   void propose() {
     const Columns targets = settings_.has(keys::targets) ? given(keys::targets)
@@ -43,6 +46,7 @@ class TableSurvey {
 
  private:
   static constexpr size_t kFewTexts = 20, kMostTexts = 1000;
+  static constexpr const char* kTargetNames = "label|class|target|category|outcome";
 
   struct Classes {
     size_t count = 0;  ///< 0 for a quantity.
@@ -130,17 +134,19 @@ class TableSurvey {
   }
 
   size_t guess_target() const {
-    const size_t last = table_.names.size() - 1;
+    // A separator at the end of each line, or one remark for all rows, makes a column that tells nothing.
+    const auto is_constant = [&](size_t column) { return values_in(column, 1).size() <= 1; };
+    size_t last = table_.names.size() - 1;
+    while (last > 0 && is_constant(last) && !is_called(last, kTargetNames)) --last;
     const auto few_texts = [&](size_t column) {
       return !is_numeric(table_, column) && values_in(column, kFewTexts).size() <= kFewTexts;
     };
     for (size_t column = last + 1; column-- > 0;) {
       // Beside "x" and "z", "y" is an axis.
-      if (is_called(column, "label|class|target|category|outcome") || (column == last && is_called(column, "y")))
-        return column;
+      if (is_called(column, kTargetNames) || (column == last && is_called(column, "y"))) return column;
     }
     size_t first = 0;
-    while (first < last && is_idle(first)) ++first;
+    while (first < last && (is_idle(first) || is_constant(first))) ++first;
     // Texts with a few rows each name subjects, and not classes.
     constexpr size_t kRowsOfClass = 5;
     const bool classes =

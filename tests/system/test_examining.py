@@ -115,6 +115,13 @@ class Examining(SystemTest):
             self.assertIn(f"has {count} classes, from 1 column", said)
             run(HONE, *said.splitlines()[-1].split()[2:], "--epochs", 1)
 
+    def test_a_proposal_passes_over_columns_and_lines_that_tell_nothing(self):
+        for header, ending, footer in (("x,kind,", ",", []), ("x,kind,site", ",lab", []), ("x,kind", "", ["End"])):
+            rows = [f"{line % 7},{'ab'[line % 2]}{ending}" for line in range(60)]
+            Path("rows.csv").write_text("\n".join([header, *rows, *footer]))
+            said = run(HONE, "new", "auto", "--data", "rows.csv", "-o", "model.tflite")
+            self.assertRegex(said, '60 rows .* tell "kind", which has 2 classes, from 1 column')
+
     def test_shares_follow_the_weights(self):
         save_dense("model.tflite", [[3.0, 0.0, 1.0], [0.0, 0.0, 0.0]])
         Path("rows.csv").write_text("a,b,c\n1,1,1\n-1,-1,-1\n")

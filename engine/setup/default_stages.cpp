@@ -80,12 +80,15 @@ class StageChooser {
   }
 
   Stage stage_from_nothing() const {
-    return {.name = name_for(chosen_),
+    // Without batch norm, the first steps can silence whole layers. A table's features are standardised instead.
+    const bool normalized = draft_.train.dataset->feature_names.empty() && takes_batch_norm(chosen_);
+    return {.name = name_for(chosen_) + (normalized ? " with batch norm" : ""),
             .trainable = chosen_,
             .epochs = main_epochs(2000, 5, 200),
             .learning_rate = 3e-3F,
             .schedule = Schedule::Cosine,
-            .augment = true};
+            .augment = true,
+            .norm_group = normalized ? kNormGroup : 0};
   }
 
   /// Augmented copies help a head that has few samples, for as many as a few seconds allow.
@@ -140,24 +143,27 @@ class StageChooser {
     return stage;
   }
 
-  /// None unless the model is being taught a new task, and the layers are mostly convolutions that can have batch
-  /// norm.
-  std::optional<Stage> normalized_stage() const {
+  double macs_of(const std::vector<int>& operators) const {
+    double macs = 0;
+    for (const int index : operators) macs += static_cast<double>(plan_.steps[index].macs);
+    return macs;
+  }
+
+  /// Whether they are a classifier's, and mostly convolutions that can have batch norm.
+  bool takes_batch_norm(const std::vector<int>& layers) const {
     constexpr size_t kFewestLayers = 4;
+    const std::vector<int> restored = normalizable(plan_, layers);
+    return !draft_.train.classes().empty() && !sets_optimizer(given_) && !draft_.earlier &&
+           std::min<int64_t>(draft_.spec.recipe.batch, std::ssize(draft_.train)) >= kNormGroup &&
+           restored.size() >= kFewestLayers && macs_of(restored) >= 0.8 * macs_of(layers) &&
+           affordable_layers(plan_, layers, kNormGroup) == layers && has_room_to_fold(draft_);
+  }
+
+  /// None unless the model is being taught a new task.
+  std::optional<Stage> normalized_stage() const {
     const std::vector<int> trainable = affordable_layers(plan_, chosen_, kNormGroup);
-    const std::vector<int> restored = normalizable(plan_, trainable);
-    const auto macs_of = [&](const std::vector<int>& operators) {
-      double macs = 0;
-      for (const int index : operators) macs += static_cast<double>(plan_.steps[index].macs);
-      return macs;
-    };
-    const Recipe& recipe = draft_.spec.recipe;
-    if (!protection_.new_task || draft_.train.classes().empty() || sets_optimizer(given_) || draft_.earlier ||
-        (layers_ && trainable != chosen_) ||
-        std::min<int64_t>(recipe.batch, std::ssize(draft_.train)) < kNormGroup || restored.size() < kFewestLayers ||
-        macs_of(restored) < 0.8 * macs_of(trainable))
+    if (!protection_.new_task || (layers_ && trainable != chosen_) || !takes_batch_norm(trainable))
       return std::nullopt;
-    if (!has_room_to_fold(draft_)) return std::nullopt;
     // A larger model has better features: it needs fewer and smaller steps to adapt them, and has more to lose.
     const double size = std::clamp(macs_of(chosen_) / 3e7, 1.0, 10.0);
     const double steps = 850 / std::sqrt(size) / std::max(1.0, 1.2 * draft_.usual_folds);

@@ -36,9 +36,10 @@ hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
 hone_hot_target(hone_kernels)
 # Highway compiles a file once for each instruction set, by including it again.
-set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/product.cpp kernels/rows.cpp
-                            kernels/update.cpp kernels/fourier.cpp kernels/sliding.cpp kernels/winograd_transforms.cpp
-                            kernels/narrow/integers.cpp kernels/narrow/pairs.cpp data/transforms/warp.cpp
+set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/paired.cpp kernels/product.cpp
+                            kernels/rows.cpp kernels/update.cpp kernels/fourier.cpp kernels/sliding.cpp
+                            kernels/winograd_transforms.cpp kernels/narrow/integers.cpp kernels/narrow/pairs.cpp
+                            data/transforms/warp.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE

@@ -21,8 +21,8 @@ class Executor {
   /// Fills in the batch's outputs and, if the plan has an objective, its losses.
   void forward(Batch& batch) { run(batch, {losses_}); }
   /// The same, and keeps the gradient of the batch's loss. `more` says that add_gradient() is to follow.
-  void differentiate(Batch& batch, bool more = false) {
-    run(batch, {.losses = losses_, .backward = true, .exchange = more ? nullptr : exchange_.get()});
+  void differentiate(Batch& batch, bool more = false, SpareWork* spare = nullptr) {
+    run(batch, {.losses = losses_, .backward = true, .exchange = more ? nullptr : exchange_.get(), .spare = spare});
   }
   /// Adds `weight` times the gradient of another batch. Its losses may be others, which need no more scratch
   /// memory.

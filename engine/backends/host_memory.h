@@ -20,6 +20,14 @@ enum class PlanArray {
   Arena,
 };
 
+/// Work for a lane that is done while others are not. Several lanes may call it at once.
+class SpareWork {
+ public:
+  virtual ~SpareWork() = default;
+  /// Does a small piece, or returns false if none is left.
+  virtual bool advance() = 0;
+};
+
 /// What is asked of one batch.
 struct Pass {
   const Losses& losses;
@@ -28,6 +36,7 @@ struct Pass {
   float weight = 1;
   bool timed = false;
   Exchange* exchange = nullptr;  ///< Where gradients may go as soon as they are complete.
+  SpareWork* spare = nullptr;
 };
 
 /// A plan's values in the computer's own memory. Under a back end, this is a copy of what lies on the device, and

@@ -1,7 +1,6 @@
 #include "engine/kernels/channels.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "engine/kernels/buffer.h"
@@ -9,80 +8,109 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/channels.cpp"
 #include <hwy/foreach_target.h>
-// The header below is compiled anew for each instruction set. The compiler vectorizes these plain loops for each.
-#include <hwy/highway.h>
+
+#include "engine/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
+namespace {
 
-constexpr int64_t kFetchAhead = 1024;
+using V = hn::Vec<Full>;
+
+HWY_INLINE V load(const float* from) { return hn::LoadU(Full(), from); }
+
+HWY_INLINE void add_to(float* sums, V term, int64_t count) {
+  store(hn::Add(load(sums), term), Full(), sums, count);
+}
 
 /// The processor's own prefetching stops at the end of each page.
-HWY_INLINE void fetch(const float* values, int64_t first, int count) {
-  for (int i = 0; first >= 0 && i < count; i += kLine) __builtin_prefetch(values + first + i, 0, 2);
+HWY_INLINE void fetch(const float* values) {
+  constexpr int64_t kAhead = 1024;
+  __builtin_prefetch(values + kAhead, 0, 3);
 }
 
-void SumMoments(Periodic walk, const float* HWY_RESTRICT values, const float* HWY_RESTRICT centre,
-                float* HWY_RESTRICT sums, float* HWY_RESTRICT squares) {
-  for (int64_t first = 0; first < walk.count; first += walk.period) {
-    const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
-    for (int64_t i = 0; i < length; ++i) {
-      const float distance = values[first + i] - centre[i];
-      sums[i] += distance;
-      squares[i] += distance * distance;
-    }
+/// Calls `visit(column, count, rows)` for a vector of each few periods, so that its coefficients stay in registers.
+/// `rows(use)` calls `use(at)` with each of those vectors' places. Only `count` of their lanes matter.
+template <class Visit>
+HWY_INLINE void each_column(const Periodic walk, Visit visit) {
+  constexpr int kRows = 8;
+  const int64_t period = walk.period;
+  int64_t first = 0;
+  for (; first + kRows * period <= walk.count; first += kRows * period) {
+    int64_t column = 0;
+    const auto rows = [&](auto use) HWY_ATTR __attribute__((always_inline)) {
+      HONE_UNROLL for (int row = 0; row < kRows; ++row) use(first + row * period + column);
+    };
+    for (; column + kLanes<Full> <= period; column += kLanes<Full>) visit(column, kLanes<Full>, rows);
+    if (column < period) visit(column, period - column, rows);
+  }
+  for (; first < walk.count; first += period) {
+    const int64_t length = std::min(period, walk.count - first);
+    for (int64_t column = 0; column < length; column += kLanes<Full>)
+      visit(column, length - column, [&](auto use) HWY_ATTR { use(first + column); });
   }
 }
 
-void SumMomentsAndGradient(Periodic walk, const float* HWY_RESTRICT values, const float* HWY_RESTRICT centre,
-                           float* HWY_RESTRICT sums, float* HWY_RESTRICT squares,
-                           const float* HWY_RESTRICT gradient, float* HWY_RESTRICT gradient_sums,
-                           float* HWY_RESTRICT products) {
-  for (int64_t first = 0; first < walk.count; first += walk.period) {
-    const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
-    fetch(values, first + kFetchAhead, walk.period);
-    for (int64_t i = 0; i < length; ++i) {
-      const float distance = values[first + i] - centre[i];
-      sums[i] += distance;
-      squares[i] += distance * distance;
-      gradient_sums[i] += gradient[first + i];
-      products[i] += gradient[first + i] * distance;
-    }
-  }
+#define HONE_VISIT (int64_t column, int64_t count, auto rows) HWY_ATTR __attribute__((always_inline))
+
+}  // namespace
+
+void SumMoments(Periodic walk, const float* values, const float* centre, float* sums, float* squares) {
+  each_column(walk, [=] HONE_VISIT {
+    const V middle = load(centre + column);
+    V sum = hn::Zero(Full()), square = sum;
+    rows([&](int64_t at) HWY_ATTR {
+      const V distance = hn::Sub(load(values + at), middle);
+      sum = hn::Add(sum, distance), square = hn::MulAdd(distance, distance, square);
+    });
+    add_to(sums + column, sum, count), add_to(squares + column, square, count);
+  });
 }
 
-void ScaleChannels(Periodic walk, const float* HWY_RESTRICT values, const float* HWY_RESTRICT scale,
-                   const float* HWY_RESTRICT offset, Bounds bounds, float step, float* HWY_RESTRICT to) {
-  const float low = bounds.low;
-  const float high = bounds.high;
-  const float inverse = step > 0 ? 1 / step : 0;
-  // From the end, which the pass before has left in the cache. The next one then starts where this has ended.
-  for (int64_t first = (walk.count - 1) / walk.period * walk.period; first >= 0; first -= walk.period) {
-    const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
-    fetch(to, first - kFetchAhead, walk.period);
-    fetch(values, first - kFetchAhead, walk.period);
-    for (int64_t i = 0; i < length; ++i) {
-      const float value = values[first + i] * scale[i] + offset[i];
-      const float raised = value < low ? low : value;
-      const float bounded = raised > high ? high : raised;
-      to[first + i] = step > 0 ? step * std::nearbyint(bounded * inverse) : bounded;
-    }
-  }
+void SumProducts(Periodic walk, const float* values, const float* centre, const float* gradient, float* sums,
+                 float* products) {
+  each_column(walk, [=] HONE_VISIT {
+    const V middle = load(centre + column);
+    V sum = hn::Zero(Full()), product = sum;
+    rows([&](int64_t at) HWY_ATTR {
+      const V term = load(gradient + at);
+      sum = hn::Add(sum, term), product = hn::MulAdd(term, hn::Sub(load(values + at), middle), product);
+    });
+    add_to(sums + column, sum, count), add_to(products + column, product, count);
+  });
 }
 
-void MixChannels(Periodic walk, const float* HWY_RESTRICT one, const float* HWY_RESTRICT one_scale,
-                 const float* other, const float* HWY_RESTRICT other_scale, const float* HWY_RESTRICT offset,
-                 bool accumulate, float* to) {
-  // From the end, which the pass before has left in the cache.
-  for (int64_t first = (walk.count - 1) / walk.period * walk.period; first >= 0; first -= walk.period) {
-    const int64_t length = std::min<int64_t>(walk.period, walk.count - first);
-#pragma GCC ivdep
-    for (int64_t i = 0; i < length; ++i) {
-      const float value = one[first + i] * one_scale[i] + other[first + i] * other_scale[i] + offset[i];
-      to[first + i] = accumulate ? to[first + i] + value : value;
-    }
-  }
+void ScaleChannels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
+                   float step, float* to) {
+  const Full d;
+  const V low = hn::Set(d, bounds.low), high = hn::Set(d, bounds.high);
+  const auto finish_by = [&](auto finish) HWY_ATTR {
+    each_column(walk, [=] HONE_VISIT {
+      const V factor = load(scale + column), shift = load(offset + column);
+      rows([&](int64_t at) HWY_ATTR {
+        fetch(values + at), fetch(to + at);
+        store(finish(clamped(hn::MulAdd(load(values + at), factor, shift), low, high)), d, to + at, count);
+      });
+    });
+  };
+  if (step == 0) return finish_by([](V value) HWY_ATTR { return value; });
+  const V size = hn::Set(d, step), inverse = hn::Set(d, 1 / step);
+  finish_by([=](V value) HWY_ATTR { return hn::Mul(size, hn::Round(hn::Mul(value, inverse))); });
 }
+
+void MixChannels(Periodic walk, const float* one, const float* one_scale, const float* other,
+                 const float* other_scale, const float* offset, bool accumulate, float* to) {
+  each_column(walk, [=] HONE_VISIT {
+    const V first = load(one_scale + column), second = load(other_scale + column), shift = load(offset + column);
+    rows([&](int64_t at) HWY_ATTR {
+      fetch(one + at), fetch(other + at);
+      const V value = hn::MulAdd(load(one + at), first, hn::MulAdd(load(other + at), second, shift));
+      store(accumulate ? hn::Add(value, load(to + at)) : value, Full(), to + at, count);
+    });
+  });
+}
+
+#undef HONE_VISIT
 
 }  // namespace hone::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -91,12 +119,12 @@ HWY_AFTER_NAMESPACE();
 namespace hone {
 
 HWY_EXPORT(SumMoments);
-HWY_EXPORT(SumMomentsAndGradient);
+HWY_EXPORT(SumProducts);
 HWY_EXPORT(ScaleChannels);
 HWY_EXPORT(MixChannels);
 
 int period_for(int channels) {
-  constexpr int kShortest = 256;
+  constexpr int kShortest = 64;
   return channels >= kShortest ? channels : static_cast<int>(round_up(kShortest, std::lcm(channels, kLine)));
 }
 
@@ -104,10 +132,9 @@ void sum_moments(Periodic walk, const float* values, const float* centre, float*
   HWY_DYNAMIC_DISPATCH(SumMoments)(walk, values, centre, sums, squares);
 }
 
-void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares,
-                 const float* gradient, float* gradient_sums, float* products) {
-  HWY_DYNAMIC_DISPATCH(SumMomentsAndGradient)
-  (walk, values, centre, sums, squares, gradient, gradient_sums, products);
+void sum_products(Periodic walk, const float* values, const float* centre, const float* gradient, float* sums,
+                  float* products) {
+  HWY_DYNAMIC_DISPATCH(SumProducts)(walk, values, centre, gradient, sums, products);
 }
 
 void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,

@@ -20,16 +20,15 @@ int period_for(int channels);
 /// With d = values - centre, adds d to `sums` and d x d to `squares`.
 void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares);
 
-/// The same, and adds the gradient to `gradient_sums` and gradient x d to `products`.
-void sum_moments(Periodic walk, const float* values, const float* centre, float* sums, float* squares,
-                 const float* gradient, float* gradient_sums, float* products);
+/// With the same d, adds the gradient to `sums` and gradient x d to `products`.
+void sum_products(Periodic walk, const float* values, const float* centre, const float* gradient, float* sums,
+                  float* products);
 
 /// to = values x scale + offset, clamped to the bounds, and rounded to `step` unless that is 0.
 void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
                     float step, float* to);
 
-/// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`. `to` may be
-/// `second`.
+/// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`.
 void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,
                   const float* second_scale, const float* offset, bool accumulate, float* to);
 

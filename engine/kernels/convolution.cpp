@@ -28,6 +28,10 @@ bool Convolution::narrow() const {
   return group_inputs() < 2 * kLine && group_inputs() < group_outputs() && window_.output_pixels() >= 8 * kLine - 8;
 }
 
+bool Convolution::may_pair() const {
+  return outputs_ <= kLine / 2 && groups_ == 1 && narrow() && window_.x.taps > 1 && window_.x.dilation == 1;
+}
+
 std::vector<Convolution::Tables> Convolution::expand(std::vector<Region> regions, int channels, int tap_stride,
                                                      int channel_stride) {
   std::vector<Tables> result;
@@ -49,22 +53,30 @@ void Convolution::prepare(int most_samples, bool forward, bool input_gradient, b
   const Pixels pixels{inputs_, outputs_, most_samples};
   const int channels = group_inputs();
   const int width = panel_width(group_outputs());
-  if (forward) forward_ = expand(forward_regions(window_, pixels), channels, channels * width, width);
+  std::vector<Region> regions = forward_regions(window_, pixels);
+  const auto inner =
+      std::ranges::find(regions, window_.taps(), [](const Region& one) { return std::ssize(one.taps); });
+  if (inner != regions.end() && may_pair() && can_pair(outputs_)) {
+    paired_ = pair_up(std::move(*inner), window_.x.taps, inputs_, outputs_);
+    regions.erase(inner);
+  }
+  if (forward) forward_ = expand(regions, channels, channels * width, width);
   if (input_gradient) backward_ = expand(backward_regions(window_, pixels), group_outputs(), channels, depth());
   if (filter_gradient && narrow()) {
-    transposed_ = expand(forward_regions(window_, pixels), channels, channels * group_outputs(), group_outputs());
+    transposed_ = expand(regions, channels, channels * group_outputs(), group_outputs());
   } else if (filter_gradient) {
     taps_ = tap_regions(window_, pixels);
   }
 }
 
-int64_t Convolution::packed_size() const { return groups_ * hone::packed_size(group_outputs(), depth()); }
+int64_t Convolution::packed_size() const { return panels_size() + (may_pair() ? kLine * depth() : 0); }
 
 void Convolution::pack(const float* filter, float* packed, int part, int parts) const {
   for (int64_t group = 0; group < groups_; ++group) {
     pack_panels(filter + group * group_outputs() * depth(), group_outputs(), depth(),
-                packed + group * packed_size() / groups_, part, parts);
+                packed + group * panels_size() / groups_, part, parts);
   }
+  if (paired_ && part == 0) pack_pairs(*paired_, filter, depth(), packed + panels_size());
 }
 
 void Convolution::forward(const float* input, const float* packed, const Result& output, Load load) const {
@@ -73,7 +85,7 @@ void Convolution::forward(const float* input, const float* packed, const Result&
     Product product = into(output, group * group_outputs());
     product.columns = group_outputs();
     product.a = input + group * group_inputs();
-    product.b = packed + group * packed_size() / groups_;
+    product.b = packed + group * panels_size() / groups_;
     product.b_panel = int64_t{width} * depth();
     if (window_.pointwise()) {
       product.rows = pieces(load);
@@ -85,6 +97,10 @@ void Convolution::forward(const float* input, const float* packed, const Result&
       multiply(product, load.threads);
     }
     for (const Tables& tables : forward_) multiply(gathering(product, tables, load.samples), load.threads);
+    if (!paired_) continue;
+    product.rows = load.samples * paired_->region.pixels;
+    product.b = packed + panels_size();
+    multiply_pairs(*paired_, product, load.threads);
   }
 }
 
@@ -189,6 +205,9 @@ void Convolution::filter_gradient(const float* input, const float* output_gradie
 
 void Convolution::transposed_filter_gradient(const float* input, const float* output_gradient, float* gradient,
                                              Load load) const {
+  if (paired_)
+    correlate_pairs(*paired_, input, output_gradient, load.samples * paired_->region.pixels, gradient,
+                    load.threads);
   for (int group = 0; group < groups_; ++group) {
     Product product{.rows = depth(),
                     .columns = group_outputs(),

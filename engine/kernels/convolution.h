@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/kernels/product.h"
-#include "engine/kernels/window.h"
+#include <optional>
+
+#include "engine/kernels/paired.h"
 
 namespace hone {
 
@@ -70,6 +71,9 @@ class Convolution {
   int pieces(Load load) const { return load.samples * (window_.pointwise() ? window_.output_pixels() : 1); }
   /// Whether the filter's gradient is better computed transposed, with its vectors along the outputs.
   bool narrow() const;
+  /// Whether the pixels that use all taps go by PairedWindow, on the widest vectors.
+  bool may_pair() const;
+  int64_t panels_size() const { return groups_ * hone::packed_size(group_outputs(), depth()); }
   static std::vector<Tables> expand(std::vector<Region> regions, int channels, int tap_stride, int channel_stride);
   static Product gathering(Product product, const Tables& tables, int samples);
   /// For these three, `load.samples` counts pieces().
@@ -86,6 +90,7 @@ class Convolution {
   std::vector<Tables> backward_;
   std::vector<Tables> transposed_;
   std::vector<Region> taps_;
+  std::optional<PairedWindow> paired_;  ///< Its pixels are in neither forward_ nor transposed_.
 };
 
 }  // namespace hone

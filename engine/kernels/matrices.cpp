@@ -1,5 +1,7 @@
 #include "engine/kernels/matrices.h"
 
+#include <algorithm>
+
 #include "engine/kernels/product.h"
 #include "engine/kernels/rows.h"
 
@@ -19,6 +21,29 @@ void multiply(Matrix left, Matrix right, float* result, bool accumulate, float* 
             .c_rows = {right.columns},
             .write = accumulate ? Write::Add : Write::Replace},
            threads);
+}
+
+Buffer dot_products(Matrix left, Matrix right, int threads) {
+  constexpr int kStretch = 512;
+  Buffer result(int64_t{left.rows} * right.rows);
+  const Buffer turned(int64_t{std::min(kStretch, right.columns)} * right.rows);
+  for (int first = 0; first < left.columns; first += kStretch) {
+    const int depth = std::min(kStretch, left.columns - first);
+    transpose(right.values + first, right.columns, right.rows, depth, turned.data(), right.rows);
+    multiply({.rows = left.rows,
+              .columns = right.rows,
+              .depth = depth,
+              .a = left.values + first,
+              .a_rows = {left.columns},
+              .a_depth = {1},
+              .b = turned.data(),
+              .b_depth = {right.rows},
+              .c = result.data(),
+              .c_rows = {right.rows},
+              .write = Write::Add},
+             threads);
+  }
+  return result;
 }
 
 }  // namespace hone

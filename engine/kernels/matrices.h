@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "engine/kernels/buffer.h"
+
 namespace hone {
 
 /// A dense row-major matrix, or its transpose.
@@ -17,5 +19,8 @@ struct Matrix {
 /// result = left x right, plus what it held if `accumulate`. A transposed `right` needs room for a copy in
 /// `scratch`.
 void multiply(Matrix left, Matrix right, float* result, bool accumulate, float* scratch = nullptr, int threads = 1);
+
+/// For each row of `left`, its products with all rows of `right`. Neither is transposed, or need lie in a Buffer.
+Buffer dot_products(Matrix left, Matrix right, int threads = 1);
 
 }  // namespace hone

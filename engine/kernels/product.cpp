@@ -132,9 +132,9 @@ void Multiply(const Product& product, const Share& rows, const Share& columns) {
   const int width = PanelWidth(product.columns);
   // A stretch of one panel stays in the first-level cache, and a block of A's rows in the second.
   constexpr int kPanelFloats = 6 * 1024;
-  static_assert(kMostGatedDepth * kMaxVectors * kLanes<Full> <= kPanelFloats);
   constexpr int kBlockFloats = 24 * 1024;
-  const int stretches = std::max(1, (product.depth + kPanelFloats / width - 1) / (kPanelFloats / width));
+  const int most_depth = product.write == Write::Gate ? kMostGatedDepth : kPanelFloats / width;
+  const int stretches = std::max(1, (product.depth + most_depth - 1) / most_depth);
   const int64_t block =
       round_up(std::max(1, kBlockFloats / std::max(product.depth / stretches, product.columns)), 24);
   for (int64_t row = rows.begin; row < rows.end; row += block) {

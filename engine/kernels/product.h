@@ -14,7 +14,7 @@ struct Offsets {
   int64_t operator[](int64_t i) const { return table ? table[i] : i * stride; }
 };
 
-inline constexpr int kMostGatedDepth = 96;
+inline constexpr int kMostGatedDepth = 256;
 
 /// C = bias + A B, read and written in place:
 ///

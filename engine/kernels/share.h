@@ -34,6 +34,9 @@ struct Share {
 /// So many floats stay in a core's second-level cache while several passes go over them.
 inline constexpr int64_t kBandFloats = 32 << 10;
 
+/// A layer's input and output stay there if they have so many floats together.
+inline constexpr int64_t kCacheFloats = 96 << 10;
+
 /// Into how many parts `threads` threads should cut a job of so many operations. Small jobs are not worth a join.
 inline int parts_for(int threads, int64_t operations) { return operations < 200'000 ? 1 : threads; }
 

@@ -27,7 +27,6 @@ class BatchNorm : public SameShape {
     traits_.estimates = kEstimates;
     traits_.fused = true;
     traits_.rounds = true;
-    traits_.gates = true;
     traits_.scratch = int64_t{kRows} * period_;
   }
 
@@ -43,6 +42,31 @@ class BatchNorm : public SameShape {
 class BatchNormKernel : public KernelOf<BatchNorm> {
  public:
   using KernelOf::KernelOf;
+
+  void survey(const Call& call, bool backward, bool first) const override {
+    const float* values = call.inputs[0].values;
+    if (backward) {
+      float* gradient = call.outputs[0].gradient;
+      mask_gradient(gradient, call.outputs[0].values, walk(call).count, pending_bounds(call));
+      return sum_products(walk(call), values, row(call, kCentre), gradient, row(call, kGradientSums),
+                          row(call, kProducts));
+    }
+    if (first) clear_sums(call);
+    if (grouped_) sum_moments(walk(call), values, row(call, kCentre), row(call, kSums), row(call, kSquares));
+  }
+
+  void conclude(const Call& call, bool backward) const override {
+    for (int channel = 0; channel < channels_; ++channel) {
+      const Statistics found = statistics(call, channel);
+      const double scale = call.inputs[batch_norm::kGain].values[channel] * found.inverse_deviation;
+      if (backward) {
+        conclude_gradients(call, channel, found, scale);
+        continue;
+      }
+      set(call, kScale, channel, scale);
+      set(call, kOffset, channel, call.inputs[batch_norm::kShift].values[channel] - scale * found.mean);
+    }
+  }
 
  private:
   struct Statistics {
@@ -87,55 +111,37 @@ class BatchNormKernel : public KernelOf<BatchNorm> {
     return {mean, variance, 1 / std::sqrt(variance + batch_norm::kEpsilon)};
   }
 
-  void forward(const Call& call) const override {
-    const float* values = call.inputs[0].values;
-    if (grouped_) {
-      clear_sums(call);
-      sum_moments(walk(call), values, row(call, kCentre), row(call, kSums), row(call, kSquares));
-    }
-    for (int channel = 0; channel < channels_; ++channel) {
-      const Statistics found = statistics(call, channel);
-      const double scale = call.inputs[batch_norm::kGain].values[channel] * found.inverse_deviation;
-      set(call, kScale, channel, scale);
-      set(call, kOffset, channel, call.inputs[batch_norm::kShift].values[channel] - scale * found.mean);
-    }
-    scale_channels(walk(call), values, row(call, kScale), row(call, kOffset), bounds(), rounding_step(),
-                   call.outputs[0].values);
-  }
-
-  void backward(const Call& call) const override {
-    const Port& input = call.inputs[0];
-    float* gradient = call.outputs[0].gradient;
-    mask_gradient(gradient, call.outputs[0].values, walk(call).count, pending_bounds(call));
-    clear_sums(call);
-    sum_moments(walk(call), input.values, row(call, kCentre), row(call, kSums), row(call, kSquares), gradient,
-                row(call, kGradientSums), row(call, kProducts));
+  void conclude_gradients(const Call& call, int channel, const Statistics& found, double scale) const {
     const auto give = [&](int slot, int index, double value) {
       const Port& port = call.inputs[slot];
       if (port.gradient)
         port.gradient[index] = static_cast<float>(value) + (port.accumulate ? port.gradient[index] : 0);
     };
-    for (int channel = 0; channel < channels_; ++channel) {
-      const Statistics found = statistics(call, channel);
-      const double shift_gradient = total(call, kGradientSums, channel);
-      const double gain_gradient =
-          (total(call, kProducts, channel) - (found.mean - row(call, kCentre)[channel]) * shift_gradient) *
-          found.inverse_deviation;
-      give(batch_norm::kGain, channel, gain_gradient);
-      give(batch_norm::kShift, channel, shift_gradient);
-      give(batch_norm::kEstimates, channel, found.mean * call.samples);
-      give(batch_norm::kEstimates, channels_ + channel, found.variance * call.samples);
-      // Through the group's own mean and variance, the gradient loses its parts along 1 and along the values.
-      const double scale = call.inputs[batch_norm::kGain].values[channel] * found.inverse_deviation;
-      const double share = grouped_ ? scale / count(call) : 0;
-      const double slope = -share * gain_gradient * found.inverse_deviation;
-      set(call, kScale, channel, scale);
-      set(call, kSlope, channel, slope);
-      set(call, kOffset, channel, -share * shift_gradient - slope * found.mean);
-    }
+    const double shift_gradient = total(call, kGradientSums, channel);
+    const double gain_gradient =
+        (total(call, kProducts, channel) - (found.mean - row(call, kCentre)[channel]) * shift_gradient) *
+        found.inverse_deviation;
+    give(batch_norm::kGain, channel, gain_gradient);
+    give(batch_norm::kShift, channel, shift_gradient);
+    give(batch_norm::kEstimates, channel, found.mean * call.samples);
+    give(batch_norm::kEstimates, channels_ + channel, found.variance * call.samples);
+    // Through the group's own mean and variance, the gradient loses its parts along 1 and along the values.
+    const double share = grouped_ ? scale / count(call) : 0;
+    const double slope = -share * gain_gradient * found.inverse_deviation;
+    set(call, kSlope, channel, slope);
+    set(call, kOffset, channel, -share * shift_gradient - slope * found.mean);
+  }
+
+  void forward(const Call& call) const override {
+    scale_channels(walk(call), call.inputs[0].values, row(call, kScale), row(call, kOffset), bounds(),
+                   rounding_step(), call.outputs[0].values);
+  }
+
+  void backward(const Call& call) const override {
+    const Port& input = call.inputs[0];
     if (!input.gradient) return;
-    mix_channels(walk(call), gradient, row(call, kScale), input.values, row(call, kSlope), row(call, kOffset),
-                 input.accumulate, input.gradient);
+    mix_channels(walk(call), call.outputs[0].gradient, row(call, kScale), input.values, row(call, kSlope),
+                 row(call, kOffset), input.accumulate, input.gradient);
   }
 };
 

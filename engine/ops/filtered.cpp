@@ -39,8 +39,11 @@ void Filtered::set_output(const Node& node, Shape shape, int images) {
 std::unique_ptr<PackedConvolution> Filtered::packed_convolution(const Node& node) const {
   const LayerShape shape = layer_shape(node);
   if (computed_ || grid_ || groups_ > 1) return nullptr;
-  if (node.bfloat16 && BFloat16Convolution::pays(shape))
-    return std::make_unique<BFloat16Convolution>(shape, dot_kernels(Word::BFloat16).front());
+  if (node.bfloat16 && BFloat16Convolution::pays(shape)) {
+    // Vector units gain less by bfloat16 than by Winograd's fewer products.
+    const DotKernel kernel = dot_kernels(Word::BFloat16).front();
+    if (kernel.tiles || !Winograd::pays(shape)) return std::make_unique<BFloat16Convolution>(shape, kernel);
+  }
   return Winograd::pays(shape) ? std::make_unique<Winograd>(shape) : nullptr;
 }
 

@@ -47,6 +47,12 @@ class Kernel {
   /// Rearranges one share of the weights for forward(). Called whenever they have changed.
   virtual void pack(std::span<const Port> /*inputs*/, float* /*packed*/, int /*part*/, int /*parts*/) const {}
 
+  /// An operator with Traits::estimates first sees all samples of a shard, perhaps in several calls, and then
+  /// concludes, in a call for them all that reads no activation. That goes for both directions, and its scratch
+  /// memory lasts from the first call to the last.
+  virtual void survey(const Call& /*call*/, bool /*backward*/, bool /*first*/) const {}
+  virtual void conclude(const Call& /*call*/, bool /*backward*/) const {}
+
   /// The operator, and then its fused activation and the range of a quantized output.
   void run_forward(const Call& call) const;
   /// Leaves in the output's gradient that of its value before the activation.

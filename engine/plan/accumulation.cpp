@@ -17,11 +17,10 @@ void mark_gates(Plan& plan, const Meanings& meanings) {
       continue;
     const int source = producer[tensor];
     if (source == kNone || !meanings[source]) continue;
-    // A batch norm applies no mask to its input, and so takes only one that needs none.
-    const bool normalizes = plan.steps[index].estimates != kNone;
     value.bounds = meanings[source]->bounds();
     value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
-                  meanings[source]->can_be_gated() && value.bounds.open() == normalizes;
+                  meanings[source]->can_be_gated() && !value.bounds.open();
+    value.recomputed = value.gated && plan.steps[source].surveys && plan.request.norm_group > 0;
     plan.values[read].bounds = value.bounds;
     plan.values[read].gated = value.gated;
   }

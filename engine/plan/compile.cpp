@@ -71,6 +71,7 @@ Plan compile(const Graph& graph, PlanRequest request) {
   detach_inputs(plan);
   mark_backward(plan);
   assign_devices(plan);
+  for (Step& step : plan.steps) step.surveys = step.estimates != kNone && !step.on_device;
   spare_memory(plan, meanings);
   infer_gradient_shapes(plan, meanings);
   order_accumulation(plan, meanings);

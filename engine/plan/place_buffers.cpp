@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/kernels/buffer.h"
+#include "engine/kernels/share.h"
 #include "engine/plan/arena.h"
 #include "engine/plan/backend.h"
 #include "engine/plan/passes.h"
@@ -13,46 +14,94 @@ namespace {
 /// Collects the moments at which each buffer is used. A buffer is known by the field that will hold its place.
 class Uses {
  public:
-  Uses(Plan& plan, int shard) : plan_(plan), shard_(shard) {}
+  Uses(Plan& plan, int shard) : plan_(plan), shard_(shard) { advance(); }
 
-  void value(int tensor) { use_tensor(tensor, &Value::place); }
+  void value(int tensor) {
+    if (tensor == kNone || plan_.values[tensor].constant) return;
+    Value& root = plan_.values[plan_.values[tensor].root];
+    use_tensor(tensor, root.place, root.passing);
+  }
+  /// The values as the backward pass reads them.
+  void kept_value(int tensor) {
+    if (tensor != kNone) plan_.values[plan_.values[tensor].root].recomputed ? gradient(tensor) : value(tensor);
+  }
   void gradient(int tensor) {
-    use_tensor(tensor, plan_.values[tensor].gated ? &Value::place : &Value::gradient_place);
+    if (plan_.values[tensor].constant) return;
+    Value& root = plan_.values[plan_.values[tensor].root];
+    if (plan_.values[tensor].gated && !root.recomputed) return value(tensor);
+    use_tensor(tensor, root.gradient_place, root.gradient_passing);
   }
   void scratch(int64_t& place, const Meaning::Traits& traits) {
-    use(place, traits.scratch + shard_ * traits.sample_scratch);
+    use(place, {.fixed_floats = traits.scratch, .sample_bytes = int64_t{sizeof(float)} * traits.sample_scratch});
   }
-  void advance() { ++moment_; }
+  /// Begins the next step, or else what happens to a whole shard between steps.
+  void advance(int slice = 0, bool surveys = false) {
+    ++moment_;
+    if (slice == 0 || surveys || sweeps_.back().slice == 0) sweeps_.push_back({slice, moment_});
+    sweeps_.back().last = moment_;
+  }
 
   int64_t place() {
-    for (Lifetime& buffer : buffers_) buffer.last = plan_.request.keep_all ? moment_ : buffer.last;
+    for (size_t index = 0; index < buffers_.size(); ++index) settle(needs_[index], buffers_[index]);
     const int64_t size = place_in_arena(buffers_);
     for (const auto& [field, index] : fields_) *field = buffers_[index].place;
     for (Value& value : plan_.values) {
-      value.place = plan_.values[value.root].place;
+      const Value& root = plan_.values[value.root];
+      value.place = root.place;
       if (value.gradient_shape)
-        value.gradient_place = value.gated ? value.place : plan_.values[value.root].gradient_place;
+        value.gradient_place = value.gated && !root.recomputed ? value.place : root.gradient_place;
     }
     return size;
   }
 
  private:
-  void use_tensor(int tensor, int64_t Value::*field) {
-    if (tensor == kNone || plan_.values[tensor].constant) return;
-    const Value& value = plan_.values[tensor];
-    use(plan_.values[value.root].*field, (shard_ * held_floats(plan_, tensor) - 1) / (value.in_bytes ? 4 : 1) + 1);
+  struct Sweep {
+    int slice;
+    int first;  ///< Moments.
+    int last;
+  };
+  struct Need {
+    int64_t fixed_floats = 0;
+    int64_t sample_bytes = 0;
+    bool* passing = nullptr;
+    size_t first_sweep = 0;
+    size_t last_sweep = 0;
+  };
+
+  void use_tensor(int tensor, int64_t& field, bool& passing) {
+    const int64_t width = plan_.values[tensor].in_bytes ? 1 : sizeof(float);
+    use(field, {.sample_bytes = width * held_floats(plan_, tensor), .passing = &passing});
   }
 
-  void use(int64_t& field, int64_t size) {
+  void use(int64_t& field, Need need) {
     const size_t index = fields_.try_emplace(&field, buffers_.size()).first->second;
-    if (index == buffers_.size()) buffers_.push_back({round_up(size, kLine), moment_});
+    if (index == buffers_.size()) {
+      need.first_sweep = sweeps_.size() - 1;
+      needs_.push_back(need);
+      buffers_.push_back({0, moment_});
+    }
+    needs_[index].last_sweep = sweeps_.size() - 1;
     buffers_[index].last = moment_;
+  }
+
+  /// The steps of a sweep take turns, so what lasts beyond it must last through all of it.
+  void settle(const Need& need, Lifetime& buffer) const {
+    const Sweep &first = sweeps_[need.first_sweep], &last = sweeps_[need.last_sweep];
+    const bool passing = &first == &last && first.slice > 0;
+    if (need.passing) *need.passing = passing;
+    const int64_t bytes = (passing ? first.slice : shard_) * need.sample_bytes;
+    buffer.size = round_up(need.fixed_floats + (bytes + 3) / 4, kLine);
+    if (passing) return;
+    buffer.first = first.first;
+    buffer.last = plan_.request.keep_all ? moment_ : last.last;
   }
 
   Plan& plan_;
   int shard_;
-  int moment_ = 0;
+  int moment_ = -1;
+  std::vector<Sweep> sweeps_;
   std::vector<Lifetime> buffers_;
+  std::vector<Need> needs_;  ///< For each buffer.
   std::map<int64_t*, size_t> fields_;
 };
 
@@ -63,21 +112,23 @@ void use_backward(Plan& plan, int index, const Meaning& meaning, Uses& uses) {
   const bool reads_inputs = reads == Meaning::Reads::Inputs || reads == Meaning::Reads::InputsAndOutputs ||
                             (reads == Meaning::Reads::InputsForWeights && step.flows[1] != Flow::None);
   for (size_t slot = 0; slot < operation.inputs.size(); ++slot) {
-    if (reads_inputs) uses.value(operation.inputs[slot]);
+    if (reads_inputs) uses.kept_value(operation.inputs[slot]);
     if (step.flows[slot] != Flow::None) uses.gradient(operation.inputs[slot]);
   }
   for (const int tensor : operation.outputs) {
-    if (meaning.backward_reads_outputs()) uses.value(tensor);
+    if (meaning.backward_reads_outputs()) uses.kept_value(tensor);
     if (plan.values[tensor].gradient_shape) uses.gradient(tensor);
   }
-  uses.scratch(step.backward_scratch_place, meaning.traits());
+  uses.scratch(step.surveys ? step.scratch_place : step.backward_scratch_place, meaning.traits());
 }
 
 int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
   Uses uses(plan, shard);
   for (const int tensor : plan.request.inputs) uses.value(tensor);
   for (const int index : plan.forward) {
-    uses.advance();
+    // Its survey is part of the sweep before.
+    if (plan.steps[index].surveys) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
+    uses.advance(plan.steps[index].slice, plan.steps[index].surveys);
     for (const int tensor : plan.graph.operations[index].inputs) uses.value(tensor);
     for (const int tensor : plan.graph.operations[index].outputs) uses.value(tensor);
     if (meanings[index]) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
@@ -88,16 +139,21 @@ int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
     if (plan.values[objective->tensor].gradient_shape) uses.gradient(objective->tensor);
   }
   for (const int index : plan.backward) {
-    uses.advance();
+    uses.advance(plan.steps[index].backward_slice, plan.steps[index].surveys);
     if (!plan.steps[index].idle()) use_backward(plan, index, *meanings[index], uses);
   }
   return uses.place();
 }
 
+/// What a sample adds to the arena. Scratch memory of a fixed size hardly counts.
+int64_t arena_of_sample(Plan& plan, const Meanings& meanings) {
+  constexpr int kSamples = 64;
+  return place_shard(plan, meanings, kSamples) / kSamples;
+}
+
 /// Each shard reads all the weights, so more samples are worth it while their activations take less room than the
 /// weights do, or than a core's own cache.
 int choose_shard(const Plan& plan, int64_t sample_floats, int64_t weight_floats) {
-  constexpr int64_t kCacheFloats = 96 << 10;
   constexpr int64_t kMostSamples = 64;
   const int64_t share = (plan.request.batch + plan.lanes - 1) / plan.lanes;
   const int64_t room = std::max(kCacheFloats, weight_floats);
@@ -163,8 +219,9 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
   if (plan.request.backend) {
     plan.shard = fit_shard(plan, meanings, std::max(1, group), sample);
   } else {
-    plan.shard = group > 0 ? group : choose_shard(plan, place_shard(plan, meanings, 1), weights);
+    plan.shard = group > 0 ? group : choose_shard(plan, arena_of_sample(plan, meanings), weights);
   }
+  cut_slices(plan);
   plan.arena = place_shard(plan, meanings, plan.shard);
 
   constexpr int kMoments = 2;

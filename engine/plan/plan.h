@@ -73,12 +73,18 @@ struct Value {
   /// outside `bounds`. That spares a buffer and two passes over memory. Only the processor does it.
   bool gated = false;
   Bounds bounds;  ///< Of a gated tensor: those of its producer's activation.
+  /// Whether a gated tensor is not kept for the backward pass. Its batch norm then writes it again, where its
+  /// gradient is to lie.
+  bool recomputed = false;
   /// For the output of a PAD that only convolutions read. They skip the zeros, so it has its input's memory.
   std::optional<Border> border;
   /// Whether it passes from one integer kernel to others as a byte for each value, and not as floats.
   bool in_bytes = false;
   int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
+  /// Of a root: whether it is used within one sweep only, so that every slice has the same memory. See Step::slice.
+  bool passing = false;
+  bool gradient_passing = false;
 };
 
 /// What the backward step does with the gradient of one input.
@@ -113,6 +119,12 @@ struct Step {
   int64_t macs = 0;  ///< Multiply-adds, forward, for one sample.
   int64_t backward_macs = 0;
   int packed_by = kNone;  ///< The earlier step of a loop whose rearranged filter it shares, if there is one.
+  /// Whether it must see all of a shard's samples before it can run on any. See Kernel::survey().
+  bool surveys = false;
+  /// The steps from one that surveys up to the next are a sweep. All of them run on so many samples, and then on
+  /// the next so many. 0: the whole shard.
+  int slice = 0;
+  int backward_slice = 0;
   int64_t scratch_place = kNone;
   int64_t backward_scratch_place = kNone;
 

@@ -6,6 +6,7 @@
 #include "engine/data/transforms/warp.h"
 #include "engine/model/error.h"
 #include "engine/setup/steps.h"
+#include "engine/train/columns.h"
 
 namespace hone {
 namespace {
@@ -68,7 +69,7 @@ Columns features_of(const Task& task, const Columns& samples) {
 std::map<std::pair<int, int>, int> count_neighbours(const Columns& samples, const Columns& plain,
                                                     const std::vector<int>& classes) {
   // Each column has the squared distances, less a constant.
-  Columns distances = (-2 * plain.transpose() * samples).colwise() + plain.colwise().squaredNorm().transpose();
+  Columns distances = (-2 * column_products(plain, samples)).colwise() + plain.colwise().squaredNorm().transpose();
   distances.diagonal().setConstant(INFINITY);
   std::map<std::pair<int, int>, int> counts;
   for (Eigen::Index sample = 0; sample < samples.cols(); ++sample) {

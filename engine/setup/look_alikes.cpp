@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/data/split.h"
+#include "engine/train/columns.h"
 
 namespace hone {
 namespace {
@@ -24,7 +25,7 @@ float least_likeness(const Features& features, const Examples& examples, bool kn
   constexpr size_t kMostSamples = 128;
   const std::vector<int> samples = some_of(examples.indices, kMostSamples);
   const Eigen::MatrixXf directions = directions_of(features, samples);
-  const Eigen::MatrixXf cosines = directions.transpose() * directions;
+  const Eigen::MatrixXf cosines = column_products(directions, directions);
   const std::span<const int> classes = examples.classes();
   std::vector<float> distances;
   for (int one = 0; one < std::ssize(samples); ++one) {
@@ -55,7 +56,8 @@ std::vector<std::pair<int, int>> find_look_alikes(const Features& features, cons
     for (size_t first = 0; first < own.size(); first += kBlock) {
       const std::span<const int> near = std::span(own).subspan(first, std::min(2 * kBlock, own.size() - first));
       const Eigen::MatrixXf directions = directions_of(features, near);
-      const Eigen::MatrixXf cosines = directions.transpose() * directions.leftCols(std::min(kBlock, near.size()));
+      const Eigen::MatrixXf cosines =
+          column_products(directions, directions.leftCols(std::min(kBlock, near.size())));
       for (Eigen::Index one = 0; one < cosines.cols(); ++one) {
         for (Eigen::Index other = one + 1; other < cosines.rows(); ++other) {
           if (cosines(other, one) > least) pairs.emplace_back(near[one], near[other]);

@@ -6,6 +6,7 @@
 #include "engine/data/split.h"
 #include "engine/edit/head.h"
 #include "engine/kernels/cpu.h"
+#include "engine/kernels/matrices.h"
 #include "engine/kernels/threads.h"
 #include "engine/train/lbfgs.h"
 
@@ -39,18 +40,21 @@ struct Whitening {
 
 /// Samples as the solver takes them, a column each. The last input is 1, for the bias.
 struct Design {
-  Eigen::MatrixXf inputs;
+  Buffer memory;
+  Eigen::Map<Eigen::MatrixXf> inputs;
   Eigen::MatrixXf targets;
 
   Design(std::span<const Features> views, const Whitening& whitening, const Examples& examples,
          const std::vector<int>& samples)
-      : inputs(Eigen::MatrixXf::Ones(views.front().width + 1, std::ssize(views) * std::ssize(samples))),
+      : memory((views.front().width + 1) * views.size() * samples.size()),
+        inputs(memory.data(), views.front().width + 1, std::ssize(views) * std::ssize(samples)),
         targets(examples.problems.front()->size(), inputs.cols()) {
     for (Eigen::Index column = 0; column < inputs.cols(); ++column) {
       const Features& features = views[column / samples.size()];
       const int sample = samples[column % samples.size()];
       const Eigen::Map<const Eigen::VectorXf> values(features.of(sample).data(), features.width);
       inputs.col(column).head(features.width) = (values - whitening.mean).cwiseProduct(whitening.scale);
+      inputs(features.width, column) = 1;
       examples.read(sample, std::nullopt, {}, {targets.col(column).data(), size_t(targets.rows())});
     }
   }
@@ -60,7 +64,15 @@ struct Design {
     return {point.data(), inputs.rows(), targets.rows()};
   }
   Eigen::VectorXf origin() const { return Eigen::VectorXf::Zero(inputs.rows() * targets.rows()); }
-  Eigen::MatrixXf outputs(const Eigen::VectorXf& point) const { return weights(point).transpose() * inputs; }
+  Matrix samples() const {
+    return {inputs.data(), static_cast<int>(inputs.cols()), static_cast<int>(inputs.rows())};
+  }
+  int output_count() const { return static_cast<int>(targets.rows()); }
+
+  Eigen::MatrixXf outputs(const Eigen::VectorXf& point) const {
+    const Buffer products = dot_products(samples(), {point.data(), output_count(), samples().columns});
+    return Eigen::MatrixXf::Map(products.data(), targets.rows(), targets.cols());
+  }
 
   /// Also gives the gradient of the mean loss by the outputs, unless `slopes` is null.
   Tally tally(const Eigen::MatrixXf& values, const LossFunction& loss, Eigen::MatrixXf* slopes = nullptr) const {
@@ -80,10 +92,12 @@ struct Design {
     Eigen::VectorXf penalties = Eigen::VectorXf::Constant(inputs.rows(), penalty);
     penalties.tail(1) /= 100;
     Eigen::MatrixXf slopes(targets.rows(), targets.cols());
+    const Buffer push(point.size());
     const auto penalized = [&](const Eigen::VectorXf& at, Eigen::VectorXf& gradient) {
       const double mean = tally(outputs(at), loss, &slopes).score().loss;
       const Eigen::MatrixXf pull = penalties.asDiagonal() * weights(at);
-      gradient = (inputs * slopes.transpose() + pull).reshaped();
+      multiply(~Matrix{slopes.data(), samples().rows, output_count()}, samples(), push.data(), false);
+      gradient = Eigen::VectorXf::Map(push.data(), at.size()) + pull.reshaped();
       return mean + static_cast<double>(pull.reshaped().dot(at)) / 2;
     };
     minimize(penalized, point, kMostSolverSteps);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/kernels/cpu.h"
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 
@@ -52,24 +53,42 @@ void Feed::keep_inputs() {
 }
 
 void Feed::fill(std::span<const int> samples, const std::optional<Random>& random, Batch& batch) const {
-  require(!examples_.stream || !cached_.empty() || sample_floats_ == batch.input_floats,
+  Filling(*this, samples, random, batch).finish();
+}
+
+void Feed::load(std::span<const int> samples, int place, const std::optional<Random>& random, Batch& batch) const {
+  // As on a lane, so that it makes no difference where a sample is read.
+  const FlushDenormals flush;
+  const int index = samples[place];
+  // Of another rank's sample, only scoring needs anything.
+  if (const Share own = batch.own_samples(); place < own.begin || place >= own.end)
+    return random ? void() : examples_.read(index, std::nullopt, {}, batch.target(place));
+  if (cached_.empty())
+    return examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(place),
+                          batch.target(place));
+  std::copy_n(&cached_[cached_at_[index]], batch.input_floats, batch.input(place).data());
+  examples_.read(index, std::nullopt, {}, batch.target(place));
+}
+
+Filling::Filling(const Feed& feed, std::span<const int> samples, const std::optional<Random>& random, Batch& batch)
+    : feed_(feed), samples_(samples), random_(random), batch_(batch) {
+  require(!feed.examples_.stream || !feed.cached_.empty() || feed.sample_floats_ == batch.input_floats,
           "single calls of a streaming model can only be scored. Give clips, or whole windows");
   batch.size = static_cast<int>(samples.size());
-  const Share own = batch.own_samples();
-  const auto load = [&](int i) {
-    const int index = samples[i];
-    // Of another rank's sample, only scoring needs anything.
-    if (i < own.begin || i >= own.end)
-      return random ? void() : examples_.read(index, std::nullopt, {}, batch.target(i));
-    if (cached_.empty())
-      return examples_.read(index, random ? std::optional(random->fork(index)) : std::nullopt, batch.input(i),
-                            batch.target(i));
-    std::copy_n(&cached_[cached_at_[index]], batch.input_floats, batch.input(i).data());
-    examples_.read(index, std::nullopt, {}, batch.target(i));
-  };
+}
+
+bool Filling::advance() {
+  const int place = next_++;
+  if (place < batch_.size) feed_.load(samples_, place, random_, batch_);
+  return place < batch_.size;
+}
+
+void Filling::finish() {
   constexpr int64_t kWorthSharing = 8192;
-  if (batch.size * batch.input_floats >= kWorthSharing) return parallel_for(batch.size, std::ref(load));
-  for (int i = 0; i < batch.size; ++i) load(i);
+  const int left = std::max(0, batch_.size - next_);
+  const auto next = [this](int) { advance(); };
+  if (left * batch_.input_floats >= kWorthSharing) return parallel_for(left, std::ref(next));
+  for (int i = 0; i < left; ++i) advance();
 }
 
 void Feed::each_batch(Batch& batch, const std::function<void(std::span<const int>)>& visit,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "engine/backends/executor.h"
 #include "engine/model/progress.h"
 #include "engine/train/features.h"
@@ -33,10 +35,31 @@ class Feed {
                   const std::optional<Random>& random = {}) const;
 
  private:
+  friend class Filling;
+
+  void load(std::span<const int> samples, int place, const std::optional<Random>& random, Batch& batch) const;
+
   Examples examples_;
   int64_t sample_floats_;
   std::vector<float> cached_;
   std::vector<int64_t> cached_at_;  ///< By index in the dataset.
+};
+
+/// Feed::fill(), a sample at a time, so that it can begin while another batch trains.
+class Filling : public SpareWork {
+ public:
+  /// All but `random` must last until finish().
+  Filling(const Feed& feed, std::span<const int> samples, const std::optional<Random>& random, Batch& batch);
+
+  bool advance() override;
+  void finish();
+
+ private:
+  const Feed& feed_;
+  std::span<const int> samples_;
+  std::optional<Random> random_;
+  Batch& batch_;
+  std::atomic<int> next_ = 0;
 };
 
 /// The activations that the part of a plan with gradients reads from the frozen part before it, and any outputs

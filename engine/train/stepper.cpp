@@ -88,6 +88,8 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
   if (!moments.unfolded.empty()) executor_.restore(PlanArray::Parameters, moments.unfolded);
   executor_.agree_on_parameters();
   last_samples_.reserve(batch_.losses.size());
+  next_samples_.reserve(batch_.losses.size());
+  if (executor_.plan().lanes > 1 && stage.method == Method::Steps) next_batch_.emplace(executor_.plan(), false);
 }
 
 Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress) {
@@ -143,12 +145,21 @@ void Stepper::check(const Batch& batch, const Executor& executor, const Feed& fe
   }
 }
 
-const Batch& Stepper::step(std::span<const int> samples, const Random& random, float learning_rate) {
+const Batch& Stepper::step(std::span<const int> samples, const Random& random, float learning_rate,
+                           std::span<const int> next) {
   last_samples_.assign(samples.begin(), samples.end());
   last_random_ = augment_ ? std::optional(random) : std::nullopt;
-  train_.fill(samples, last_random_, batch_);
+  if (ahead_ && next_batch_) {
+    ahead_->finish();
+    std::swap(batch_, *next_batch_);
+    ahead_.reset();
+  } else {
+    train_.fill(samples, last_random_, batch_);
+  }
+  next_samples_.assign(next.begin(), next.end());
+  if (next_batch_ && !next.empty()) ahead_.emplace(train_, next_samples_, last_random_, *next_batch_);
   if (holding_) holding_->add_targets(batch_);
-  executor_.differentiate(batch_, rehearsal_.has_value());
+  executor_.differentiate(batch_, rehearsal_.has_value(), ahead_ ? &*ahead_ : nullptr);
   check(batch_, executor_, train_, samples, last_random_);
   if (rehearsal_) rehearsal_->add_gradients(executor_, random.fork(~uint64_t{0} - samples.front()));
   updater_.step(learning_rate);

@@ -35,8 +35,10 @@ class Stepper {
           const Progress& progress = {});
 
   /// Trains on these samples of the dataset, and returns the batch with its losses. Throws Diverged before the
-  /// update.
-  const Batch& step(std::span<const int> samples, const Random& random, float learning_rate);
+  /// update. Idle threads begin to read the `next` samples, so any that are given must be the next step's, with the
+  /// same `random`.
+  const Batch& step(std::span<const int> samples, const Random& random, float learning_rate,
+                    std::span<const int> next = {});
   /// In place of steps, as Method describes. Each returns the losses of the new weights on training samples.
   Tally solve(int copies, const Progress& progress);
   Tally blend(float share);
@@ -71,6 +73,9 @@ class Stepper {
   Executor executor_;
   Updater updater_;
   Batch batch_;
+  std::optional<Batch> next_batch_;  ///< Where there are several lanes.
+  std::vector<int> next_samples_;
+  std::optional<Filling> ahead_;
   std::optional<Rehearsal> rehearsal_;
   std::optional<Holding> holding_;
   bool averages_;

@@ -133,17 +133,17 @@ class Trainer {
     Random(random).shuffle(order);
     while (state_.epoch_step < training_.steps_per_epoch()) {
       obey();
-      take_step(next_batch(order), random);
+      take_step(order, random);
     }
     finish_epoch();
   }
 
   /// Batch norm gets nearly equal batches, since a short last one would give it poor statistics.
-  std::span<const int> next_batch(std::span<const int> order) const {
-    const Share even(std::ssize(order), static_cast<int>(state_.epoch_step),
-                     static_cast<int>(training_.steps_per_epoch()));
+  std::span<const int> batch_of(std::span<const int> order, int64_t step) const {
+    if (step == training_.steps_per_epoch()) return {};
+    const Share even(std::ssize(order), static_cast<int>(step), static_cast<int>(training_.steps_per_epoch()));
     if (stage().norm_group > 0) return order.subspan(even.begin, even.size());
-    const size_t first = state_.epoch_step * recipe_.batch;
+    const size_t first = step * recipe_.batch;
     return order.subspan(first, std::min<size_t>(recipe_.batch, order.size() - first));
   }
 
@@ -202,13 +202,14 @@ class Trainer {
     } while (orders_.paused && !orders_.step);
   }
 
-  void take_step(std::span<const int> samples, const Random& random) {
+  void take_step(std::span<const int> order, const Random& random) {
     const int64_t steps = training_.steps_per_epoch();
     const float rate =
         state_.steered_rate.value_or(learning_rate(stage(), state_.stage_epoch * steps + state_.epoch_step, steps));
     if (stage().echoes > 1) stepper_->set_lasting(Random(~recipe_.seed).fork(state_.epoch / stage().echoes));
     reporter_.before_step(*stepper_, orders_);
-    const Batch& batch = stepper_->step(samples, random, rate);
+    const Batch& batch =
+        stepper_->step(batch_of(order, state_.epoch_step), random, rate, batch_of(order, state_.epoch_step + 1));
     Tally tally;
     tally.add(batch);
     state_.tally.add(batch);

@@ -1,5 +1,7 @@
 // Every kernel, on every instruction set that the processor has, against plain loops and Eigen. This needs no Qt,
 // so that tools/test-arm64 can build it for another processor.
+#include "engine/kernels/channels.h"
+#include "engine/kernels/matrices.h"
 #include "engine/kernels/narrow/dots.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/update.h"
@@ -36,6 +38,43 @@ void check_rows() {
          "NaN is kept");
 }
 
+void check_channels() {
+  const int channels = pick(1, 100), period = period_for(channels);
+  const Periodic walk{int64_t{channels} * pick(1, 300), period};
+  const Buffer values = noise(walk.count), gradient = noise(walk.count), one = noise(period), other = noise(period);
+  const auto spread = [&](const Buffer& row) -> Exact {
+    const Exact repeated = exact(row).replicate(walk.count / period + 1, 1);
+    return repeated.head(walk.count);
+  };
+  const auto gather = [&](const Exact& terms) {
+    Exact sums = Exact::Zero(period);
+    for (int64_t i = 0; i < walk.count; ++i) sums[i % period] += terms[i];
+    return sums;
+  };
+  const Exact distance = exact(values) - spread(one);
+  const Buffer sums(period), squares(period), gradient_sums(period), products(period), result(walk.count);
+  sum_moments(walk, values.data(), one.data(), sums.data(), squares.data());
+  expect_near(sums, gather(distance), "sums");
+  expect_near(squares, gather(distance.square()), "squares");
+  sum_products(walk, values.data(), one.data(), gradient.data(), gradient_sums.data(), products.data());
+  expect_near(gradient_sums, gather(exact(gradient)), "sums of the gradient");
+  expect_near(products, gather(exact(gradient) * distance), "products");
+  const Exact scaled = (exact(values) * spread(one) + spread(other)).max(0).min(0.5);
+  scale_channels(walk, values.data(), one.data(), other.data(), {0, 0.5F}, 0, result.data());
+  expect_near(result, scaled, "scaling");
+  mix_channels(walk, values.data(), one.data(), gradient.data(), other.data(), one.data(), true, result.data());
+  expect_near(result, scaled + (exact(values) + 1) * spread(one) + exact(gradient) * spread(other), "mixing");
+}
+
+void check_dot_products() {
+  const int rows = pick(1, 20), columns = pick(1, 40), depth = pick(1, 1200);
+  const Buffer left = noise(int64_t{rows} * depth), right = noise(int64_t{columns} * depth);
+  const Eigen::MatrixXd wanted =
+      exact(right).reshaped(depth, columns).matrix().transpose() * exact(left).reshaped(depth, rows).matrix();
+  expect_near(dot_products({left.data(), rows, depth}, {right.data(), columns, depth}), wanted.reshaped(),
+              "dot products");
+}
+
 void check_update(bool adam) {
   constexpr int kSize = 3 * kLine;
   const Buffer weights = noise(kSize), first = noise(kSize), second(kSize), one = noise(kSize),
@@ -64,6 +103,8 @@ int main() {
       check_convolutions();
       check_integers();
       check_rows();
+      check_channels();
+      check_dot_products();
       check_update(round % 2 == 0);
     }
   }

@@ -83,8 +83,7 @@ WindowAxis three_taps(int stride, int longest) {
   return axis;
 }
 
-void check_direct() {
-  const LayerShape shape = any_layer();
+void check_direct(const LayerShape& shape) {
   Convolution convolution(shape.window, shape.inputs, shape.outputs);
   const Case one(shape, false, convolution.can_gate());
   convolution.prepare(3, true, true, true);
@@ -93,6 +92,9 @@ void check_direct() {
   convolution.forward(one.input.data(), packed.data(), one.result(), one.load);
   convolution.backward(one.backward(scratch.data()), one.load);
   one.compare("convolution");
+  const Exact before = exact(one.output);
+  convolution.forward(one.input.data(), packed.data(), {one.output.data(), Write::Add, one.bias.data()}, one.load);
+  if (!one.gate) expect_near(one.output, before + one.wanted, "convolution: adding");
 }
 
 void check_depthwise() {
@@ -132,7 +134,15 @@ void check_packed(const PackedConvolution& convolution, const Case& one, const s
 }  // namespace
 
 void check_convolutions() {
-  check_direct();
+  check_direct(any_layer());
+  // A first layer, with few channels and many pixels.
+  const auto long_axis = [] {
+    WindowAxis axis{pick(30, 60), 1, pick(1, 5), pick(1, 2), 1};
+    axis.padding = pick(0, axis.taps - 1);
+    axis.output = (axis.input + axis.stride - 1) / axis.stride;
+    return axis;
+  };
+  check_direct({{long_axis(), long_axis()}, pick(1, 4), pick(3, 8), pick(1, 3)});
   check_depthwise();
   check_sliding();
   const LayerShape dense{{three_taps(1, 20), three_taps(1, 20)}, pick(1, 40), pick(1, 40), pick(1, 3)};

@@ -35,6 +35,23 @@ Examples noise() {
 
 std::vector<float> outputs_of(const Graph& graph) { return predict(graph, graph.outputs, noise(), Machine()); }
 
+std::vector<float> gradients_on_noise(const Plan& plan) {
+  Executor executor = executor_for(plan);
+  Batch batch(plan, false);
+  batch.size = kSamples;
+  Random random(2);
+  for (float& value : batch.inputs.span()) value = random.normal();
+  for (int sample = 0; sample < kSamples; ++sample) batch.target(sample)[sample % 3] = 1;
+  // The second time, the memory is not zeros.
+  for (int time = 0; time < 2; ++time) executor.differentiate(batch);
+  std::vector<float> all;
+  for (const Parameter& parameter : plan.parameters) {
+    if (parameter.offset < plan.weight_floats)
+      std::ranges::copy(executor.gradient(parameter), std::back_inserter(all));
+  }
+  return all;
+}
+
 struct Restored {
   Graph before;
   Executor executor;
@@ -132,6 +149,32 @@ class BatchNormTest : public QObject {
       Restored more("RELU", threads);
       more.train(4, 0.1F);
       QVERIFY(distance(more.executor.parameters(), one.executor.parameters()) < 1e-5);
+    }
+  }
+
+  void slices_of_a_group_give_the_gradients_of_the_whole() {
+    constexpr int kSide = 48;
+    Net net({1, kSide, kSide, 3});
+    net.convolution(24, 3, "RELU").convolution(8, 1, "RELU6");
+    const int skipped = net.convolution(16, 3, "RELU").last;
+    net.then("PAD", {net.integers({4, 2}, {0, 0, 1, 1, 1, 1, 0, 0})});
+    net.then("DEPTHWISE_CONV_2D", {net.weights({1, 3, 3, 16}), net.weights({16})},
+             make_options(
+                 "DepthwiseConv2DOptions",
+                 {{"padding", "VALID"}, {"stride_w", 1}, {"stride_h", 1}, {"fused_activation_function", "RELU6"}}));
+    net.convolution(40, 1, "RELU").convolution(16, 1).then("ADD", {skipped}).mean().dense(3).softmax();
+    for (const char* layers : {"all", "last:4"}) {
+      Graph graph = net.graph();
+      PlanRequest request = plan_training(graph, layers, kSamples, 2).request;
+      request.trainable = restore_batch_norm(graph, request.trainable);
+      request.outputs.clear();
+      request.norm_group = 6;
+      const Plan sliced = compile(graph, request);
+      request.keep_all = true;
+      const Plan whole = compile(graph, request);
+      for (const auto flag : {&Value::recomputed, &Value::passing, &Value::gradient_passing})
+        QVERIFY(std::ranges::any_of(sliced.values, flag) && std::ranges::none_of(whole.values, flag));
+      QVERIFY(distance(gradients_on_noise(sliced), gradients_on_noise(whole)) < 1e-4);
     }
   }
 

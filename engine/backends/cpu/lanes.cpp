@@ -1,5 +1,6 @@
 // The processor deals a batch to one lane for each thread, and sums the lanes' gradients in a fixed order.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -33,7 +34,9 @@ class LaneRunner : public Runner {
     if (pass.exchange) pass.exchange->expect(lanes);
     const int filled_lanes = pass.adds ? used_lanes_ : 0;
     used_lanes_ = std::max(lanes, filled_lanes);
+    std::atomic<int> busy = 0;
     in_parts(lanes, [&](int lane) {
+      ++busy;
       const FlushDenormals flush;
       Shard shard{
           .lane = lane, .threads = std::max(1, plan_.request.threads / lanes), .first = lane >= filled_lanes};
@@ -48,6 +51,9 @@ class LaneRunner : public Runner {
         shard.samples = static_cast<int>(grouped ? group.size() : std::min<int64_t>(plan_.shard, end - unit));
         run_shard(shard, batch, pass);
         shard.first = false;
+      }
+      for (--busy; pass.spare && busy > 0;) {
+        if (!pass.spare->advance()) break;
       }
     });
   }

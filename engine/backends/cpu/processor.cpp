@@ -23,6 +23,17 @@ class ProcessorProgram : public Program {
       if (size > 0 && !packings.contains(owner)) step.packed = Buffer(size);
       step.filter = packings[index] = packings.contains(owner) ? packings[owner] : step.packed.data();
     }
+    std::map<int, Ready*> makers;
+    for (Ready& step : steps_) {
+      makers[plan_.graph.operations[step.index].outputs[0]] = &step;
+      add_to_sweeps(forward_, step, plan_.steps[step.index].slice);
+    }
+    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+      if (!plan_.steps[step->index].backward) continue;
+      add_to_sweeps(backward_, *step, plan_.steps[step->index].backward_slice);
+      const int input = plan_.values[plan_.graph.operations[step->index].inputs[0]].root;
+      if (plan_.values[input].recomputed) step->remaker = makers.at(input);
+    }
   }
 
   void load_weights(bool frozen_too) override {
@@ -37,17 +48,14 @@ class ProcessorProgram : public Program {
   }
 
   void forward(const Shard& shard) override {
-    for (const Ready& step : steps_) run(step, shard, false);
+    for (const Sweep& sweep : forward_) run_sweep(sweep, shard, false);
   }
 
   void backward(const Shard& shard) override {
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-      if (!plan_.steps[step->index].backward) continue;
-      std::vector<Port>& inputs = step->arguments[shard.lane].inputs;
-      for (size_t slot = 0; slot < inputs.size(); ++slot)
-        inputs[slot].accumulate = accumulates(plan_, step->index, slot, shard);
-      run(*step, shard, true);
-      if (shard.exchange) shard.exchange->reached(shard.lane, step->index);
+    for (const Sweep& sweep : backward_) {
+      run_sweep(sweep, shard, true);
+      for (size_t place = 0; shard.exchange && place < sweep.steps.size(); ++place)
+        shard.exchange->reached(shard.lane, sweep.steps[place]->index);
     }
   }
 
@@ -63,7 +71,33 @@ class ProcessorProgram : public Program {
     Buffer packed;
     const float* filter = nullptr;     ///< That, or an earlier step's.
     std::vector<Arguments> arguments;  ///< For each lane.
+    Ready* remaker = nullptr;          ///< The step that gives its input, if that has Value::recomputed.
   };
+
+  /// See Step::slice. Steps that take whole shards are each a sweep of their own.
+  struct Sweep {
+    std::vector<Ready*> steps;
+    int slice = 0;
+    bool reversed = false;      ///< Every other one is, and so starts on what the one before has left in the cache.
+    Ready* surveyor = nullptr;  ///< The step after them, if it surveys.
+  };
+
+  /// The samples of a shard that a call takes.
+  struct Slice {
+    const Shard& shard;
+    int first;
+    int samples;
+    bool backward;
+    bool later = false;  ///< Whether another slice has had its turn.
+  };
+
+  void add_to_sweeps(std::vector<Sweep>& sweeps, Ready& step, int slice) const {
+    if (sweeps.empty()) sweeps.emplace_back();
+    if (plan_.steps[step.index].surveys) sweeps.back().surveyor = &step;
+    if (sweeps.back().surveyor || sweeps.back().slice == 0)
+      sweeps.push_back({.slice = slice, .reversed = sweeps.size() % 2 == 0});
+    sweeps.back().steps.push_back(&step);
+  }
 
   Ready make_step(int index) const {
     const Operation& operation = plan_.graph.operations[index];
@@ -85,31 +119,61 @@ class ProcessorProgram : public Program {
     return step;
   }
 
-  void run(const Ready& step, const Shard& shard, bool backward) const {
-    using Clock = std::chrono::steady_clock;
-    const auto start = shard.times.empty() ? Clock::time_point() : Clock::now();
-    const Step& planned = plan_.steps[step.index];
-    const Call call{step.arguments[shard.lane].inputs,
-                    step.arguments[shard.lane].outputs,
-                    shard.samples,
-                    shard.threads,
-                    host_.array(PlanArray::Arena, shard.lane).data() +
-                        (backward ? planned.backward_scratch_place : planned.scratch_place),
-                    step.filter};
-    if (backward) {
-      step.kernel->run_backward(call);
-    } else {
-      step.kernel->run_forward(call);
+  void run_sweep(const Sweep& sweep, const Shard& shard, bool backward) const {
+    const int most = sweep.slice > 0 ? sweep.slice : shard.samples;
+    const int turns = (shard.samples - 1) / most + 1;
+    for (int turn = 0; turn < turns; ++turn) {
+      const int first = most * (sweep.reversed ? turns - 1 - turn : turn);
+      const Slice slice{shard, first, std::min(most, shard.samples - first), backward, turn > 0};
+      for (Ready* step : sweep.steps) {
+        if (backward && step->remaker) call(*step->remaker, slice, &Kernel::run_forward);
+        call(*step, slice, backward ? &Kernel::run_backward : &Kernel::run_forward);
+      }
+      if (sweep.surveyor) call(*sweep.surveyor, slice, &Kernel::survey, backward, turn == 0);
     }
+    if (sweep.surveyor) call(*sweep.surveyor, {shard, 0, shard.samples, backward}, &Kernel::conclude, backward);
+  }
+
+  /// Points the ports of activations at the slice.
+  void aim(const std::vector<int>& tensors, std::vector<Port>& ports, const Slice& slice) const {
+    for (size_t slot = 0; slot < tensors.size(); ++slot) {
+      Port& port = ports[slot];
+      if (port.stride == 0) continue;
+      const Port& whole = host_.port(tensors[slot], slice.shard.lane);
+      const Value& root = plan_.values[plan_.values[tensors[slot]].root];
+      if (port.gradient) port.gradient = whole.gradient_at(root.gradient_passing ? 0 : slice.first);
+      port.values = slice.backward && root.recomputed ? port.gradient : whole.at(root.passing ? 0 : slice.first);
+    }
+  }
+
+  template <class Method, class... More>
+  void call(Ready& step, const Slice& slice, Method method, More... more) const {
+    using Clock = std::chrono::steady_clock;
+    const Shard& shard = slice.shard;
+    const auto start = shard.times.empty() ? Clock::time_point() : Clock::now();
+    auto& [inputs, outputs] = step.arguments[shard.lane];
+    if (plan_.request.norm_group > 0) {
+      aim(plan_.graph.operations[step.index].inputs, inputs, slice);
+      aim(plan_.graph.operations[step.index].outputs, outputs, slice);
+    }
+    for (size_t slot = 0; slice.backward && slot < inputs.size(); ++slot)
+      inputs[slot].accumulate =
+          accumulates(plan_, step.index, slot, shard) || (slice.later && inputs[slot].stride == 0);
+    const Step& planned = plan_.steps[step.index];
+    float* scratch = host_.array(PlanArray::Arena, shard.lane).data() +
+                     (slice.backward && !planned.surveys ? planned.backward_scratch_place : planned.scratch_place);
+    (*step.kernel.*method)(Call{inputs, outputs, slice.samples, shard.threads, scratch, step.filter}, more...);
     if (shard.times.empty()) return;
     StepTime& time = shard.times[step.index];
-    (backward ? time.backward_ms : time.forward_ms) +=
+    (slice.backward ? time.backward_ms : time.forward_ms) +=
         std::chrono::duration<double, std::milli>(Clock::now() - start).count();
   }
 
   const Plan& plan_;
   HostMemory& host_;
   std::vector<Ready> steps_;
+  std::vector<Sweep> forward_;
+  std::vector<Sweep> backward_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "engine/kernels/threads.h"
 #include "engine/model/error.h"
 #include "engine/model/random.h"
+#include "engine/train/columns.h"
 
 namespace hone {
 namespace {
@@ -31,7 +32,7 @@ Eigen::MatrixXf feature_matrix(const Features& features, std::span<const int> sa
 Eigen::MatrixXf likenesses(Eigen::MatrixXf columns) {
   columns.colwise() -= Eigen::VectorXf(columns.rowwise().mean());
   for (auto column : columns.colwise()) column.normalize();
-  return columns.transpose() * columns;
+  return column_products(columns, columns);
 }
 
 /// Adds the samples whose neighbours are unusually far, each after how unusual that is. With `by_angle`, the size
@@ -42,7 +43,7 @@ void find_outliers(Eigen::MatrixXf columns, bool by_angle, std::span<const int> 
   const float deviations = by_angle ? 2 : 3;
   if (columns.cols() < 3 * kNeighbours) return;
   for (auto column : columns.leftCols(by_angle ? columns.cols() : 0).colwise()) column.normalize();
-  const Eigen::ArrayXXf products = columns.transpose() * columns;
+  const Eigen::ArrayXXf products = column_products(columns, columns);
   const Eigen::ArrayXf lengths = products.matrix().diagonal();
   Eigen::ArrayXf far(columns.cols());
   for (Eigen::Index one = 0; one < far.size(); ++one) {

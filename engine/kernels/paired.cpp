@@ -1,0 +1,151 @@
+#include "engine/kernels/paired.h"
+
+#include <utility>
+
+#include "engine/kernels/share.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/kernels/paired.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/kernels/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hone::HWY_NAMESPACE {
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+namespace {
+
+constexpr int kAtOnce = 8;
+
+HWY_INLINE hn::Vec<Full> both(const float* pair) {
+  double bits;
+  std::memcpy(&bits, pair, sizeof bits);
+  return hn::BitCast(Full(), hn::Set(hn::Repartition<double, Full>(), bits));
+}
+
+}  // namespace
+
+int PairedOutputs() { return kLanes<Narrow>; }
+
+void MultiplyPairs(const PairedWindow& window, const Product& product, const Share& rows) {
+  const Full d;
+  const Narrow half;
+  const auto bias = product.bias ? hn::LoadU(half, product.bias) : hn::Zero(half);
+  const auto start = hn::Combine(d, bias, bias);
+  const int *sources = window.region.sources.data(), *targets = window.region.targets.data();
+  const int outputs = window.outputs;
+  float* const c = product.c;
+  for (int64_t row = rows.begin; row < rows.end; row += kAtOnce) {
+    const float* a[kAtOnce];
+    hn::Vec<Full> sums[kAtOnce];
+    HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) a[m] = product.a + sources[std::min(row + m, rows.end - 1)],
+                                                  sums[m] = hn::Zero(d);
+    const float* b = product.b;
+    for (const Pair& pair : window.pairs) {
+      const auto weights = hn::LoadU(d, std::exchange(b, b + kLine));
+      const int64_t offset = pair.image;
+      HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) sums[m] = hn::MulAdd(both(a[m] + offset), weights, sums[m]);
+    }
+    with_writer(half, product.write, product.bounds, outputs < kLanes<Narrow>, [&](auto write) HWY_ATTR {
+      HONE_UNROLL for (int m = 0; m < kAtOnce; m += 2) {
+        const auto two = hn::Add(
+            hn::Add(hn::ConcatEven(d, sums[m + 1], sums[m]), hn::ConcatOdd(d, sums[m + 1], sums[m])), start);
+        if (row + m < rows.end) write(hn::LowerHalf(half, two), c + targets[row + m], outputs);
+        if (row + m + 1 < rows.end) write(hn::UpperHalf(half, two), c + targets[row + m + 1], outputs);
+      }
+    });
+  }
+}
+
+void CorrelatePairs(const PairedWindow& window, const float* input, const float* errors, int pixels,
+                    float* gradient, const Share& pairs) {
+  const Full d;
+  const hn::RebindToSigned<Full> whole;
+  const auto doubled = hn::IndicesFromVec(d, hn::ShiftRight<1>(hn::Iota(whole, 0)));
+  const int *sources = window.region.sources.data(), *targets = window.region.targets.data();
+  for (int64_t first = pairs.begin; first < pairs.end; first += kAtOnce) {
+    const float* a[kAtOnce];
+    hn::Vec<Full> sums[kAtOnce];
+    HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) {
+      a[m] = input + window.pairs[std::min(first + m, pairs.end - 1)].image;
+      sums[m] = hn::Zero(d);
+    }
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      const auto error =
+          hn::TableLookupLanes(hn::ZeroExtendVector(d, hn::LoadU(Narrow(), errors + targets[pixel])), doubled);
+      const int64_t source = sources[pixel];
+      HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) sums[m] = hn::MulAdd(both(a[m] + source), error, sums[m]);
+    }
+    float lanes[kAtOnce][kLine];
+    HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) hn::StoreU(sums[m], d, lanes[m]);
+    for (int m = 0; m < std::min<int64_t>(kAtOnce, pairs.end - first); ++m) {
+      const Pair& pair = window.pairs[first + m];
+      for (int which = pair.repeats ? 1 : 0; which < 2; ++which) {
+        for (int output = 0; output < window.outputs; ++output)
+          gradient[(pair.depth + which) * window.outputs + output] += lanes[m][2 * output + which];
+      }
+    }
+  }
+}
+#else
+// Such a layer fills narrower vectors as it is, so it is never paired.
+int PairedOutputs() { return 0; }
+void MultiplyPairs(const PairedWindow&, const Product&, const Share&) {}
+void CorrelatePairs(const PairedWindow&, const float*, const float*, int, float*, const Share&) {}
+#endif
+
+}  // namespace hone::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hone {
+
+HWY_EXPORT(PairedOutputs);
+HWY_EXPORT(MultiplyPairs);
+HWY_EXPORT(CorrelatePairs);
+
+bool can_pair(int outputs) { return outputs <= HWY_DYNAMIC_DISPATCH(PairedOutputs)(); }
+
+PairedWindow pair_up(Region region, int row_taps, int inputs, int outputs) {
+  PairedWindow window{.outputs = outputs};
+  const int run = row_taps * inputs;
+  for (size_t tap = 0; tap < region.taps.size(); tap += row_taps) {
+    for (int value = 0; value < run; value += 2) {
+      // A pair never reaches out of the window, where a value might not be a number.
+      const int first = std::min(value, run - 2);
+      window.pairs.push_back({region.shifts[tap] + first, region.taps[tap] * inputs + first, first < value});
+    }
+  }
+  window.region = std::move(region);
+  return window;
+}
+
+void pack_pairs(const PairedWindow& window, const float* filter, int depth, float* packed) {
+  for (const Pair& pair : window.pairs) {
+    for (int output = 0; output < window.outputs; ++output) {
+      packed[2 * output] = pair.repeats ? 0 : filter[output * depth + pair.depth];
+      packed[2 * output + 1] = filter[output * depth + pair.depth + 1];
+    }
+    packed += kLine;
+  }
+}
+
+void multiply_pairs(const PairedWindow& window, const Product& product, int threads) {
+  const int parts = parts_for(threads, product.rows * std::ssize(window.pairs) * kLine);
+  in_parts(parts, [&](int part) {
+    HWY_DYNAMIC_DISPATCH(MultiplyPairs)(window, product, Share(product.rows, part, parts));
+  });
+}
+
+void correlate_pairs(const PairedWindow& window, const float* input, const float* errors, int pixels,
+                     float* gradient, int threads) {
+  const int parts = parts_for(threads, pixels * std::ssize(window.pairs) * kLine);
+  in_parts(parts, [&](int part) {
+    HWY_DYNAMIC_DISPATCH(CorrelatePairs)
+    (window, input, errors, pixels, gradient, Share(std::ssize(window.pairs), part, parts, 8));
+  });
+}
+
+}  // namespace hone
+#endif

@@ -1,0 +1,42 @@
+// A batch norm needs a whole group of samples, whose activations are far larger than a core's cache. But the steps
+// between two batch norms do not, so they take the group a slice at a time.
+#include <algorithm>
+
+#include "engine/kernels/share.h"
+#include "engine/plan/passes.h"
+
+namespace hone {
+namespace {
+
+/// How many samples a step should take at once. Each call reads all its weights, so it gets as much room as those.
+int64_t fitting_samples(const Plan& plan, int index) {
+  const Operation& operation = plan.graph.operations[index];
+  int64_t activations = 1, weights = 0;
+  for (const std::vector<int>* tensors : {&operation.inputs, &operation.outputs}) {
+    for (const int tensor : *tensors) {
+      if (tensor != kNone) (plan.values[tensor].constant ? weights : activations) += held_floats(plan, tensor);
+    }
+  }
+  return std::max(kCacheFloats, weights) * std::max(1, plan.request.threads / plan.lanes) / activations;
+}
+
+void cut_sweeps(Plan& plan, const std::vector<int>& order, int Step::*slice) {
+  for (auto first = order.begin(); first != order.end();) {
+    const auto last = std::find_if(first + 1, order.end(), [&](int index) { return plan.steps[index].surveys; });
+    int64_t most = plan.shard;
+    for (auto index = first; index != last; ++index) most = std::min(most, fitting_samples(plan, *index));
+    const int64_t slices = (plan.shard - 1) / std::max<int64_t>(1, most) + 1;
+    for (; first != last; ++first)
+      plan.steps[*first].*slice = slices > 1 ? static_cast<int>((plan.shard - 1) / slices + 1) : 0;
+  }
+}
+
+}  // namespace
+
+void cut_slices(Plan& plan) {
+  if (plan.request.norm_group == 0 || plan.request.keep_all || plan.request.backend) return;
+  cut_sweeps(plan, plan.forward, &Step::slice);
+  cut_sweeps(plan, plan.backward, &Step::backward_slice);
+}
+
+}  // namespace hone

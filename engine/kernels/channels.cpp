@@ -17,6 +17,9 @@ namespace {
 
 using V = hn::Vec<Full>;
 
+/// Sums read what a layer has just left in the cache. The other passes wait on memory, which is fastest in order.
+constexpr int kSummedRows = 8, kWrittenRows = 1;
+
 HWY_INLINE V load(const float* from) { return hn::LoadU(Full(), from); }
 
 HWY_INLINE void add_to(float* sums, V term, int64_t count) {
@@ -31,9 +34,8 @@ HWY_INLINE void fetch(const float* values) {
 
 /// Calls `visit(column, count, rows)` for a vector of each few periods, so that its coefficients stay in registers.
 /// `rows(use)` calls `use(at)` with each of those vectors' places. Only `count` of their lanes matter.
-template <class Visit>
+template <int kRows, class Visit>
 HWY_INLINE void each_column(const Periodic walk, Visit visit) {
-  constexpr int kRows = 8;
   const int64_t period = walk.period;
   int64_t first = 0;
   for (; first + kRows * period <= walk.count; first += kRows * period) {
@@ -56,7 +58,7 @@ HWY_INLINE void each_column(const Periodic walk, Visit visit) {
 }  // namespace
 
 void SumMoments(Periodic walk, const float* values, const float* centre, float* sums, float* squares) {
-  each_column(walk, [=] HONE_VISIT {
+  each_column<kSummedRows>(walk, [=] HONE_VISIT {
     const V middle = load(centre + column);
     V sum = hn::Zero(Full()), square = sum;
     rows([&](int64_t at) HWY_ATTR {
@@ -69,7 +71,7 @@ void SumMoments(Periodic walk, const float* values, const float* centre, float* 
 
 void SumProducts(Periodic walk, const float* values, const float* centre, const float* gradient, float* sums,
                  float* products) {
-  each_column(walk, [=] HONE_VISIT {
+  each_column<kSummedRows>(walk, [=] HONE_VISIT {
     const V middle = load(centre + column);
     V sum = hn::Zero(Full()), product = sum;
     rows([&](int64_t at) HWY_ATTR {
@@ -85,7 +87,7 @@ void ScaleChannels(Periodic walk, const float* values, const float* scale, const
   const Full d;
   const V low = hn::Set(d, bounds.low), high = hn::Set(d, bounds.high);
   const auto finish_by = [&](auto finish) HWY_ATTR {
-    each_column(walk, [=] HONE_VISIT {
+    each_column<kWrittenRows>(walk, [=] HONE_VISIT {
       const V factor = load(scale + column), shift = load(offset + column);
       rows([&](int64_t at) HWY_ATTR {
         fetch(values + at), fetch(to + at);
@@ -100,7 +102,7 @@ void ScaleChannels(Periodic walk, const float* values, const float* scale, const
 
 void MixChannels(Periodic walk, const float* one, const float* one_scale, const float* other,
                  const float* other_scale, const float* offset, bool accumulate, float* to) {
-  each_column(walk, [=] HONE_VISIT {
+  each_column<kWrittenRows>(walk, [=] HONE_VISIT {
     const V first = load(one_scale + column), second = load(other_scale + column), shift = load(offset + column);
     rows([&](int64_t at) HWY_ATTR {
       fetch(one + at), fetch(other + at);

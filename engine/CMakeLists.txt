@@ -30,7 +30,7 @@ hone_layer(data PUBLIC hone_format hone_kernels PRIVATE Eigen3::Eigen hwy::hwy Q
 
 hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
                  data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
-                 data/transforms/warp.cpp data/clutter.cpp data/sound/front_end.cpp data/sound/made_up.cpp
+                 kernels/narrow/byte_sliding.cpp data/transforms/warp.cpp data/clutter.cpp data/sound/front_end.cpp data/sound/made_up.cpp
                  data/sound/recording.cpp data/sound/sounds.cpp data/sound/voice.cpp data/transforms/sound.cpp)
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/kernels/narrow/byte_sliding.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/share.h"
 #include "engine/kernels/sliding.h"
@@ -66,6 +67,13 @@ class DepthwiseKernel : public FilteredKernel {
   /// A band of rows at a time, so that its floats stay in the cache.
   void convolve_integers(const Call& call) const override {
     if (!slides_ || multiplier_ > 1) return FilteredKernel::convolve_integers(call);
+    if (call.inputs[0].in_bytes && call.outputs[0].in_bytes && can_slide_bytes(integers_->rescaling)) {
+      for (int64_t image = 0; image < load(call).samples; ++image) {
+        slide_bytes(mapping_.window, integers_->input.of(call.inputs[0]), integers_->filter.data(),
+                    integers_->rescaling, integers_->output.of(call.outputs[0]), image);
+      }
+      return;
+    }
     const WindowAxis rows = mapping_.window.y;
     const int64_t input_row = int64_t{mapping_.window.x.input} * channels_;
     const int64_t width = mapping_.window.x.output;

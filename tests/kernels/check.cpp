@@ -94,6 +94,8 @@ void check_update(bool adam) {
 int main() {
   for (const std::string& name : instruction_sets()) {
     expect(use_instruction_set(name) && current_instruction_set() == name, "forcing");
+    // Each has the same cases, whatever others the processor has.
+    generator.seed();
     std::printf("%s", name.c_str());
     for (const Word word : {Word::BFloat16, Word::Bytes}) {
       for (const DotKernel& kernel : dot_kernels(word)) std::printf(", %s", std::string(kernel.name).c_str());

@@ -18,9 +18,10 @@ inline int failed = 0;
 
 inline int pick(int low, int high) { return low + static_cast<int>(generator() % (high - low + 1)); }
 
+/// In steps of a power of two, so that a long sum which happens to cancel is not all rounding.
 inline Buffer noise(int64_t size) {
   Buffer values(size);
-  for (float& value : values.span()) value = static_cast<float>(pick(-1000, 1000)) / 1000;
+  for (float& value : values.span()) value = static_cast<float>(pick(-1000, 1000)) / 1024;
   return values;
 }
 
@@ -43,6 +44,12 @@ inline WindowAxis any_axis() {
   WindowAxis axis{pick(1, 18), 1, pick(1, 4), pick(1, 2), pick(1, 2)};
   axis.padding = pick(0, (axis.taps - 1) * axis.dilation);
   axis.output = (axis.input + axis.stride - 1) / axis.stride;
+  return axis;
+}
+
+inline WindowAxis three_taps(int stride, int longest) {
+  WindowAxis axis{pick(3, longest), 1, 3, stride, 1, pick(0, 1)};
+  axis.output = (axis.input + axis.padding + pick(0, 1) - 3) / stride + 1;
   return axis;
 }
 

@@ -77,12 +77,6 @@ struct Case {
   Exact wanted, wanted_input, wanted_filter, wanted_bias;
 };
 
-WindowAxis three_taps(int stride, int longest) {
-  WindowAxis axis{pick(3, longest), 1, 3, stride, 1, pick(0, 1)};
-  axis.output = (axis.input + axis.padding + pick(0, 1) - 3) / stride + 1;
-  return axis;
-}
-
 void check_direct(const LayerShape& shape) {
   Convolution convolution(shape.window, shape.inputs, shape.outputs);
   const Case one(shape, false, convolution.can_gate());

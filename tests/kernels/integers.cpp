@@ -2,11 +2,60 @@
 
 #include <array>
 #include "engine/kernels/narrow/byte_convolution.h"
+#include "engine/kernels/narrow/byte_sliding.h"
 #include "tests/kernels/checking.h"
 
 namespace hone::checking {
 
+namespace {
+
+/// Powers of two make halves to round. One channel in `rarity` needs more than 32 bits, unless that is 0.
+Rescaling any_rescaling(int outputs, int depth, const Quantized& output, bool rectified, int rarity) {
+  const auto rare = [&] { return rarity > 0 && pick(1, rarity) == 1; };
+  std::vector<Rescaling::Channel> channels;
+  for (int o = 0; o < outputs; ++o) {
+    const bool dead = rectified && pick(0, 9) == 0;
+    const double factor =
+        rare() ? 1.5 : std::ldexp(pick(0, 1) ? 1 : pick(500, 999) / 500.0, dead ? -30 : -pick(1, 14));
+    channels.push_back(
+        {dead || rare() ? INT32_MAX : pick(-9999, 9999), int64_t{depth} * 255 * 255, Multiplier(factor)});
+  }
+  const int high = 255 - output.zero;
+  return {{output.scale, 0, rectified ? 0 : -output.zero, pick(0, 1) ? high : high / 2}, channels};
+}
+
+void check_byte_sliding() {
+  const int stride = pick(1, 2), channels = 8 * pick(1, 5);
+  const Window window{three_taps(stride, 12), three_taps(stride, 110)};
+  const Buffer from(int64_t{2} * window.input_pixels() * channels),
+      to(int64_t{2} * window.output_pixels() * channels);
+  const Quantized input{from.data(), true, 1, pick(0, 255)}, output{to.data(), true, 1, pick(0, 1) * pick(0, 200)};
+  const Rescaling rescaling = any_rescaling(channels, 9, output, true, 0);
+  // Only code without vectors declines.
+  if (!can_slide_bytes(rescaling)) return expect(current_instruction_set() == "SCALAR", "bytes slide");
+  std::generate_n(input.bytes(), from.size(), [] { return pick(0, 255); });
+  const Buffer filter(int64_t{9} * channels);
+  for (float& weight : filter.span()) weight = static_cast<float>(pick(-255, 255));
+  std::vector<int64_t> sums(to.size());
+  each_cell(window, 2, [&](int pixel, int result, int tap) {
+    for (int c = 0; c < channels; ++c)
+      sums[result * channels + c] +=
+          (input.bytes()[pixel * channels + c] - input.zero) * std::lround(filter.data()[tap * channels + c]);
+  });
+  for (int image = 0; image < 2; ++image) slide_bytes(window, input, filter.data(), rescaling, output, image);
+  bool right = output.bytes()[to.size()] == 0;
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const Rescaling::Channel& channel = rescaling.channels[i % channels];
+    right &= static_cast<float>(output.bytes()[i] - output.zero) ==
+             rescaling.grid.value(channel.multiplier(sums[i] + channel.bias));
+  }
+  expect(right, "sliding bytes");
+}
+
+}  // namespace
+
 void check_integers() {
+  check_byte_sliding();
   const std::vector<DotKernel> kernels = dot_kernels(Word::Bytes);
   const LayerShape shape = any_layer();
   const Convolution::Load load{pick(1, 2), shape.threads};
@@ -34,15 +83,8 @@ void check_integers() {
             steps[pixel * inputs + c] * static_cast<int>(filter[o * depth + tap * inputs + c]);
     }
   });
-  std::vector<Rescaling::Channel> channels;
-  for (int o = 0; o < outputs; ++o) {
-    // Powers of two make halves to round. A few channels need more than 32 bits.
-    const double factor =
-        pick(0, 60) == 0 ? 1.5 : std::ldexp(pick(0, 1) ? 1 : pick(500, 999) / 500.0, -pick(1, 14));
-    channels.push_back(
-        {pick(0, 60) == 0 ? INT32_MAX : pick(-9999, 9999), int64_t{depth} * 255 * 255, Multiplier(factor)});
-  }
-  const Rescaling rescaling({output.scale, 0, -output.zero, 255 - output.zero}, channels);
+  const Rescaling rescaling = any_rescaling(outputs, depth, output, pick(0, 1) == 1, 60);
+  const std::vector<Rescaling::Channel>& channels = rescaling.channels;
   const auto is_right = [&] {
     for (size_t i = 0; i < sums.size(); ++i) {
       const Rescaling::Channel& channel = channels[i % outputs];

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "engine/kernels/narrow/integers.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/vectors-inl.h"
+#include "engine/kernels/narrow/rectifier-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
@@ -36,7 +36,29 @@ void rescale_channel(const Rescaling& rescaling, const SumBlock& block, const Qu
 
 #if HWY_TARGET != HWY_SCALAR
 template <class D>
+HWY_INLINE void rectify_vector(const Rescaling& rescaling, const SumBlock block, const Quantized to, int column) {
+  const D real;
+  const hn::RebindToSigned<D> d;
+  const int channel = block.first_channel + column;
+  const Rectifier<D> rectifier(rescaling, channel, to.in_bytes ? to.zero : 0);
+  const int64_t width = std::ssize(rescaling.channels);
+  const float* from = block.sums + column;
+  int64_t at = block.first_row * width + channel;
+  for (int64_t row = 0; row < block.rows; ++row, from += block.stride, at += width) {
+    const auto stored = hn::LoadU(real, from);
+    const auto sum = block.integers ? hn::BitCast(d, stored) : hn::NearestInt(stored);
+    if (to.in_bytes) {
+      rectifier.write(sum, to.bytes() + at);
+    } else {
+      hn::StoreU(hn::Mul(hn::ConvertTo(real, hn::BitCast(d, rectifier(sum))), hn::Set(real, to.scale)), real,
+                 to.values + at);
+    }
+  }
+}
+
+template <class D>
 HWY_INLINE void rescale_vector(const Rescaling& rescaling, const SumBlock block, const Quantized to, int column) {
+  if (rescaling.rectified) return rectify_vector<D>(rescaling, block, to, column);
   const D real;
   const hn::RebindToSigned<D> d;
   const hn::RebindToUnsigned<D> positive;
@@ -133,16 +155,25 @@ void read_steps(const Quantized& from, int64_t first, int64_t count, float* to) 
 }
 
 Rescaling::Rescaling(const Grid& grid, std::vector<Channel> all)
-    : grid(grid), channels(std::move(all)), plain_lines(channels.size() / kLine + 1) {
+    : grid(grid), channels(std::move(all)), rectified(grid.low == 0), plain_lines(channels.size() / kLine + 1) {
+  const auto result = [&](const Channel& channel, int64_t sum) {
+    return static_cast<int32_t>(std::clamp<int64_t>(channel.multiplier(channel.bias + sum), grid.low, grid.high));
+  };
   for (const Channel& channel : channels) {
-    // The sum must have room for the half that rounds its shift.
-    const int exponent = channel.multiplier.exponent;
-    const bool fits = channel.factor == 0 && exponent <= 0 &&
-                      std::abs(channel.bias) + channel.largest_sum + (int64_t{1} << -exponent) / 2 <= INT32_MAX;
-    if (!fits) plain_lines[biases.size() / kLine] = 1;
+    // A dead channel has tiny weights, and so a bias of very many steps.
+    const int32_t least = result(channel, -channel.largest_sum);
+    const bool constant = rectified && least == result(channel, channel.largest_sum);
+    const int shift = constant ? 0 : -channel.multiplier.exponent;
+    // The sum must have room for the half that rounds its shift, and for a Rectifier's zero.
+    constexpr int kMostRectifiedShift = 22;
+    const int64_t half = (int64_t{1} << std::max(0, shift)) / 2;
+    const bool fits = shift >= 0 && (!rectified || shift <= kMostRectifiedShift) &&
+                      std::abs(channel.bias) + channel.largest_sum + half <= INT32_MAX;
+    if (channel.factor != 0 || !(constant || fits)) plain_lines[biases.size() / kLine] = 1;
     biases.push_back(static_cast<int32_t>(channel.bias));
-    mantissas.push_back(static_cast<int32_t>(channel.multiplier.mantissa));
-    shifts.push_back(-channel.multiplier.exponent);
+    mantissas.push_back(constant ? 0 : static_cast<int32_t>(channel.multiplier.mantissa));
+    shifts.push_back(shift);
+    offsets.push_back(constant ? least : static_cast<int32_t>(half));
   }
 }
 

@@ -34,8 +34,10 @@ struct Rescaling {
 
   Grid grid;
   std::vector<Channel> channels;
+  bool rectified;  ///< Whether the lowest result is 0.
   // The same as vectors take them. They serve each line of channels in which no value needs more than 32 bits.
   std::vector<int32_t> biases, mantissas, shifts;
+  std::vector<int32_t> offsets;  ///< For a Rectifier: half of the shift's unit, or a constant channel's result.
   std::vector<char> plain_lines;
 };
 

@@ -3,11 +3,14 @@
 // left(word), right(words) and dot(sum, left, right).
 
 template <class Isa, int kRows, int kVectors>
-HONE_TARGET void dot_tiles(const Dots& dots, int row, int column) {
+HONE_TARGET void dot_tiles(const Dots& given, int row, int column) {
+  // The stores could not change a copy, so its fields stay in registers.
+  const Dots dots = given;
+  const float* const panel = dots.b + column / kDotPanel * dots.b_panel + column % kDotPanel;
   const int64_t run_step = (dots.words + kDotUnit - 1) / kDotUnit * kDotUnit * dots.b_stride;
   for (; row + kRows <= dots.rows; row += kRows) {
     typename Isa::Sum sums[kRows][kVectors]{};
-    const float* run_start = dots.b + column / kDotPanel * dots.b_panel + column % kDotPanel;
+    const float* run_start = panel;
     for (const int64_t run : dots.runs) {
       const std::byte* a = dots.a + row * dots.a_stride + run;
       const float* b = run_start;
@@ -26,16 +29,19 @@ HONE_TARGET void dot_tiles(const Dots& dots, int row, int column) {
       }
       run_start += run_step;
     }
+    float* to = dots.sums + row * dots.sums_stride + column;
 #pragma GCC unroll 16
-    for (int m = 0; m < kRows; ++m) {
+    for (int m = 0; m < kRows; ++m, to += dots.sums_stride) {
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
         const typename Isa::Sum sum = sums[m][v];
-        __builtin_memcpy(dots.sums + (row + m) * dots.sums_stride + column + v * Isa::kLanes, &sum, sizeof sum);
+        __builtin_memcpy(to + v * Isa::kLanes, &sum, sizeof sum);
       }
     }
   }
-  if constexpr (kRows > 1) dot_tiles<Isa, kRows / 2, kVectors>(dots, row, column);
+  if constexpr (kRows > 1) {
+    if (row < dots.rows) dot_tiles<Isa, kRows / 2, kVectors>(given, row, column);
+  }
 }
 
 template <class Isa>

@@ -30,7 +30,7 @@ hone_layer(data PUBLIC hone_format hone_kernels PRIVATE Eigen3::Eigen hwy::hwy Q
 
 hone_hot_sources(data/readers/arrays/array.cpp data/readers/photos/photo_dataset.cpp data/readers/photos/resize.cpp
                  data/transforms/colour.cpp data/transforms/geometry.cpp data/transforms/normalization.cpp
-                 kernels/narrow/byte_sliding.cpp data/transforms/warp.cpp data/clutter.cpp data/sound/front_end.cpp data/sound/made_up.cpp
+                 data/transforms/warp.cpp data/clutter.cpp data/sound/front_end.cpp data/sound/made_up.cpp
                  data/sound/recording.cpp data/sound/sounds.cpp data/sound/voice.cpp data/transforms/sound.cpp)
 
 hone_layer(kernels PRIVATE hwy::hwy TBB::tbb)
@@ -39,7 +39,7 @@ hone_hot_target(hone_kernels)
 set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/paired.cpp kernels/product.cpp
                             kernels/rows.cpp kernels/update.cpp kernels/fourier.cpp kernels/sliding.cpp
                             kernels/winograd_transforms.cpp kernels/narrow/integers.cpp kernels/narrow/pairs.cpp
-                            data/transforms/warp.cpp
+                            kernels/narrow/byte_sliding.cpp data/transforms/warp.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE

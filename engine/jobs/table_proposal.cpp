@@ -25,8 +25,7 @@ class TableSurvey {
         folders_(folders),
         table_(parse_table(read_file(file, kMaxTableBytes), column_list(settings_.text(keys::targets)),
                            settings_[keys::decimal], true)) {
-    // A line of one cell under the table is a remark, and no class.
-    std::erase_if(table_.rows, [this](const Sheet::Row& row) { return row.width == 1 && table_.names.size() > 1; });
+    drop_closing_remarks(table_);
   }
 
   void propose() {

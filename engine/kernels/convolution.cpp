@@ -57,7 +57,7 @@ void Convolution::prepare(int most_samples, bool forward, bool input_gradient, b
   const auto inner =
       std::ranges::find(regions, window_.taps(), [](const Region& one) { return std::ssize(one.taps); });
   if (inner != regions.end() && may_pair() && can_pair(outputs_)) {
-    paired_ = pair_up(std::move(*inner), window_.x.taps, inputs_, outputs_);
+    paired_ = pair_up(std::move(*inner), window_, inputs_, outputs_);
     regions.erase(inner);
   }
   if (forward) forward_ = expand(regions, channels, channels * width, width);
@@ -76,7 +76,7 @@ void Convolution::pack(const float* filter, float* packed, int part, int parts) 
     pack_panels(filter + group * group_outputs() * depth(), group_outputs(), depth(),
                 packed + group * panels_size() / groups_, part, parts);
   }
-  if (paired_ && part == 0) pack_pairs(*paired_, filter, depth(), packed + panels_size());
+  if (may_pair() && part == 0) pack_pairs(window_, inputs_, outputs_, filter, packed + panels_size());
 }
 
 void Convolution::forward(const float* input, const float* packed, const Result& output, Load load) const {

@@ -107,28 +107,38 @@ HWY_EXPORT(CorrelatePairs);
 
 bool can_pair(int outputs) { return outputs <= HWY_DYNAMIC_DISPATCH(PairedOutputs)(); }
 
-PairedWindow pair_up(Region region, int row_taps, int inputs, int outputs) {
-  PairedWindow window{.outputs = outputs};
-  const int run = row_taps * inputs;
-  for (size_t tap = 0; tap < region.taps.size(); tap += row_taps) {
-    for (int value = 0; value < run; value += 2) {
-      // A pair never reaches out of the window, where a value might not be a number.
-      const int first = std::min(value, run - 2);
-      window.pairs.push_back({region.shifts[tap] + first, region.taps[tap] * inputs + first, first < value});
-    }
+namespace {
+
+/// Calls `visit(row, first, repeats)` for each pair of a filter whose rows are runs of so many values.
+template <class Visit>
+void each_pair(int rows, int run, Visit visit) {
+  for (int row = 0; row < rows; ++row) {
+    // A pair never reaches out of the window, where a value might not be a number.
+    for (int value = 0; value < run; value += 2) visit(row, std::min(value, run - 2), value + 1 == run);
   }
-  window.region = std::move(region);
-  return window;
 }
 
-void pack_pairs(const PairedWindow& window, const float* filter, int depth, float* packed) {
-  for (const Pair& pair : window.pairs) {
-    for (int output = 0; output < window.outputs; ++output) {
-      packed[2 * output] = pair.repeats ? 0 : filter[output * depth + pair.depth];
-      packed[2 * output + 1] = filter[output * depth + pair.depth + 1];
+}  // namespace
+
+PairedWindow pair_up(Region region, const Window& window, int inputs, int outputs) {
+  std::vector<Pair> pairs;
+  const int run = window.x.taps * inputs;
+  each_pair(window.y.taps, run, [&](int row, int first, bool repeats) {
+    pairs.push_back({region.shifts[row * window.x.taps] + first, row * run + first, repeats});
+  });
+  return {std::move(region), std::move(pairs), outputs};
+}
+
+void pack_pairs(const Window& window, int inputs, int outputs, const float* filter, float* packed) {
+  const int run = window.x.taps * inputs;
+  each_pair(window.y.taps, run, [&](int row, int first, bool repeats) {
+    for (int output = 0; output < outputs; ++output) {
+      const float* weights = filter + (output * window.y.taps + row) * run + first;
+      packed[2 * output] = repeats ? 0 : weights[0];
+      packed[2 * output + 1] = weights[1];
     }
     packed += kLine;
-  }
+  });
 }
 
 void multiply_pairs(const PairedWindow& window, const Product& product, int threads) {

@@ -24,10 +24,10 @@ struct PairedWindow {
 /// Whether so many outputs leave half of the current instruction set's vectors empty.
 bool can_pair(int outputs);
 /// The taps in a row of the window must be neighbours in the image, and hold at least two values.
-PairedWindow pair_up(Region region, int row_taps, int inputs, int outputs);
+PairedWindow pair_up(Region region, const Window& window, int inputs, int outputs);
 
 /// Writes kLine floats for each pair, from a filter of [outputs, depth].
-void pack_pairs(const PairedWindow& window, const float* filter, int depth, float* packed);
+void pack_pairs(const Window& window, int inputs, int outputs, const float* filter, float* packed);
 /// The window stands for the product's columns, depth and offsets.
 void multiply_pairs(const PairedWindow& window, const Product& product, int threads);
 /// Adds to a filter's gradient of [depth, outputs].

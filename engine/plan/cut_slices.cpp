@@ -20,23 +20,25 @@ int64_t fitting_samples(const Plan& plan, int index) {
   return std::max(kCacheFloats, weights) * std::max(1, plan.request.threads / plan.lanes) / activations;
 }
 
-void cut_sweeps(Plan& plan, const std::vector<int>& order, int Step::*slice) {
+void cut_legs(Plan& plan, const std::vector<int>& order, Slicing Step::*slicing) {
   for (auto first = order.begin(); first != order.end();) {
     const auto last = std::find_if(first + 1, order.end(), [&](int index) { return plan.steps[index].surveys; });
     int64_t most = plan.shard;
     for (auto index = first; index != last; ++index) most = std::min(most, fitting_samples(plan, *index));
     const int64_t slices = (plan.shard - 1) / std::max<int64_t>(1, most) + 1;
-    for (; first != last; ++first)
-      plan.steps[*first].*slice = slices > 1 ? static_cast<int>((plan.shard - 1) / slices + 1) : 0;
+    const Slicing leg{static_cast<int>(first - order.begin()), static_cast<int>((plan.shard - 1) / slices + 1)};
+    for (; first != last; ++first) plan.steps[*first].*slicing = slices > 1 ? leg : Slicing();
   }
 }
 
 }  // namespace
 
 void cut_slices(Plan& plan) {
-  if (plan.request.norm_group == 0 || plan.request.keep_all || plan.request.backend) return;
-  cut_sweeps(plan, plan.forward, &Step::slice);
-  cut_sweeps(plan, plan.backward, &Step::backward_slice);
+  const PlanRequest& request = plan.request;
+  if (request.norm_group == 0 || request.keep_all || request.backend || request.arithmetic == Arithmetic::Integer)
+    return;
+  cut_legs(plan, plan.forward, &Step::slicing);
+  cut_legs(plan, plan.backward, &Step::backward_slicing);
 }
 
 }  // namespace hone

@@ -45,7 +45,7 @@ void infer_gradient_shapes(Plan& plan, const Meanings& meanings);
 /// that consumer may also apply the mask of the tensor's activation: see Value::gated.
 void order_accumulation(Plan& plan, const Meanings& meanings);
 
-/// Part of pass 6, once the shard is known: gives each step its Step::slice.
+/// Part of pass 6, once the shard is known: gives each step its Slicing.
 void cut_slices(Plan& plan);
 
 /// 6. Chooses the shard, and places every buffer in one arena.

@@ -35,10 +35,10 @@ class Uses {
     use(place, {.fixed_floats = traits.scratch, .sample_bytes = int64_t{sizeof(float)} * traits.sample_scratch});
   }
   /// Begins the next step, or else what happens to a whole shard between steps.
-  void advance(int slice = 0, bool surveys = false) {
+  void advance(const Slicing& slicing = {}) {
     ++moment_;
-    if (slice == 0 || surveys || sweeps_.back().slice == 0) sweeps_.push_back({slice, moment_});
-    sweeps_.back().last = moment_;
+    if (legs_.empty() || !slicing.continues(legs_.back().slicing)) legs_.push_back({slicing, moment_});
+    legs_.back().last = moment_;
   }
 
   int64_t place() {
@@ -55,8 +55,8 @@ class Uses {
   }
 
  private:
-  struct Sweep {
-    int slice;
+  struct Leg {
+    Slicing slicing;
     int first;  ///< Moments.
     int last;
   };
@@ -64,8 +64,8 @@ class Uses {
     int64_t fixed_floats = 0;
     int64_t sample_bytes = 0;
     bool* passing = nullptr;
-    size_t first_sweep = 0;
-    size_t last_sweep = 0;
+    size_t first_leg = 0;
+    size_t last_leg = 0;
   };
 
   void use_tensor(int tensor, int64_t& field, bool& passing) {
@@ -76,20 +76,20 @@ class Uses {
   void use(int64_t& field, Need need) {
     const size_t index = fields_.try_emplace(&field, buffers_.size()).first->second;
     if (index == buffers_.size()) {
-      need.first_sweep = sweeps_.size() - 1;
+      need.first_leg = legs_.size() - 1;
       needs_.push_back(need);
       buffers_.push_back({0, moment_});
     }
-    needs_[index].last_sweep = sweeps_.size() - 1;
+    needs_[index].last_leg = legs_.size() - 1;
     buffers_[index].last = moment_;
   }
 
-  /// The steps of a sweep take turns, so what lasts beyond it must last through all of it.
+  /// The steps of a leg take turns, so what lasts beyond it must last through all of it.
   void settle(const Need& need, Lifetime& buffer) const {
-    const Sweep &first = sweeps_[need.first_sweep], &last = sweeps_[need.last_sweep];
-    const bool passing = &first == &last && first.slice > 0;
+    const Leg &first = legs_[need.first_leg], &last = legs_[need.last_leg];
+    const bool passing = &first == &last && first.slicing.leg != kNone;
     if (need.passing) *need.passing = passing;
-    const int64_t bytes = (passing ? first.slice : shard_) * need.sample_bytes;
+    const int64_t bytes = (passing ? first.slicing.samples : shard_) * need.sample_bytes;
     buffer.size = round_up(need.fixed_floats + (bytes + 3) / 4, kLine);
     if (passing) return;
     buffer.first = first.first;
@@ -99,7 +99,7 @@ class Uses {
   Plan& plan_;
   int shard_;
   int moment_ = -1;
-  std::vector<Sweep> sweeps_;
+  std::vector<Leg> legs_;
   std::vector<Lifetime> buffers_;
   std::vector<Need> needs_;  ///< For each buffer.
   std::map<int64_t*, size_t> fields_;
@@ -126,9 +126,9 @@ int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
   Uses uses(plan, shard);
   for (const int tensor : plan.request.inputs) uses.value(tensor);
   for (const int index : plan.forward) {
-    // Its survey is part of the sweep before.
+    // Its survey is part of the leg before.
     if (plan.steps[index].surveys) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
-    uses.advance(plan.steps[index].slice, plan.steps[index].surveys);
+    uses.advance(plan.steps[index].slicing);
     for (const int tensor : plan.graph.operations[index].inputs) uses.value(tensor);
     for (const int tensor : plan.graph.operations[index].outputs) uses.value(tensor);
     if (meanings[index]) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
@@ -139,7 +139,7 @@ int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
     if (plan.values[objective->tensor].gradient_shape) uses.gradient(objective->tensor);
   }
   for (const int index : plan.backward) {
-    uses.advance(plan.steps[index].backward_slice, plan.steps[index].surveys);
+    uses.advance(plan.steps[index].backward_slicing);
     if (!plan.steps[index].idle()) use_backward(plan, index, *meanings[index], uses);
   }
   return uses.place();
@@ -225,9 +225,11 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
   plan.arena = place_shard(plan, meanings, plan.shard);
 
   constexpr int kMoments = 2;
+  // Lanes that train also read the next batch.
+  const int batches = plan.lanes > 1 && !plan.backward.empty() ? 2 : 1;
   plan.memory_bytes +=
       int64_t{sizeof(float)} * (constant_floats(plan) + packed + (plan.lanes + kMoments) * plan.parameter_floats +
-                                plan.lanes * plan.arena + plan.request.batch * sample);
+                                plan.lanes * plan.arena + sample * plan.request.batch * batches);
 }
 
 }  // namespace hone

@@ -82,13 +82,22 @@ struct Value {
   bool in_bytes = false;
   int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
-  /// Of a root: whether it is used within one sweep only, so that every slice has the same memory. See Step::slice.
+  /// Of a root: whether it is used within one leg only, so that every slice has the same memory. See Slicing.
   bool passing = false;
   bool gradient_passing = false;
 };
 
 /// What the backward step does with the gradient of one input.
 enum class Flow { None, Write, Accumulate };
+
+/// The steps from one that surveys up to the next may be a leg. All of them then run on a slice of the shard, and
+/// after that on the next slice.
+struct Slicing {
+  int leg = kNone;
+  int samples = 0;  ///< In a slice. 0 outside a leg.
+
+  bool continues(const Slicing& before) const { return leg != kNone && leg == before.leg; }
+};
 
 /// What the plan knows of one operator.
 struct Step {
@@ -121,10 +130,8 @@ struct Step {
   int packed_by = kNone;  ///< The earlier step of a loop whose rearranged filter it shares, if there is one.
   /// Whether it must see all of a shard's samples before it can run on any. See Kernel::survey().
   bool surveys = false;
-  /// The steps from one that surveys up to the next are a sweep. All of them run on so many samples, and then on
-  /// the next so many. 0: the whole shard.
-  int slice = 0;
-  int backward_slice = 0;
+  Slicing slicing;
+  Slicing backward_slicing;
   int64_t scratch_place = kNone;
   int64_t backward_scratch_place = kNone;
 
@@ -160,7 +167,7 @@ struct Plan {
   int64_t trainable_weights = 0;
   int64_t macs = 0;  ///< Forward, for one sample.
   int64_t backward_macs = 0;
-  int64_t memory_bytes = 0;  ///< Weights, their gradients and moments, arenas and one batch.
+  int64_t memory_bytes = 0;  ///< Weights, their gradients and moments, arenas and batches.
 
   /// A tensor's shape for the batch.
   Shape shape(int tensor) const {

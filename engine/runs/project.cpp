@@ -85,7 +85,8 @@ Settings moved(Settings settings, const Project& project, const Path& folder) {
   std::error_code ignored;
   std::vector<std::string> data(settings.texts(keys::data).begin(), settings.texts(keys::data).end());
   for (std::string& path : data) {
-    if (fs::equivalent(Path(path).parent_path(), added_path(project.folder), ignored))
+    if (!project.folder.empty() && fs::is_regular_file(path, ignored) &&
+        fs::equivalent(Path(path).parent_path(), added_path(project.folder), ignored))
       path = added_path(folder) / Path(path).filename();
   }
   if (!data.empty()) settings.restore(keys::data, data);

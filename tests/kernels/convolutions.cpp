@@ -80,9 +80,10 @@ struct Case {
 void check_direct(const LayerShape& shape) {
   Convolution convolution(shape.window, shape.inputs, shape.outputs);
   const Case one(shape, false, convolution.can_gate());
-  convolution.prepare(3, true, true, true);
   const Buffer packed(convolution.packed_size()), scratch(convolution.scratch_size());
   for (int part = 0; part < 3; ++part) convolution.pack(one.filter.data(), packed.data(), part, 3);
+  // An integer layer packs its filter before it knows its shard.
+  convolution.prepare(3, true, true, true);
   convolution.forward(one.input.data(), packed.data(), one.result(), one.load);
   convolution.backward(one.backward(scratch.data()), one.load);
   one.compare("convolution");

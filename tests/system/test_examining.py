@@ -121,6 +121,7 @@ class Examining(SystemTest):
             Path("rows.csv").write_text("\n".join([header, *rows, *footer]))
             said = run(HONE, "new", "auto", "--data", "rows.csv", "-o", "model.tflite")
             self.assertRegex(said, '60 rows .* tell "kind", which has 2 classes, from 1 column')
+            run(HONE, *said.splitlines()[-1].split()[2:], "--epochs", 1)
 
     def test_shares_follow_the_weights(self):
         save_dense("model.tflite", [[3.0, 0.0, 1.0], [0.0, 0.0, 0.0]])

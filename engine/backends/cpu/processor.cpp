@@ -26,11 +26,11 @@ class ProcessorProgram : public Program {
     std::map<int, Ready*> makers;
     for (Ready& step : steps_) {
       makers[plan_.graph.operations[step.index].outputs[0]] = &step;
-      add_to_sweeps(forward_, step, plan_.steps[step.index].slice);
+      add_to_legs(forward_, step, plan_.steps[step.index].slicing);
     }
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
       if (!plan_.steps[step->index].backward) continue;
-      add_to_sweeps(backward_, *step, plan_.steps[step->index].backward_slice);
+      add_to_legs(backward_, *step, plan_.steps[step->index].backward_slicing);
       const int input = plan_.values[plan_.graph.operations[step->index].inputs[0]].root;
       if (plan_.values[input].recomputed) step->remaker = makers.at(input);
     }
@@ -48,14 +48,14 @@ class ProcessorProgram : public Program {
   }
 
   void forward(const Shard& shard) override {
-    for (const Sweep& sweep : forward_) run_sweep(sweep, shard, false);
+    for (const Leg& leg : forward_) run_leg(leg, shard, false);
   }
 
   void backward(const Shard& shard) override {
-    for (const Sweep& sweep : backward_) {
-      run_sweep(sweep, shard, true);
-      for (size_t place = 0; shard.exchange && place < sweep.steps.size(); ++place)
-        shard.exchange->reached(shard.lane, sweep.steps[place]->index);
+    for (const Leg& leg : backward_) {
+      run_leg(leg, shard, true);
+      for (size_t place = 0; shard.exchange && place < leg.steps.size(); ++place)
+        shard.exchange->reached(shard.lane, leg.steps[place]->index);
     }
   }
 
@@ -74,10 +74,10 @@ class ProcessorProgram : public Program {
     Ready* remaker = nullptr;          ///< The step that gives its input, if that has Value::recomputed.
   };
 
-  /// See Step::slice. Steps that take whole shards are each a sweep of their own.
-  struct Sweep {
+  /// See Slicing. Steps that take whole shards are each a leg of their own.
+  struct Leg {
     std::vector<Ready*> steps;
-    int slice = 0;
+    Slicing slicing;
     bool reversed = false;      ///< Every other one is, and so starts on what the one before has left in the cache.
     Ready* surveyor = nullptr;  ///< The step after them, if it surveys.
   };
@@ -91,12 +91,12 @@ class ProcessorProgram : public Program {
     bool later = false;  ///< Whether another slice has had its turn.
   };
 
-  void add_to_sweeps(std::vector<Sweep>& sweeps, Ready& step, int slice) const {
-    if (sweeps.empty()) sweeps.emplace_back();
-    if (plan_.steps[step.index].surveys) sweeps.back().surveyor = &step;
-    if (sweeps.back().surveyor || sweeps.back().slice == 0)
-      sweeps.push_back({.slice = slice, .reversed = sweeps.size() % 2 == 0});
-    sweeps.back().steps.push_back(&step);
+  void add_to_legs(std::vector<Leg>& legs, Ready& step, const Slicing& slicing) const {
+    if (legs.empty()) legs.emplace_back();
+    if (plan_.steps[step.index].surveys) legs.back().surveyor = &step;
+    if (!slicing.continues(legs.back().slicing))
+      legs.push_back({.slicing = slicing, .reversed = legs.size() % 2 == 0});
+    legs.back().steps.push_back(&step);
   }
 
   Ready make_step(int index) const {
@@ -119,19 +119,19 @@ class ProcessorProgram : public Program {
     return step;
   }
 
-  void run_sweep(const Sweep& sweep, const Shard& shard, bool backward) const {
-    const int most = sweep.slice > 0 ? sweep.slice : shard.samples;
+  void run_leg(const Leg& leg, const Shard& shard, bool backward) const {
+    const int most = leg.slicing.leg != kNone ? leg.slicing.samples : shard.samples;
     const int turns = (shard.samples - 1) / most + 1;
     for (int turn = 0; turn < turns; ++turn) {
-      const int first = most * (sweep.reversed ? turns - 1 - turn : turn);
+      const int first = most * (leg.reversed ? turns - 1 - turn : turn);
       const Slice slice{shard, first, std::min(most, shard.samples - first), backward, turn > 0};
-      for (Ready* step : sweep.steps) {
+      for (Ready* step : leg.steps) {
         if (backward && step->remaker) call(*step->remaker, slice, &Kernel::run_forward);
         call(*step, slice, backward ? &Kernel::run_backward : &Kernel::run_forward);
       }
-      if (sweep.surveyor) call(*sweep.surveyor, slice, &Kernel::survey, backward, turn == 0);
+      if (leg.surveyor) call(*leg.surveyor, slice, &Kernel::survey, backward, turn == 0);
     }
-    if (sweep.surveyor) call(*sweep.surveyor, {shard, 0, shard.samples, backward}, &Kernel::conclude, backward);
+    if (leg.surveyor) call(*leg.surveyor, {shard, 0, shard.samples, backward}, &Kernel::conclude, backward);
   }
 
   /// Points the ports of activations at the slice.
@@ -172,8 +172,8 @@ class ProcessorProgram : public Program {
   const Plan& plan_;
   HostMemory& host_;
   std::vector<Ready> steps_;
-  std::vector<Sweep> forward_;
-  std::vector<Sweep> backward_;
+  std::vector<Leg> forward_;
+  std::vector<Leg> backward_;
 };
 
 }  // namespace

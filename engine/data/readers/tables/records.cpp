@@ -40,10 +40,11 @@ class RecordReader {
   }
 
   void add(const Listed& file, int number, const Bytes& content) {
-    const Table table = parse_table(
+    Table table = parse_table(
         content,
         joined(joined(dataset_.target_names, group_name_), number == 0 ? given_features_ : dataset_.feature_names),
         decimal_, true);
+    drop_closing_remarks(table);
     if (number == 0) choose_columns(table);
     for (const std::string& note : table.notes)
       dataset_.notes.push_back(file.name.empty() ? note : file.name + ": " + note);

@@ -206,6 +206,15 @@ Table parse_table(const Bytes& file, const std::vector<std::string>& expected, s
   return table;
 }
 
+void drop_closing_remarks(Table& table) {
+  for (; table.names.size() > 1 && table.rows.size() > 1; table.rows.pop_back()) {
+    const Row& row = table.rows.back();
+    if (row.width > 1 || is_number(table.cell(row, 0))) return;
+    table.notes.push_back(
+        fmt::format("Line {}, {}, is left out as a remark.", row.line, in_quotes(table.cell(row, 0))));
+  }
+}
+
 Columns find_columns(const Table& table, const std::vector<std::string>& names) {
   std::multimap<std::string, size_t> known;
   for (size_t column = 0; column < table.names.size(); ++column) known.emplace(folded(table.names[column]), column);

@@ -18,6 +18,9 @@ struct Table : Sheet {
   std::string place(const Row& row, size_t column) const;
 };
 
+/// For a table of measurements: leaves out last lines that are one text and no separator, with a note.
+void drop_closing_remarks(Table& table);
+
 /// Reads a table. A row that holds the `expected` column names is the header; without one, the first full row is,
 /// if it has text above numbers. Errors do not name the file.
 Table parse_table(const Bytes& file, const std::vector<std::string>& expected, std::optional<DecimalMark> decimal,

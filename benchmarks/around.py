@@ -155,9 +155,8 @@ def defaults(folder: Path) -> None:
         (MODELS / "audio_yamnet_int8.tflite", "sounds/train", []),
         (MODELS / "det_yolov5_person_192_f32.tflite", "cells/train", []),
     ]
-    print(
-        "| Model | Data | Diagnoses | Test accuracy | Its calibration error: plain, with the temperature |\n|---|---|---|---|---|"
-    )
+    print("| Model | Data | Diagnoses | Test accuracy | Its calibration error: plain, with the temperature |")
+    print("|---" * 5 + "|")
     for index, (model, data, flags) in enumerate(jobs):
         project, tuned, test = folder / str(index), folder / f"{index}.tflite", DATA / data.replace("train", "test")
         if data.endswith("train"):

@@ -17,16 +17,16 @@ void each_weight(const Operation& convolution, std::vector<float>& filter, size_
 }
 
 /// What a batch norm does with its estimates: value x scale + offset, by channel.
-struct ChannelMap {
+struct Affine {
   std::vector<double> scale;
   std::vector<double> offset;
 };
 
-ChannelMap map_of(const Graph& graph, const Operation& norm) {
+Affine map_of(const Graph& graph, const Operation& norm) {
   const std::vector<float> gain = real_values(graph.tensors[norm.inputs[batch_norm::kGain]]);
   const std::vector<float> shift = real_values(graph.tensors[norm.inputs[batch_norm::kShift]]);
   const std::vector<float> estimates = real_values(graph.tensors[norm.inputs[batch_norm::kEstimates]]);
-  ChannelMap map;
+  Affine map;
   for (size_t channel = 0; channel < gain.size(); ++channel) {
     const double variance = estimates[gain.size() + channel];
     map.scale.push_back(gain[channel] / std::sqrt(variance + batch_norm::kEpsilon));
@@ -112,7 +112,7 @@ std::vector<int> restored_operators(const Graph& graph) {
 
 void set_estimates(Graph& graph, int operation, std::vector<float> estimates) {
   const Operation& norm = graph.operations[operation];
-  const ChannelMap map = map_of(graph, norm);
+  const Affine map = map_of(graph, norm);
   std::vector<float> gain;
   std::vector<float> shift;
   for (size_t channel = 0; channel < map.scale.size(); ++channel) {
@@ -133,7 +133,7 @@ Graph fold_batch_norm(const Graph& restored, Graph before) {
   for (const int index : norms) {
     const Operation& norm = restored.operations[index];
     const Operation& convolution = before.operations[norm.after];
-    const ChannelMap map = map_of(restored, norm);
+    const Affine map = map_of(restored, norm);
     Tensor& filter_tensor = before.tensors[plan.values[convolution.inputs[1]].source];
     std::vector<float> filter = real_values(filter_tensor);
     each_weight(convolution, filter, map.scale.size(),

@@ -82,10 +82,10 @@ void SumProducts(Periodic walk, const float* values, const float* centre, const 
   });
 }
 
-void ScaleChannels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
-                   float step, float* to) {
+void MapChannels(Periodic walk, const float* values, const ChannelMap& map, float* to) {
+  const float *scale = map.scale, *offset = map.offset;
   const Full d;
-  const V low = hn::Set(d, bounds.low), high = hn::Set(d, bounds.high);
+  const V low = hn::Set(d, map.bounds.low), high = hn::Set(d, map.bounds.high);
   const auto finish_by = [&](auto finish) HWY_ATTR {
     each_column<kWrittenRows>(walk, [=] HONE_VISIT {
       const V factor = load(scale + column), shift = load(offset + column);
@@ -95,8 +95,8 @@ void ScaleChannels(Periodic walk, const float* values, const float* scale, const
       });
     });
   };
-  if (step == 0) return finish_by([](V value) HWY_ATTR { return value; });
-  const V size = hn::Set(d, step), inverse = hn::Set(d, 1 / step);
+  if (map.step == 0) return finish_by([](V value) HWY_ATTR { return value; });
+  const V size = hn::Set(d, map.step), inverse = hn::Set(d, 1 / map.step);
   finish_by([=](V value) HWY_ATTR { return hn::Mul(size, hn::Round(hn::Mul(value, inverse))); });
 }
 
@@ -122,7 +122,7 @@ namespace hone {
 
 HWY_EXPORT(SumMoments);
 HWY_EXPORT(SumProducts);
-HWY_EXPORT(ScaleChannels);
+HWY_EXPORT(MapChannels);
 HWY_EXPORT(MixChannels);
 
 int period_for(int channels) {
@@ -139,9 +139,8 @@ void sum_products(Periodic walk, const float* values, const float* centre, const
   HWY_DYNAMIC_DISPATCH(SumProducts)(walk, values, centre, gradient, sums, products);
 }
 
-void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
-                    float step, float* to) {
-  HWY_DYNAMIC_DISPATCH(ScaleChannels)(walk, values, scale, offset, bounds, step, to);
+void map_channels(Periodic walk, const float* values, const ChannelMap& map, float* to) {
+  HWY_DYNAMIC_DISPATCH(MapChannels)(walk, values, map, to);
 }
 
 void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,

@@ -24,9 +24,15 @@ void sum_moments(Periodic walk, const float* values, const float* centre, float*
 void sum_products(Periodic walk, const float* values, const float* centre, const float* gradient, float* sums,
                   float* products);
 
-/// to = values x scale + offset, clamped to the bounds, and rounded to `step` unless that is 0.
-void scale_channels(Periodic walk, const float* values, const float* scale, const float* offset, Bounds bounds,
-                    float step, float* to);
+/// value x scale + offset, clamped to the bounds, and rounded to `step` unless that is 0.
+struct ChannelMap {
+  const float* scale = nullptr;
+  const float* offset = nullptr;
+  Bounds bounds;
+  float step = 0;
+};
+
+void map_channels(Periodic walk, const float* values, const ChannelMap& map, float* to);
 
 /// to = first x first_scale + second x second_scale + offset, plus what `to` held if `accumulate`.
 void mix_channels(Periodic walk, const float* first, const float* first_scale, const float* second,

@@ -88,7 +88,7 @@ void Convolution::forward(const float* input, const float* packed, const Result&
     product.b = packed + group * panels_size() / groups_;
     product.b_panel = int64_t{width} * depth();
     if (window_.pointwise()) {
-      product.rows = pieces(load);
+      product.rows = load.pieces(window_);
       product.depth = depth();
       product.a_rows = {inputs_};
       product.a_depth = {1};
@@ -106,7 +106,7 @@ void Convolution::forward(const float* input, const float* packed, const Result&
 
 void Convolution::input_gradient(const float* output_gradient, const float* filter, const Result& gradient,
                                  Load load) const {
-  gather_errors(output_gradient, filter, gradient, {pieces(load), load.threads});
+  gather_errors(output_gradient, filter, gradient, {load.pieces(window_), load.threads});
 }
 
 void Convolution::gather_errors(const float* output_gradient, const float* filter, const Result& gradient,
@@ -145,11 +145,11 @@ void Convolution::backward(const Backward& pass, Load load) const {
   const int piece_inputs = inputs_ * (window_.pointwise() ? 1 : window_.input_pixels());
   const int piece_pixels = window_.pointwise() ? 1 : window_.output_pixels();
   // The passes take turns on a band that stays in cache. Each band reads the filter again, so none is smaller.
-  const int64_t floats = pieces(load) * (piece_inputs + int64_t{piece_pixels} * outputs_);
+  const int64_t floats = load.pieces(window_) * (piece_inputs + int64_t{piece_pixels} * outputs_);
   const int64_t room = load.threads * std::max(kBandFloats, 4 * int64_t{outputs_} * depth());
   const int bands = window_.pointwise() ? static_cast<int>(std::max<int64_t>(1, floats / room)) : 1;
   for (int band = 0; band < bands; ++band) {
-    const Share share(pieces(load), band, bands, 24);
+    const Share share(load.pieces(window_), band, bands, 24);
     const Load part{static_cast<int>(share.size()), load.threads};
     const int64_t input = share.begin * piece_inputs;
     const int64_t output = share.begin * piece_pixels * outputs_;

@@ -21,6 +21,13 @@ class Convolution {
   struct Load {
     int samples = 1;
     int threads = 1;
+    std::optional<int> pixels;  ///< If a pointwise window is to take only so many.
+
+    /// The parts that are independent of each other: the pixels of a pointwise window, or else the images.
+    int pieces(const Window& window) const {
+      if (!window.pointwise()) return samples;
+      return pixels.value_or(samples * window.output_pixels());
+    }
   };
 
   /// What a backward pass reads and writes. A gradient that is not wanted is null.
@@ -67,8 +74,6 @@ class Convolution {
   int group_inputs() const { return inputs_ / groups_; }
   int group_outputs() const { return outputs_ / groups_; }
   int depth() const { return window_.taps() * group_inputs(); }
-  /// The pieces of a load that are independent of each other: the pixels of a pointwise window, or else the images.
-  int pieces(Load load) const { return load.samples * (window_.pointwise() ? window_.output_pixels() : 1); }
   /// Whether the filter's gradient is better computed transposed, with its vectors along the outputs.
   bool narrow() const;
   /// Whether the pixels that use all taps go by PairedWindow, on the widest vectors.
@@ -76,7 +81,7 @@ class Convolution {
   int64_t panels_size() const { return groups_ * hone::packed_size(group_outputs(), depth()); }
   static std::vector<Tables> expand(std::vector<Region> regions, int channels, int tap_stride, int channel_stride);
   static Product gathering(Product product, const Tables& tables, int samples);
-  /// For these three, `load.samples` counts pieces().
+  /// For these three, `load.samples` counts Load::pieces().
   void gather_errors(const float* output_gradient, const float* filter, const Result& gradient, Load load) const;
   void filter_gradient(const float* input, const float* output_gradient, const Result& gradient, Load load) const;
   void transposed_filter_gradient(const float* input, const float* output_gradient, float* gradient,

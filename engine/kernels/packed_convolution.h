@@ -12,10 +12,7 @@ struct LayerShape {
   int threads = 1;  ///< The most that will share a call.
 
   int64_t filter_size() const { return int64_t{outputs} * window.taps() * inputs; }
-  /// The pieces of a load are independent of each other: the pixels of a pointwise window, or else the images.
-  int pieces(Convolution::Load load) const {
-    return load.samples * (window.pointwise() ? window.output_pixels() : 1);
-  }
+  int pieces(Convolution::Load load) const { return load.pieces(window); }
   int64_t piece_inputs() const { return int64_t{inputs} * (window.pointwise() ? 1 : window.input_pixels()); }
   int64_t piece_outputs() const { return int64_t{outputs} * (window.pointwise() ? 1 : window.output_pixels()); }
   /// Into how many parts threads cut a load.

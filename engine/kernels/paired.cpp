@@ -24,6 +24,14 @@ HWY_INLINE hn::Vec<Full> both(const float* pair) {
   return hn::BitCast(Full(), hn::Set(hn::Repartition<double, Full>(), bits));
 }
 
+/// A first layer reads what no cache holds. At a stride of 2, each row of windows meets two new rows.
+HWY_INLINE void fetch_ahead(const float* cell, int64_t second_row) {
+  constexpr int64_t kAhead = 1536;
+  __builtin_prefetch(cell + kAhead), __builtin_prefetch(cell + kAhead + second_row);
+}
+
+int64_t second_row_of(const PairedWindow& window) { return window.pairs[window.pairs.size() / 2].image; }
+
 }  // namespace
 
 int PairedOutputs() { return kLanes<Narrow>; }
@@ -35,12 +43,17 @@ void MultiplyPairs(const PairedWindow& window, const Product& product, const Sha
   const auto start = hn::Combine(d, bias, bias);
   const int *sources = window.region.sources.data(), *targets = window.region.targets.data();
   const int outputs = window.outputs;
+  const int64_t second_row = second_row_of(window);
   float* const c = product.c;
   for (int64_t row = rows.begin; row < rows.end; row += kAtOnce) {
     const float* a[kAtOnce];
     hn::Vec<Full> sums[kAtOnce];
     HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) a[m] = product.a + sources[std::min(row + m, rows.end - 1)],
                                                   sums[m] = hn::Zero(d);
+    HONE_UNROLL for (int m = 0; m < kAtOnce; m += 2) {
+      fetch_ahead(a[m], second_row);
+      __builtin_prefetch(c + targets[row] + (128 + m) * outputs, 1);
+    }
     const float* b = product.b;
     for (const Pair& pair : window.pairs) {
       const auto weights = hn::LoadU(d, std::exchange(b, b + kLine));
@@ -64,6 +77,7 @@ void CorrelatePairs(const PairedWindow& window, const float* input, const float*
   const hn::RebindToSigned<Full> whole;
   const auto doubled = hn::IndicesFromVec(d, hn::ShiftRight<1>(hn::Iota(whole, 0)));
   const int *sources = window.region.sources.data(), *targets = window.region.targets.data();
+  const int64_t second_row = second_row_of(window);
   for (int64_t first = pairs.begin; first < pairs.end; first += kAtOnce) {
     const float* a[kAtOnce];
     hn::Vec<Full> sums[kAtOnce];
@@ -75,6 +89,7 @@ void CorrelatePairs(const PairedWindow& window, const float* input, const float*
       const auto error =
           hn::TableLookupLanes(hn::ZeroExtendVector(d, hn::LoadU(Narrow(), errors + targets[pixel])), doubled);
       const int64_t source = sources[pixel];
+      if (first == pairs.begin) fetch_ahead(input + source, second_row);
       HONE_UNROLL for (int m = 0; m < kAtOnce; ++m) sums[m] = hn::MulAdd(both(a[m] + source), error, sums[m]);
     }
     float lanes[kAtOnce][kLine];

@@ -16,11 +16,13 @@ void in_parts(int parts, const Work& work) {
       parts, [](const void* context, int part) { (*static_cast<const Work*>(context))(part); }, &work);
 }
 
-/// One of `parts` nearly equal shares of `count` things, cut at multiples of `unit`.
+/// The things from `begin` up to `end`.
 struct Share {
   int64_t begin;
   int64_t end;
 
+  Share(int64_t begin, int64_t end) : begin(begin), end(end) {}
+  /// One of `parts` nearly equal shares of `count` things, cut at multiples of `unit`.
   Share(int64_t count, int part, int parts, int64_t unit = 1)
       : begin(cut(count, part, parts, unit)), end(cut(count, part + 1, parts, unit)) {}
   int64_t size() const { return end - begin; }

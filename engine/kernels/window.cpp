@@ -106,6 +106,20 @@ Image output_image(const Window& window, const Pixels& pixels) {
 
 }  // namespace
 
+Share rows_read(const WindowAxis& axis, const Share& rows) {
+  const int64_t top = rows.begin * axis.stride - axis.padding;
+  const int64_t bottom = (rows.end - 1) * axis.stride - axis.padding + int64_t{axis.taps - 1} * axis.dilation;
+  return {std::clamp<int64_t>(top, 0, axis.input), std::min<int64_t>(bottom + 1, axis.input)};
+}
+
+Window strip_of(Window window, const Share& rows) {
+  const Share read = rows_read(window.y, rows);
+  window.y.padding += static_cast<int>(read.begin - rows.begin * window.y.stride);
+  window.y.input = static_cast<int>(read.size());
+  window.y.output = static_cast<int>(rows.size());
+  return window;
+}
+
 std::vector<Region> forward_regions(const Window& window, const Pixels& pixels) {
   return cross(bands(window.y, window.y.output, input_of), bands(window.x, window.x.output, input_of),
                window.x.taps, output_image(window, pixels), input_image(window, pixels), pixels.samples);

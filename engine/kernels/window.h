@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/kernels/share.h"
+
 namespace hone {
 
 /// Along one axis, output o reads input o x stride + tap x dilation - padding, where that lies inside the input.
@@ -28,6 +30,11 @@ struct Window {
     return taps() == 1 && y.stride == 1 && x.stride == 1 && y.input == y.output && x.input == x.output;
   }
 };
+
+/// The rows of the input that some rows of the output read.
+Share rows_read(const WindowAxis& axis, const Share& rows);
+/// The window that makes those rows of the output, given only the rows that they read.
+Window strip_of(Window window, const Share& rows);
 
 /// Pixels that all use the same taps: the interior, an edge or a corner. Kernels that go region by region need no
 /// padded copy, test no border and multiply no zeros. Target pixel i gathers, for each t, the source pixel at

@@ -68,6 +68,10 @@ class BatchNormKernel : public KernelOf<BatchNorm> {
     }
   }
 
+  ChannelMap channel_map(const Call& call) const override {
+    return {row(call, kScale), row(call, kOffset), bounds(), rounding_step()};
+  }
+
  private:
   struct Statistics {
     double mean;
@@ -133,8 +137,7 @@ class BatchNormKernel : public KernelOf<BatchNorm> {
   }
 
   void forward(const Call& call) const override {
-    scale_channels(walk(call), call.inputs[0].values, row(call, kScale), row(call, kOffset), bounds(),
-                   rounding_step(), call.outputs[0].values);
+    map_channels(walk(call), call.inputs[0].values, channel_map(call), call.outputs[0].values);
   }
 
   void backward(const Call& call) const override {

@@ -22,6 +22,7 @@ class Convolving : public Filtered {
     const Convolution sizes(window, input_channels, channels_, groups);
     traits_.macs = mapping_.images * sizes.macs();
     traits_.borders = true;
+    traits_.strips = window.pointwise() && !computed_ && !grid_ && mapping_.images == 1;
     if (const auto packed = packed_convolution(node)) {
       traits_.packed = packed->packed_size();
       traits_.scratch = packed->scratch_size();

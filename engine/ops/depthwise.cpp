@@ -28,6 +28,8 @@ class DepthwiseConv2D : public Filtered {
     set_output(node, {input[0], mapping_.window.y.output, mapping_.window.x.output, filter[3]}, input[0]);
     traits_.macs = elements(traits_.shapes[0]) * mapping_.window.taps();
     traits_.gates = !computed_ && channels_ == input_channels_;
+    traits_.maps = traits_.gates && !grid_ && can_slide(mapping_.window);
+    traits_.strips = traits_.maps && mapping_.images == 1;
     traits_.borders = true;
     if (channels_ > input_channels_)
       traits_.sample_scratch += elements(Shape{input[0], input[1], input[2], filter[3]});
@@ -60,7 +62,9 @@ class DepthwiseKernel : public FilteredKernel {
 
   void convolve(const Call& call) const override {
     const float* input = repeated_input(call);
-    if (slides_) return slide(mapping_.window, channels_, input, call.inputs[1].values, output(call), load(call));
+    if (slides_)
+      return slide(call.strip ? *call.strip : mapping_.window, channels_, input, call.inputs[1].values,
+                   output(call), load(call), call.inputs[0].map);
     depthwise(forward_, channels_, input, call.inputs[1].values, output(call), load(call));
   }
 
@@ -81,11 +85,9 @@ class DepthwiseKernel : public FilteredKernel {
         static_cast<int>(std::max<int64_t>(4, kBandFloats / (rows.stride * input_row + width * channels_)));
     for (int64_t image = 0; image < load(call).samples; ++image) {
       for (int y = 0; y < rows.output; y += band) {
-        Window part = mapping_.window;
-        part.y.output = std::min(band, rows.output - y);
-        const int top = y * rows.stride - rows.padding, first = std::max(0, top);
-        part.y.padding = first - top;
-        part.y.input = std::min(rows.input, top + (part.y.output - 1) * rows.stride + rows.taps) - first;
+        const Share some(y, std::min(y + band, rows.output));
+        const Window part = strip_of(mapping_.window, some);
+        const int64_t first = rows_read(rows, some).begin;
         float* sums = call.scratch + part.y.input * input_row;
         read_steps(integers_->input.of(call.inputs[0]), (image * rows.input + first) * input_row,
                    part.y.input * input_row, call.scratch);
@@ -105,10 +107,10 @@ class DepthwiseKernel : public FilteredKernel {
     float* weights = pass.filter_gradient.values;
     if (weights && pass.filter_gradient.write == Write::Replace) std::fill_n(weights, call.inputs[1].size, 0.0F);
     const bool repeated = multiplier_ > 1 && input.gradient;
-    pass.input = weights ? repeated_input(call) : nullptr;
+    pass.input = weights || input.map ? repeated_input(call) : nullptr;
     if (repeated) pass.input_gradient = {call.scratch};
     if (slides_) {
-      slide_back(mapping_.window, channels_, pass, load(call));
+      slide_back(mapping_.window, channels_, pass, load(call), input.map);
     } else {
       depthwise_gradients(backward_, channels_, pass.input, pass.output_gradient, pass.filter, pass.input_gradient,
                           weights, load(call));

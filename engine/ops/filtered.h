@@ -41,7 +41,10 @@ class FilteredKernel : public KernelOf<Filtered> {
   /// numbers, which is exact below 2^24.
   virtual void convolve_integers(const Call& call) const;
 
-  Convolution::Load load(const Call& call) const { return {call.samples * mapping_.images, call.threads}; }
+  Convolution::Load load(const Call& call) const {
+    return {call.samples * mapping_.images, call.threads,
+            call.strip ? std::optional(call.strip->input_pixels()) : std::nullopt};
+  }
   Convolution::Result output(const Call& call) const;
   /// The arguments of the backward pass, with the bias's gradient ready to be added to.
   Convolution::Backward start_backward(const Call& call) const;

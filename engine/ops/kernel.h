@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "engine/kernels/channels.h"
 #include "engine/ops/meaning.h"
 
 namespace hone {
@@ -21,6 +22,8 @@ struct Port {
   /// lay outside these bounds, which are those of the producer's activation.
   std::optional<Bounds> gate;
   bool in_bytes = false;  ///< See Value::in_bytes.
+  /// Set for a tensor with Value::mapped. `values` are then those of its producer's input, and go through this.
+  std::optional<ChannelMap> map;
 
   float* at(int sample) const { return values + sample * stride; }
   float* gradient_at(int sample) const { return gradient + sample * stride; }
@@ -33,6 +36,8 @@ struct Call {
   int threads = 1;  ///< More than 1 when there are fewer samples than threads.
   float* scratch = nullptr;
   const float* packed = nullptr;
+  /// Set where the call is for some rows of one sample. The ports then hold those rows, and this is their window.
+  const Window* strip = nullptr;
 };
 
 /// Computes one operator. It is made from the operator's Meaning, which has validated everything, so it trusts its
@@ -52,6 +57,8 @@ class Kernel {
   /// memory lasts from the first call to the last.
   virtual void survey(const Call& /*call*/, bool /*backward*/, bool /*first*/) const {}
   virtual void conclude(const Call& /*call*/, bool /*backward*/) const {}
+  /// What forward() does to each value, once it has concluded. Only an operator with Traits::estimates has one.
+  virtual ChannelMap channel_map(const Call& /*call*/) const { return {}; }
 
   /// The operator, and then its fused activation and the range of a quantized output.
   void run_forward(const Call& call) const;

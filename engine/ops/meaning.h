@@ -49,6 +49,8 @@ class Meaning {
     bool fused = false;
     bool rounds = false;         ///< It also rounds to rounding_step() itself.
     bool gates = false;          ///< The kernel obeys Port::gate for input 0.
+    bool maps = false;           ///< It obeys Port::map for input 0.
+    bool strips = false;         ///< Its forward step obeys Call::strip. Its only activation is input 0.
     bool bytes = false;          ///< It obeys Port::in_bytes for every input and output that is no constant.
     bool borders = false;        ///< It obeys Operand::border for input 0.
     int64_t sample_scratch = 0;  ///< Floats of working memory for each sample of a call.

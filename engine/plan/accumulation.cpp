@@ -4,9 +4,21 @@ namespace hone {
 
 namespace {
 
+/// By root: how often the forward pass reads a tensor, or gives it out.
+std::vector<int> count_reads(const Plan& plan) {
+  std::vector<int> reads(plan.values.size());
+  for (const int tensor : plan.request.outputs) ++reads[plan.values[tensor].root];
+  for (const int index : plan.forward) {
+    for (const int tensor : plan.graph.operations[index].inputs) {
+      if (tensor != kNone && !plan.steps[index].idle()) ++reads[plan.values[tensor].root];
+    }
+  }
+  return reads;
+}
+
 /// A gated tensor spares its producer a pass over memory, and the arena a buffer.
 void mark_gates(Plan& plan, const Meanings& meanings) {
-  const std::vector<int> producer = producers(plan.graph);
+  const std::vector<int> producer = producers(plan.graph), reads = count_reads(plan);
   for (const int index : plan.backward) {
     if (!meanings[index]->traits().gates) continue;
     const int read = plan.graph.operations[index].inputs[0];
@@ -21,6 +33,7 @@ void mark_gates(Plan& plan, const Meanings& meanings) {
     value.gated = !plan.steps[source].view && plan.graph.operations[source].outputs.size() == 1 &&
                   meanings[source]->can_be_gated() && !value.bounds.open();
     value.recomputed = value.gated && plan.steps[source].surveys && plan.request.norm_group > 0;
+    value.mapped = value.recomputed && meanings[index]->traits().maps && reads[tensor] == 1;
     plan.values[read].bounds = value.bounds;
     plan.values[read].gated = value.gated;
   }

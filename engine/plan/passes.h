@@ -45,8 +45,9 @@ void infer_gradient_shapes(Plan& plan, const Meanings& meanings);
 /// that consumer may also apply the mask of the tensor's activation: see Value::gated.
 void order_accumulation(Plan& plan, const Meanings& meanings);
 
-/// Part of pass 6, once the shard is known: gives each step its Slicing.
+/// Part of pass 6, once the shard is known: these give each step its Slicing, with batch norms and without.
 void cut_slices(Plan& plan);
+void cut_strips(Plan& plan, const Meanings& meanings);
 
 /// 6. Chooses the shard, and places every buffer in one arena.
 void place_buffers(Plan& plan, const Meanings& meanings);

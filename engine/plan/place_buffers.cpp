@@ -19,7 +19,7 @@ class Uses {
   void value(int tensor) {
     if (tensor == kNone || plan_.values[tensor].constant) return;
     Value& root = plan_.values[plan_.values[tensor].root];
-    use_tensor(tensor, root.place, root.passing);
+    if (!root.mapped) use_tensor(tensor, root.place, root.passing);
   }
   /// The values as the backward pass reads them.
   void kept_value(int tensor) {
@@ -39,6 +39,9 @@ class Uses {
     ++moment_;
     if (legs_.empty() || !slicing.continues(legs_.back().slicing)) legs_.push_back({slicing, moment_});
     legs_.back().last = moment_;
+    strip_floats_ = 0;
+    for (const Strip& strip : slicing.strips)
+      strip_floats_ = std::max(strip_floats_, strip.overlap + strip.output.size());
   }
 
   int64_t place() {
@@ -64,13 +67,15 @@ class Uses {
     int64_t fixed_floats = 0;
     int64_t sample_bytes = 0;
     bool* passing = nullptr;
+    int64_t strip_floats = 0;  ///< What it needs if it passes in strips.
     size_t first_leg = 0;
     size_t last_leg = 0;
   };
 
   void use_tensor(int tensor, int64_t& field, bool& passing) {
     const int64_t width = plan_.values[tensor].in_bytes ? 1 : sizeof(float);
-    use(field, {.sample_bytes = width * held_floats(plan_, tensor), .passing = &passing});
+    use(field,
+        {.sample_bytes = width * held_floats(plan_, tensor), .passing = &passing, .strip_floats = strip_floats_});
   }
 
   void use(int64_t& field, Need need) {
@@ -91,7 +96,9 @@ class Uses {
     if (need.passing) *need.passing = passing;
     const int64_t bytes = (passing ? first.slicing.samples : shard_) * need.sample_bytes;
     buffer.size = round_up(need.fixed_floats + (bytes + 3) / 4, kLine);
-    if (passing) return;
+    if (passing && need.strip_floats == 0) return;
+    // A strip leaves rows for the next turn, so it too lasts through the leg.
+    if (passing) buffer.size = round_up(need.strip_floats, kLine);
     buffer.first = first.first;
     buffer.last = plan_.request.keep_all ? moment_ : last.last;
   }
@@ -99,6 +106,7 @@ class Uses {
   Plan& plan_;
   int shard_;
   int moment_ = -1;
+  int64_t strip_floats_ = 0;  ///< The most of the current step's output that is needed at once.
   std::vector<Leg> legs_;
   std::vector<Lifetime> buffers_;
   std::vector<Need> needs_;  ///< For each buffer.
@@ -126,6 +134,7 @@ int64_t place_shard(Plan& plan, const Meanings& meanings, int shard) {
   Uses uses(plan, shard);
   for (const int tensor : plan.request.inputs) uses.value(tensor);
   for (const int index : plan.forward) {
+    if (plan.steps[index].absorbed) continue;
     // Its survey is part of the leg before.
     if (plan.steps[index].surveys) uses.scratch(plan.steps[index].scratch_place, meanings[index]->traits());
     uses.advance(plan.steps[index].slicing);
@@ -222,6 +231,7 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
     plan.shard = group > 0 ? group : choose_shard(plan, arena_of_sample(plan, meanings), weights);
   }
   cut_slices(plan);
+  cut_strips(plan, meanings);
   plan.arena = place_shard(plan, meanings, plan.shard);
 
   constexpr int kMoments = 2;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/kernels/bounds.h"
+#include "engine/kernels/window.h"
 #include "engine/model/graph.h"
 #include "engine/ops/node.h"
 #include "engine/settings/choices.h"
@@ -76,6 +77,8 @@ struct Value {
   /// Whether a gated tensor is not kept for the backward pass. Its batch norm then writes it again, where its
   /// gradient is to lie.
   bool recomputed = false;
+  /// Whether a recomputed tensor is never written at all. Its consumer applies the batch norm as it reads.
+  bool mapped = false;
   /// For the output of a PAD that only convolutions read. They skip the zeros, so it has its input's memory.
   std::optional<Border> border;
   /// Whether it passes from one integer kernel to others as a byte for each value, and not as floats.
@@ -90,11 +93,20 @@ struct Value {
 /// What the backward step does with the gradient of one input.
 enum class Flow { None, Write, Accumulate };
 
-/// The steps from one that surveys up to the next may be a leg. All of them then run on a slice of the shard, and
-/// after that on the next slice.
+/// Some rows of a step's output for one sample. The shares count floats.
+struct Strip {
+  Window window;
+  Share input;
+  Share output;     ///< Perhaps none.
+  int64_t overlap;  ///< The floats before `output` that the next step reads along with it.
+};
+
+/// The steps of a leg all run on a slice of the shard, and after that on the next slice. A leg goes from one step
+/// that surveys up to the next, or else its slices are single samples, which it takes in strips.
 struct Slicing {
   int leg = kNone;
-  int samples = 0;  ///< In a slice. 0 outside a leg.
+  int samples = 0;            ///< In a slice. 0 outside a leg.
+  std::vector<Strip> strips;  ///< One for each turn. Every step of the leg has as many.
 
   bool continues(const Slicing& before) const { return leg != kNone && leg == before.leg; }
 };

@@ -1,7 +1,7 @@
 // Tensors that only the processor's kernels see need not lie in memory as the graph has them.
 #include <algorithm>
-
 #include <functional>
+
 #include "engine/ops/registry.h"
 #include "engine/plan/passes.h"
 

@@ -60,7 +60,7 @@ void check_channels() {
   expect_near(gradient_sums, gather(exact(gradient)), "sums of the gradient");
   expect_near(products, gather(exact(gradient) * distance), "products");
   const Exact scaled = (exact(values) * spread(one) + spread(other)).max(0).min(0.5);
-  scale_channels(walk, values.data(), one.data(), other.data(), {0, 0.5F}, 0, result.data());
+  map_channels(walk, values.data(), {one.data(), other.data(), {0, 0.5F}}, result.data());
   expect_near(result, scaled, "scaling");
   mix_channels(walk, values.data(), one.data(), gradient.data(), other.data(), one.data(), true, result.data());
   expect_near(result, scaled + (exact(values) + 1) * spread(one) + exact(gradient) * spread(other), "mixing");

@@ -114,6 +114,31 @@ void check_sliding() {
   one.compare("sliding");
 }
 
+/// The window takes a map of its input as it would take the mapped values.
+void check_mapped_sliding() {
+  const int stride = pick(1, 2), channels = pick(1, 40);
+  const Window window{three_taps(stride, 12), three_taps(stride, 40)};
+  Case one({window, channels, channels, 1}, true, true);
+  const Buffer scale = noise(channels), offset = noise(channels), stored = noise(std::ssize(one.input.span()));
+  const ChannelMap map{scale.data(), offset.data(), {0, 0.5F}, pick(0, 1) ? 0 : 1.0F / 16};
+  map_channels({std::ssize(stored.span()), channels}, stored.data(), map, one.input.data());
+  one.gate = true;
+  const Buffer output(one.output.span()), filter_gradient(one.filter_gradient.span());
+  Convolution::Result result = one.result();
+  Convolution::Backward pass = one.backward();
+  slide(window, channels, one.input.data(), one.filter.data(), result, one.load);
+  slide_back(window, channels, pass, one.load);
+  result.values = output.data();
+  pass.input = stored.data();
+  pass.input_gradient.values = one.input_gradient.data();
+  pass.filter_gradient.values = filter_gradient.data();
+  slide(window, channels, stored.data(), one.filter.data(), result, one.load, map);
+  slide_back(window, channels, pass, one.load, map);
+  expect_near(output, exact(one.output), "mapped sliding");
+  expect_near(one.input_gradient, exact(one.input), "mapped sliding: input gradient");
+  expect_near(filter_gradient, exact(one.filter_gradient), "mapped sliding: filter gradient");
+}
+
 void check_packed(const PackedConvolution& convolution, const Case& one, const std::string& name) {
   const Buffer packed(convolution.packed_size()), scratch(convolution.scratch_size());
   for (int part = 0; part < 3; ++part) convolution.pack(one.filter.data(), packed.data(), part, 3);
@@ -140,6 +165,7 @@ void check_convolutions() {
   check_direct({{long_axis(), long_axis()}, pick(1, 4), pick(3, 8), pick(1, 3)});
   check_depthwise();
   check_sliding();
+  check_mapped_sliding();
   const LayerShape dense{{three_taps(1, 20), three_taps(1, 20)}, pick(1, 40), pick(1, 40), pick(1, 3)};
   check_packed(Winograd(dense), Case(dense, false, false), "Winograd");
   const std::vector<DotKernel> kernels = dot_kernels(Word::BFloat16);

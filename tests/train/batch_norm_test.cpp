@@ -157,12 +157,18 @@ class BatchNormTest : public QObject {
     Net net({1, kSide, kSide, 3});
     net.convolution(24, 3, "RELU").convolution(8, 1, "RELU6");
     const int skipped = net.convolution(16, 3, "RELU").last;
-    net.then("PAD", {net.integers({4, 2}, {0, 0, 1, 1, 1, 1, 0, 0})});
-    net.then("DEPTHWISE_CONV_2D", {net.weights({1, 3, 3, 16}), net.weights({16})},
-             make_options(
-                 "DepthwiseConv2DOptions",
-                 {{"padding", "VALID"}, {"stride_w", 1}, {"stride_h", 1}, {"fused_activation_function", "RELU6"}}));
-    net.convolution(40, 1, "RELU").convolution(16, 1).then("ADD", {skipped}).mean().dense(3).softmax();
+    const auto slide = [&](int channels) {
+      net.then("PAD", {net.integers({4, 2}, {0, 0, 1, 1, 1, 1, 0, 0})});
+      net.then(
+          "DEPTHWISE_CONV_2D", {net.weights({1, 3, 3, channels}), net.weights({channels})},
+          make_options(
+              "DepthwiseConv2DOptions",
+              {{"padding", "VALID"}, {"stride_w", 1}, {"stride_h", 1}, {"fused_activation_function", "RELU6"}}));
+    };
+    slide(16);
+    const int wide = net.convolution(40, 1, "RELU").last;
+    slide(40);
+    net.convolution(16, 1).then("ADD", {skipped}).mean().dense(3).softmax();
     for (const char* layers : {"all", "last:4"}) {
       Graph graph = net.graph();
       PlanRequest request = plan_training(graph, layers, kSamples, 2).request;
@@ -172,9 +178,13 @@ class BatchNormTest : public QObject {
       const Plan sliced = compile(graph, request);
       request.keep_all = true;
       const Plan whole = compile(graph, request);
-      for (const auto flag : {&Value::recomputed, &Value::passing, &Value::gradient_passing})
+      for (const auto flag : {&Value::recomputed, &Value::mapped, &Value::passing, &Value::gradient_passing})
         QVERIFY(std::ranges::any_of(sliced.values, flag) && std::ranges::none_of(whole.values, flag));
       QVERIFY(distance(gradients_on_noise(sliced), gradients_on_noise(whole)) < 1e-4);
+      // What someone else reads must be written.
+      request.keep_all = false;
+      request.outputs = {wide};
+      QVERIFY(sliced.values[wide].mapped && !compile(graph, request).values[wide].mapped);
     }
   }
 

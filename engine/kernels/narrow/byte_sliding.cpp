@@ -1,6 +1,5 @@
 #include "engine/kernels/narrow/byte_sliding.h"
 
-#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -8,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "engine/kernels/narrow/rectifier-inl.h"
+#include "engine/kernels/sliding-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hone::HWY_NAMESPACE {
@@ -23,56 +23,24 @@ constexpr float kCarrier = 0x1.8p23F;
 template <class D, int kStride>
 HWY_NOINLINE void slide_rows(const Window window, const uint8_t* input, int zero, const float* weights,
                              const Rescaling& rescaling, uint8_t* output, int output_zero, int channel,
-                             int first_row, int last_row) {
+                             const Share& rows) {
   const D d;
   using V = hn::Vec<D>;
   const int64_t channels = std::ssize(rescaling.channels);
   const Rectifier<D> rectifier(rescaling, channel, output_zero, std::bit_cast<int32_t>(kCarrier));
-  const V nothing = hn::Set(d, static_cast<float>(zero));
-  std::array<uint8_t, kLine> outside;
-  outside.fill(static_cast<uint8_t>(zero));
-  V taps[9];
-  V start = hn::Set(d, kCarrier);
-  HONE_UNROLL for (int tap = 0; tap < 9; ++tap) {
-    taps[tap] = hn::LoadU(d, weights + tap * channels + channel);
-    start = hn::NegMulAdd(taps[tap], nothing, start);
-  }
-  for (int y = first_row; y < last_row; ++y) {
-    const uint8_t* rows[3];
-    int64_t steps[3];
-    HONE_UNROLL for (int tap = 0; tap < 3; ++tap) {
-      const int from = y * kStride - window.y.padding + tap;
-      steps[tap] = from >= 0 && from < window.y.input ? channels : 0;
-      rows[tap] = steps[tap] > 0 ? input + from * channels * window.x.input + channel : outside.data();
-    }
-    V cells[3];
-    const auto load = [&](int x) HWY_ATTR {
-      const bool inside = static_cast<unsigned>(x) < static_cast<unsigned>(window.x.input);
-      HONE_UNROLL for (int tap = 0; tap < 3; ++tap) {
-        cells[tap] =
-            HWY_LIKELY(inside)
-                ? hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(),
-                                                 hn::LoadU(hn::Rebind<uint8_t, D>(), rows[tap] + x * steps[tap])))
-                : nothing;
-      }
-    };
-    const auto add = [&](V sum, int column) HWY_ATTR {
-      HONE_UNROLL for (int tap = 0; tap < 3; ++tap) sum = hn::MulAdd(cells[tap], taps[3 * tap + column], sum);
-      return sum;
-    };
-    int x = -window.x.padding;
-    load(x);
-    V sum = add(start, 0), next = start;
-    if constexpr (kStride == 1) load(++x), sum = add(sum, 1), next = add(start, 0);
-    uint8_t* to = output + y * channels * window.x.output + channel;
-    for (int left = window.x.output; left > 0; --left, to += channels) {
-      if constexpr (kStride == 2) load(++x), sum = add(sum, 1);
-      load(++x);
-      rectifier.write(hn::BitCast(hn::RebindToSigned<D>(), add(sum, 2)), to);
-      sum = kStride == 1 ? add(next, 1) : add(start, 0);
-      next = add(start, 0);
-    }
-  }
+  const hn::RebindToSigned<D> whole;
+  Slider<D, kStride> slider(window, channels, weights + channel, hn::Set(d, kCarrier),
+                            hn::Set(d, static_cast<float>(zero)));
+  HONE_UNROLL for (int tap = 0; tap < 9; ++tap) slider.start =
+      hn::NegMulAdd(slider.taps[tap / 3][tap % 3], slider.outside, slider.start);
+  const uint8_t* from = input + channel;
+  uint8_t* to = output + channel;
+  const auto read = [=](int64_t at) HWY_ATTR {
+    return hn::ConvertTo(d, hn::PromoteTo(whole, hn::LoadU(hn::Rebind<uint8_t, D>(), from + at)));
+  };
+  const auto write = [&](V sum, int64_t at) HWY_ATTR { rectifier.write(hn::BitCast(whole, sum), to + at); };
+  // The rectifier takes the registers of further rows.
+  slider.template slide<1>(rows, Share(window.x.output, 0, 1), read, write);
 }
 
 }  // namespace
@@ -82,13 +50,13 @@ void SlideBytes(const Window& window, const uint8_t* input, int zero, const floa
   constexpr decltype(&slide_rows<Full, 1>) kWays[2][2]{{slide_rows<Full, 1>, slide_rows<Narrow, 1>},
                                                        {slide_rows<Full, 2>, slide_rows<Narrow, 2>}};
   constexpr int kBandPixels = 96;
-  const int band = 1 + kBandPixels / window.x.input;
+  const auto band = 1 + kBandPixels / window.x.input;
   const auto channels = static_cast<int>(rescaling.channels.size());
   for (int y = 0; y < window.y.output; y += band) {
     for (int channel = 0; channel < channels; channel += kLanes<Full>) {
       kWays[window.x.stride != 1][channels - channel < kLanes<Full>](window, input, zero, weights, rescaling,
-                                                                     output, output_zero, channel, y,
-                                                                     std::min(y + band, window.y.output));
+                                                                     output, output_zero, channel,
+                                                                     Share(y, std::min(y + band, window.y.output)));
     }
   }
 }

@@ -40,7 +40,8 @@ set_source_files_properties(kernels/channels.cpp kernels/depthwise.cpp kernels/p
                             kernels/rows.cpp kernels/update.cpp kernels/fourier.cpp kernels/sliding.cpp
                             kernels/sliding_back.cpp
                             kernels/winograd_transforms.cpp kernels/narrow/integers.cpp kernels/narrow/pairs.cpp
-                            kernels/narrow/byte_sliding.cpp data/transforms/colour.cpp data/transforms/warp.cpp
+                            kernels/narrow/byte_pairs.cpp kernels/narrow/byte_sliding.cpp
+                            data/transforms/colour.cpp data/transforms/warp.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # SSE4 serves the processors before AVX2. The register tiles need a vector length that is known when compiling.
 target_compile_definitions(hone_kernels PRIVATE

@@ -41,23 +41,36 @@ void Broadcast::add_backward(const Call& call, Bounds pending) {
   }
 }
 
-ByteTable::ByteTable(const Node& node, const Grid& grid, const std::function<int64_t(int, int)>& combine_steps)
+ByteTable::ByteTable(const Node& node, const Grid& grid, const Combine& combine_steps, std::array<float, 2> slopes)
     : scales_{ByteScale(*node.inputs[0].tensor), ByteScale(*node.inputs[1].tensor), ByteScale(*node.outputs[0])},
-      results_(1 << 16) {
-  for (int pair = 0; pair < std::ssize(results_); ++pair) {
+      results_(tabulate(grid, combine_steps), guess(node, grid, slopes)) {}
+
+std::vector<uint8_t> ByteTable::tabulate(const Grid& grid, const Combine& combine_steps) const {
+  std::vector<uint8_t> results(1 << 16);
+  for (int pair = 0; pair < std::ssize(results); ++pair) {
     const int64_t steps = combine_steps(pair / 256 - scales_[0].zero(), pair % 256 - scales_[1].zero());
-    results_[pair] = static_cast<uint8_t>(std::clamp<int64_t>(steps, grid.low, grid.high) + scales_[2].zero());
+    results[pair] = static_cast<uint8_t>(std::clamp<int64_t>(steps, grid.low, grid.high) + scales_[2].zero());
   }
+  return results;
+}
+
+BytePairs::Guess ByteTable::guess(const Node& node, const Grid& grid, std::array<float, 2> slopes) const {
+  const auto slope = [&](int slot) { return static_cast<double>(slopes[slot]) * node.scale(slot) / grid.scale; };
+  return {slope(0), slope(1), scales_[2].zero() - slope(0) * scales_[0].zero() - slope(1) * scales_[1].zero()};
 }
 
 void ByteTable::look_up(const Call& call) const {
   const int64_t count = call.samples * call.outputs[0].size;
-  auto* left = reinterpret_cast<uint8_t*>(call.scratch);
-  uint8_t* right = left + count;
-  read_bytes(scales_[0].of(call.inputs[0]), 0, count, left);
-  read_bytes(scales_[1].of(call.inputs[1]), 0, count, right);
-  write_bytes(scales_[2].of(call.outputs[0]), count,
-              [=, results = results_.data()](int64_t i) { return results[left[i] * 256 + right[i]]; });
+  auto* room = reinterpret_cast<uint8_t*>(call.scratch);
+  const auto operand = [&](int slot) {
+    const Quantized input = scales_[slot].of(call.inputs[slot]);
+    if (input.in_bytes) return input.bytes();
+    read_bytes(input, 0, count, room + slot * count);
+    return room + slot * count;
+  };
+  const Quantized output = scales_[2].of(call.outputs[0]);
+  results_.apply(operand(0), operand(1), count, output.in_bytes ? output.bytes() : room);
+  if (!output.in_bytes) write_bytes(output, count, [room](int64_t i) { return room[i]; });
 }
 
 }  // namespace hone

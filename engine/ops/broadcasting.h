@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "engine/kernels/narrow/byte_pairs.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/quantized.h"
 #include "engine/ops/registry.h"
@@ -37,12 +38,18 @@ class Broadcast : public Meaning {
 /// The result for every pair of bytes, which is faster than integer arithmetic for operands of some size.
 class ByteTable {
  public:
-  ByteTable(const Node& node, const Grid& grid, const std::function<int64_t(int, int)>& combine_steps);
+  using Combine = std::function<int64_t(int, int)>;
+
+  /// `slopes` are the changes of the real result with each real operand, as far as those are constant.
+  ByteTable(const Node& node, const Grid& grid, const Combine& combine_steps, std::array<float, 2> slopes);
   void look_up(const Call& call) const;
 
  private:
+  std::vector<uint8_t> tabulate(const Grid& grid, const Combine& combine_steps) const;
+  BytePairs::Guess guess(const Node& node, const Grid& grid, std::array<float, 2> slopes) const;
+
   std::array<ByteScale, 3> scales_;  ///< Of the two inputs and the output.
-  std::vector<uint8_t> results_;
+  BytePairs results_;
 };
 
 /// `Rule` has `value(a, b)` and, if gradients pass, the derivatives `by_left(a, b)` and `by_right(a, b)`, with
@@ -56,7 +63,7 @@ class BroadcastKernel : public KernelOf<Broadcast> {
     if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
       if (!grid_) return;
       if (traits_.bytes)
-        table_.emplace(node, *grid_, Rule::in_integers(node.scale(0), node.scale(1), grid_->scale));
+        table_.emplace(node, *grid_, Rule::in_integers(node.scale(0), node.scale(1), grid_->scale), std::array{Rule::by_left(0, 0), Rule::by_right(0, 0)});
       exact_ = [grid = *grid_, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
                 combine = Rule::in_integers(node.scale(0), node.scale(1), grid_->scale)](float a, float b) {
         return grid.value(combine(left.steps(a), right.steps(b)));

@@ -6,6 +6,7 @@
 
 #include "engine/kernels/walk.h"
 #include "engine/ops/geometry.h"
+#include "engine/ops/quantized.h"
 #include "engine/ops/registry.h"
 
 namespace hone {
@@ -40,8 +41,7 @@ class ReductionKernel : public KernelOf<Geometry> {
  protected:
   /// result = combine(result, value) over one sample, from `start`.
   template <class Combine>
-  void fold(const Call& call, int sample, float start, float* result, Combine combine) const {
-    const float* input = call.inputs[0].at(sample);
+  void fold(const Call& call, const float* input, float start, float* result, Combine combine) const {
     std::fill_n(result, call.outputs[0].size, start);
     this->walk_.each([=](int64_t from, int64_t to, int64_t) { result[to] = combine(result[to], input[from]); });
   }
@@ -57,8 +57,9 @@ class Sum : public Reduction {
     traits_.reads = Reads::Nothing;
     grid_ = terms_ > 0 ? compute_in_integers(node, 1) : std::nullopt;
     if (!grid_) return;
-    input_.scale = node.scale(0);
-    multiplier_ = Multiplier(static_cast<double>(input_.scale) / grid_->scale);
+    input_ = ByteScale(*node.inputs[0].tensor);
+    traits_.scratch = node.size(0);
+    multiplier_ = Multiplier(static_cast<double>(node.scale(0)) / grid_->scale);
     if (!mean) return;
     // The division by the count goes into the mantissa, and is cut off there.
     const int shift =
@@ -69,7 +70,7 @@ class Sum : public Reduction {
 
  protected:
   std::optional<Grid> grid_;
-  Grid input_;
+  ByteScale input_;
   Multiplier multiplier_;
 };
 
@@ -82,13 +83,14 @@ class SumKernel : public ReductionKernel<Sum> {
     for (int sample = 0; sample < call.samples; ++sample) {
       float* result = call.outputs[0].at(sample);
       if (grid_) {
-        fold(call, sample, 0, result,
-             [&](float sum, float value) { return sum + static_cast<float>(input_.steps(value)); });
+        const Port& input = call.inputs[0];
+        read_steps(input_.of(input), sample * input.size, input.size, call.scratch);
+        fold(call, call.scratch, 0, result, std::plus());
         for (int64_t i = 0; i < call.outputs[0].size; ++i)
           result[i] = grid_->value(multiplier_(std::llrint(result[i])));
         continue;
       }
-      fold(call, sample, 0, result, std::plus());
+      fold(call, call.inputs[0].at(sample), 0, result, std::plus());
       for (int64_t i = 0; i < call.outputs[0].size; ++i) result[i] *= mapping_.share;
     }
   }
@@ -120,7 +122,7 @@ class ExtremeKernel : public ReductionKernel<Extreme> {
  private:
   void forward(const Call& call) const override {
     for (int sample = 0; sample < call.samples; ++sample) {
-      fold(call, sample, kLargest ? -Bounds::kInfinity : Bounds::kInfinity, call.outputs[0].at(sample),
+      fold(call, call.inputs[0].at(sample), kLargest ? -Bounds::kInfinity : Bounds::kInfinity, call.outputs[0].at(sample),
            [](float best, float value) {
              return (kLargest ? value > best : value < best) || value != value ? value : best;
            });
@@ -154,7 +156,7 @@ class ProductKernel : public ReductionKernel<ProductOf> {
  private:
   void forward(const Call& call) const override {
     for (int sample = 0; sample < call.samples; ++sample)
-      fold(call, sample, 1, call.outputs[0].at(sample), std::multiplies());
+      fold(call, call.inputs[0].at(sample), 1, call.outputs[0].at(sample), std::multiplies());
   }
 
   /// A factor's slope is the product of the others, which dividing cannot give where it is 0.
@@ -162,9 +164,9 @@ class ProductKernel : public ReductionKernel<ProductOf> {
     float* products = call.scratch;
     float* zeros = call.scratch + call.outputs[0].size;
     for (int sample = 0; sample < call.samples; ++sample) {
-      fold(call, sample, 1, products,
+      fold(call, call.inputs[0].at(sample), 1, products,
            [](float product, float value) { return value == 0 ? product : product * value; });
-      fold(call, sample, 0, zeros, [](float count, float value) { return value == 0 ? count + 1 : count; });
+      fold(call, call.inputs[0].at(sample), 0, zeros, [](float count, float value) { return value == 0 ? count + 1 : count; });
       walk_.each([&](int64_t from, int64_t to, int64_t) {
         const float value = call.inputs[0].at(sample)[from];
         const float others = zeros[to] > (value == 0 ? 1 : 0) ? 0

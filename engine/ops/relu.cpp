@@ -21,11 +21,14 @@ ClampKernel::ClampKernel(const Clamp& meaning, const Node& node) : KernelOf(mean
   for (int byte = 0; byte < 256; ++byte)
     results_.push_back(std::clamp<int64_t>(rescale(byte - input_.zero()), grid_->low, grid_->high) +
                        output_.zero());
+  for (int byte = 0; byte < 256; ++byte) keeps_bytes_ = keeps_bytes_ && results_[byte] == byte;
 }
 
 void ClampKernel::forward(const Call& call) const {
   const int64_t count = call.samples * call.outputs[0].size;
   if (!grid_) return clamp(call.inputs[0].values, call.outputs[0].values, count, bounds());
+  if (keeps_bytes_ && call.outputs[0].in_bytes)
+    return read_bytes(input_.of(call.inputs[0]), 0, count, output_.of(call.outputs[0]).bytes());
   auto* bytes = reinterpret_cast<uint8_t*>(call.scratch);
   read_bytes(input_.of(call.inputs[0]), 0, count, bytes);
   write_bytes(output_.of(call.outputs[0]), count,

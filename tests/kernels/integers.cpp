@@ -2,6 +2,7 @@
 
 #include <array>
 #include "engine/kernels/narrow/byte_convolution.h"
+#include "engine/kernels/narrow/byte_pairs.h"
 #include "engine/kernels/narrow/byte_sliding.h"
 #include "tests/kernels/checking.h"
 
@@ -52,9 +53,31 @@ void check_byte_sliding() {
   expect(right, "sliding bytes");
 }
 
+/// The table decides, whether the guess is exact, a little off, or far too steep for fixed point.
+void check_pairs() {
+  const auto slope = [] { return pick(-2000, 2000) / (pick(0, 9) ? 1009.0 : 4.0); };
+  const BytePairs::Guess guess{slope(), slope(), static_cast<double>(pick(-100, 200))};
+  const double error = pick(0, 2) * (pick(0, 3) ? 5e-4 : 0.1);
+  const int low = pick(0, 100);
+  std::vector<uint8_t> table, left(pick(5000, 6000)), right(left.size()), wanted;
+  for (int first = 0; first < 256; ++first) {
+    for (int second = 0; second < 256; ++second) {
+      const double value = first * guess.left + second * guess.right + guess.offset + error * pick(-1, 1);
+      table.push_back(static_cast<uint8_t>(std::clamp<int64_t>(std::llround(value), low, 255)));
+    }
+  }
+  for (size_t i = 0; i < left.size(); ++i) {
+    left[i] = pick(0, 255), right[i] = pick(0, 255);
+    wanted.push_back(table[left[i] * 256 + right[i]]);
+  }
+  BytePairs(table, guess).apply(left.data(), right.data(), std::ssize(left), left.data());
+  expect(left == wanted, "pairs of bytes");
+}
+
 }  // namespace
 
 void check_integers() {
+  check_pairs();
   check_byte_sliding();
   const std::vector<DotKernel> kernels = dot_kernels(Word::Bytes);
   const LayerShape shape = any_layer();

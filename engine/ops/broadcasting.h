@@ -63,7 +63,8 @@ class BroadcastKernel : public KernelOf<Broadcast> {
     if constexpr (requires { Rule::in_integers(1, 1, 1); }) {
       if (!grid_) return;
       if (traits_.bytes)
-        table_.emplace(node, *grid_, Rule::in_integers(node.scale(0), node.scale(1), grid_->scale), std::array{Rule::by_left(0, 0), Rule::by_right(0, 0)});
+        table_.emplace(node, *grid_, Rule::in_integers(node.scale(0), node.scale(1), grid_->scale),
+                       std::array{Rule::by_left(0, 0), Rule::by_right(0, 0)});
       exact_ = [grid = *grid_, left = Grid{node.scale(0)}, right = Grid{node.scale(1)},
                 combine = Rule::in_integers(node.scale(0), node.scale(1), grid_->scale)](float a, float b) {
         return grid.value(combine(left.steps(a), right.steps(b)));

@@ -122,8 +122,8 @@ class ExtremeKernel : public ReductionKernel<Extreme> {
  private:
   void forward(const Call& call) const override {
     for (int sample = 0; sample < call.samples; ++sample) {
-      fold(call, call.inputs[0].at(sample), kLargest ? -Bounds::kInfinity : Bounds::kInfinity, call.outputs[0].at(sample),
-           [](float best, float value) {
+      fold(call, call.inputs[0].at(sample), kLargest ? -Bounds::kInfinity : Bounds::kInfinity,
+           call.outputs[0].at(sample), [](float best, float value) {
              return (kLargest ? value > best : value < best) || value != value ? value : best;
            });
     }
@@ -166,7 +166,8 @@ class ProductKernel : public ReductionKernel<ProductOf> {
     for (int sample = 0; sample < call.samples; ++sample) {
       fold(call, call.inputs[0].at(sample), 1, products,
            [](float product, float value) { return value == 0 ? product : product * value; });
-      fold(call, call.inputs[0].at(sample), 0, zeros, [](float count, float value) { return value == 0 ? count + 1 : count; });
+      fold(call, call.inputs[0].at(sample), 0, zeros,
+           [](float count, float value) { return value == 0 ? count + 1 : count; });
       walk_.each([&](int64_t from, int64_t to, int64_t) {
         const float value = call.inputs[0].at(sample)[from];
         const float others = zeros[to] > (value == 0 ? 1 : 0) ? 0

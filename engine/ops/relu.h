@@ -23,7 +23,7 @@ class ClampKernel : public KernelOf<Clamp> {
 
   ByteScale input_, output_;
   std::vector<uint8_t> results_;  ///< In integers: for each byte of the input.
-  bool keeps_bytes_ = true;  ///< As from uint8 to int8 at one scale.
+  bool keeps_bytes_ = true;       ///< As from uint8 to int8 at one scale.
 };
 
 }  // namespace hone

@@ -161,13 +161,13 @@ int64_t arena_of_sample(Plan& plan, const Meanings& meanings) {
 }
 
 /// Each shard reads all the weights, so more samples are worth it while their activations take less room than the
-/// weights do, or than a core's own cache. In training it also reads their packed copy and adds to their gradient, and
-/// its activations may fill that cache, since the backward pass takes the latest first.
+/// weights do, or than a core's own cache. In training it also reads their packed copy and adds to their gradient,
+/// and its activations may fill that cache, since the backward pass takes the latest first.
 int choose_shard(const Plan& plan, int64_t sample_floats, int64_t weight_floats) {
   constexpr int64_t kMostSamples = 64;
   const int64_t share = (plan.request.batch + plan.lanes - 1) / plan.lanes;
   const int64_t room = plan.backward.empty() ? std::max(kCacheFloats, weight_floats)
- : std::max(2 * kCacheFloats, weight_floats + 2 * plan.weight_floats);
+                                             : std::max(2 * kCacheFloats, weight_floats + 2 * plan.weight_floats);
   const int64_t most =
       std::clamp<int64_t>(room / std::max<int64_t>(1, sample_floats), 1, std::min(share, kMostSamples));
   const int64_t shards = (share + most - 1) / most;

@@ -32,7 +32,8 @@ HWY_INLINE Estimate estimate(const BytePairs::Plane& plane, uint32_t left, uint3
 BytePairs::Plane FitPlane(const std::vector<uint8_t>& table, const BytePairs::Guess& guess) {
   const auto fixed = [](double value) { return static_cast<uint32_t>(std::llround(value * kOne)); };
   const auto [lowest, highest] = std::ranges::minmax(table);
-  BytePairs::Plane plane{fixed(guess.left), fixed(guess.right), fixed(guess.offset + 0.5), lowest * kOne + kOne / 2, highest * kOne + kOne / 2, 0};
+  BytePairs::Plane plane{fixed(guess.left),        fixed(guess.right),        fixed(guess.offset + 0.5),
+                         lowest * kOne + kOne / 2, highest * kOne + kOne / 2, 0};
   for (uint32_t pair = 0; pair < table.size(); ++pair) {
     const Estimate found = estimate(plane, pair / 256, pair % 256);
     if (found.byte != table[pair]) plane.margin = std::max(plane.margin, found.clearance + 1);

@@ -34,29 +34,62 @@ std::vector<Taps> find_taps(int size, double extent, int count) {
   return all;
 }
 
-void blend_rows(const Raster& source, const Taps& taps, std::vector<float>& line) {
-  std::ranges::fill(line, 0);
-  const auto* row = reinterpret_cast<const uint8_t*>(source.pixels) + taps.first * line.size();
+/// The taps of all columns, each padded with zeros to one length. A loop of fixed length is never mispredicted.
+struct Columns {
+  explicit Columns(const std::vector<Taps>& all) {
+    for (const Taps& taps : all) length = std::max(length, taps.weights.size());
+    for (const Taps& taps : all) {
+      firsts.push_back(taps.first);
+      weights.insert(weights.end(), taps.weights.begin(), taps.weights.end());
+      weights.resize(firsts.size() * length);
+    }
+  }
+
+  size_t length = 0;
+  std::vector<size_t> firsts;
+  std::vector<float> weights;
+};
+
+// Runs store a hash of each photo's pixels, so these must not depend on the processor. That rules out Highway's
+// targets, which fuse multiplying and adding.
+#if defined(__x86_64__)
+#define HONE_WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define HONE_WIDE
+#endif
+
+HONE_WIDE void blend_rows(const Raster& source, const Taps& taps, float* __restrict line) {
+  const size_t size = size_t{4} * source.width;
+  std::fill_n(line, size, 0.0F);
+  const auto* row = reinterpret_cast<const uint8_t*>(source.pixels) + taps.first * size;
   for (const float weight : taps.weights) {
-    for (size_t i = 0; i < line.size(); ++i) line[i] += weight * static_cast<float>(row[i]);
-    row += line.size();
+    for (size_t i = 0; i < size; ++i) line[i] += weight * static_cast<float>(row[i]);
+    row += size;
   }
 }
 
-Eigen::Array4f blend_columns(const std::vector<float>& line, const Taps& taps) {
-  Eigen::Array4f sum = Eigen::Array4f::Zero();
-  for (size_t k = 0; k < taps.weights.size(); ++k) {
-    sum += taps.weights[k] * Eigen::Array4f::Map(&line[4 * (taps.first + k)]);
+void blend_columns(const float* line, const Columns& columns, float* to) {
+  const size_t length = columns.length;
+  const float* weights = columns.weights.data();
+  for (const size_t first : columns.firsts) {
+    Eigen::Array4f sum = Eigen::Array4f::Zero();
+    for (size_t k = 0; k < length; ++k) sum += weights[k] * Eigen::Array4f::Map(line + 4 * (first + k));
+    Eigen::Array4f::Map(to) = sum;
+    to += 4, weights += length;
   }
-  return sum;
 }
 
-/// From blue, green and red to the model's channels. Grey is the luma of ITU-R BT.601.
-Eigen::Array4f in_order(const Eigen::Array4f& pixel, Colour colour) {
-  if (colour == Colour::Grey)
-    return Eigen::Array4f::Constant(0.114F * pixel[0] + 0.587F * pixel[1] + 0.299F * pixel[2]);
-  return colour == Colour::Bgr ? pixel : Eigen::Array4f(pixel[2], pixel[1], pixel[0], 0);
+/// Grey is the luma of ITU-R BT.601.
+void make_grey(std::span<float> row) {
+  for (size_t i = 0; i < row.size(); i += 4)
+    std::fill_n(&row[i], 3, 0.114F * row[i] + 0.587F * row[i + 1] + 0.299F * row[i + 2]);
 }
+
+HONE_WIDE void round_to_bytes(std::span<const float> values, uint8_t* __restrict bytes) {
+  for (size_t i = 0; i < values.size(); ++i) bytes[i] = std::min(static_cast<int>(values[i] + 0.5F), 255);
+}
+
+#undef HONE_WIDE
 
 }  // namespace
 
@@ -85,17 +118,20 @@ Box resize_photo(const Raster& source, const PhotoFormat& format, std::span<uint
           : Box{share(left, layout.width), share(y, layout.height), share(left + columns.size(), layout.width),
                 share(y + rows.size(), layout.height)};
   std::ranges::fill(pixels, 0);
-  std::vector<float> line(size_t{4} * source.width);
+  const Columns padded(columns);
+  std::vector<float> line(4 * (source.width + padded.length)), blended(4 * columns.size());
+  std::vector<uint8_t> bytes(blended.size());
   for (const Taps& row : rows) {
-    blend_rows(source, row, line);
-    size_t place = (y++ * layout.width + left) * pixel_step;
-    for (const Taps& column : columns) {
-      const Eigen::Array4i pixel =
-          (in_order(blend_columns(line, column), format.colour) + 0.5F).min(255).cast<int>();
-      for (int channel = 0; channel < layout.channels; ++channel)
-        pixels[place + channel * channel_step] = pixel[channel];
-      place += pixel_step;
+    blend_rows(source, row, line.data());
+    blend_columns(line.data(), padded, blended.data());
+    if (format.colour == Colour::Grey) make_grey(blended);
+    round_to_bytes(blended, bytes.data());
+    for (int channel = 0; channel < layout.channels; ++channel) {
+      const uint8_t* from = &bytes[format.colour == Colour::Rgb ? 2 - channel : channel];
+      uint8_t* to = &pixels[(y * layout.width + left) * pixel_step + channel * channel_step];
+      for (size_t x = 0, count = columns.size(); x < count; ++x) to[x * pixel_step] = from[4 * x];
     }
+    ++y;
   }
   return frame;
 }

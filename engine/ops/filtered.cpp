@@ -40,9 +40,11 @@ std::unique_ptr<PackedConvolution> Filtered::packed_convolution(const Node& node
   const LayerShape shape = layer_shape(node);
   if (computed_ || grid_ || groups_ > 1) return nullptr;
   if (node.bfloat16 && BFloat16Convolution::pays(shape)) {
-    // Vector units gain less by bfloat16 than by Winograd's fewer products.
+    // Vector units gain less by bfloat16 than by Winograd's fewer products, and less than they lose on the zeros
+    // with which a stride spreads the gradient.
     const DotKernel kernel = dot_kernels(Word::BFloat16).front();
-    if (kernel.tiles || !Winograd::pays(shape)) return std::make_unique<BFloat16Convolution>(shape, kernel);
+    const bool strided = shape.window.y.stride * shape.window.x.stride > 1;
+    if (kernel.tiles || !(strided || Winograd::pays(shape))) return std::make_unique<BFloat16Convolution>(shape, kernel);
   }
   return Winograd::pays(shape) ? std::make_unique<Winograd>(shape) : nullptr;
 }

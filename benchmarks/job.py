@@ -12,12 +12,14 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from speed import ROOT, SHARED, SMALL_MOBILENET, header, hone, output, path, row
 
 FLOWERS = SHARED / "data/flowers"
+ROUNDS = 3
 JOBS = {
     "A head on MobileNetV2": ("imagenet_mobilenet_v2_100_224_f32", "quick", -1),
     "The default recipe on MobileNet v1 0.25": (SMALL_MOBILENET, "standard", -1),
@@ -29,24 +31,43 @@ def parts(seconds: dict[str, float]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {value:.1f}" for name, value in seconds.items())
 
 
+def time_hone(model: str, recipe: str, low: int, written: pathlib.Path) -> tuple[float, Any]:
+    start = time.time()
+    flags = ["--recipe", recipe, "--threads", 2, f"--input-range={low},1"]
+    run = hone("train", path(model), "--data", FLOWERS / "train", *flags, "-o", written)
+    return time.time() - start, run
+
+
+def time_script(model: str, run: Any, low: int, written: pathlib.Path) -> tuple[dict[str, float], float]:
+    """Takes the steps of Hone's run. Returns the seconds of its parts, and its accuracy."""
+    epochs = collections.Counter(epoch["stage"] for epoch in run["epochs"])
+    sizes = [run["train_samples"], epochs[1], epochs[2], low]
+    start = time.time()
+    script = ROOT / "benchmarks/job_script.py"
+    peer = json.loads(output(sys.executable, "-B", script, path(model), FLOWERS, written, *sizes))
+    spans = np.diff([start, *peer["times"]])
+    return dict(zip(["starting", "reading", "head", "training", "writing"], spans, strict=True)), peer["accuracy"]
+
+
 def compare_jobs(folder: pathlib.Path) -> None:
-    header("Job", "Hone s", "Script s", "Script / Hone", "Test accuracy of each", "Hone's parts", "The script's")
+    titles = ["Script / Hone", "Its range", "Test accuracy of each", "Hone's parts", "The script's"]
+    header("Job", "Hone s", "Script s", *titles)
     for name, (model, recipe, low) in JOBS.items():
         written = folder / "tuned.tflite"
-        start = time.time()
-        flags = ["--recipe", recipe, "--threads", 2, f"--input-range={low},1"]
-        run = hone("train", path(model), "--data", FLOWERS / "train", *flags, "-o", written)
-        own = time.time() - start
-        accuracy = hone("eval", written, "--data", FLOWERS / "test", flags[-1])["accuracy"]
-        epochs = collections.Counter(epoch["stage"] for epoch in run["epochs"])
-        sizes = [run["train_samples"], epochs[1], epochs[2], low]
-        start = time.time()
-        script = ROOT / "benchmarks/job_script.py"
-        peer = json.loads(output(sys.executable, "-B", script, path(model), FLOWERS, folder / "weights", *sizes))
-        spans = np.diff([start, *peer["times"]])
-        theirs = dict(zip(["starting", "reading", "head", "training", "writing"], spans, strict=True))
-        scores = f"{accuracy:.3f}, {peer['accuracy']:.3f}"
-        row(name, own, spans.sum(), spans.sum() / own, scores, parts(run["seconds"]), parts(theirs))
+        before, run = time_hone(model, recipe, low, written)
+        accuracy = hone("eval", written, "--data", FLOWERS / "test", f"--input-range={low},1")["accuracy"]
+        owns, scripts = [], []
+        for _ in range(ROUNDS):
+            theirs, their_accuracy = time_script(model, run, low, folder / "weights")
+            after, run = time_hone(model, recipe, low, written)
+            owns.append((before + after) / 2)
+            scripts.append(sum(theirs.values()))
+            before = after
+        ratios = np.divide(scripts, owns)
+        medians = [np.median(times) for times in (owns, scripts, ratios)]
+        scores = f"{accuracy:.3f}, {their_accuracy:.3f}"
+        spread = f"{ratios.min():.1f} to {ratios.max():.1f}"
+        row(name, *medians, spread, scores, parts(run["seconds"]), parts(theirs))
 
 
 def make_large_photos(folder: pathlib.Path) -> list[pathlib.Path]:

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,7 @@ TRAINED = {
     "imagenet_mobilenet_v2_100_224_f32": 10,
 }
 ROUNDS = 7
+PEER_ROUNDS = 5
 SECONDS = 0.25
 SMALL_MOBILENET = "imagenet_mobilenet_v1_025_128_f32"
 MOBILENETS = [SMALL_MOBILENET, "imagenet_mobilenet_v1_025_224_f32", "imagenet_mobilenet_v2_100_224_f32"]
@@ -48,7 +50,7 @@ def hone(*arguments: object) -> Any:
 
 
 def bench(model: str, batch: int, threads: int = 2, layers: str = "all", flags: Sequence[str] = ()) -> Any:
-    sizes = ["--batch", batch, "--threads", threads, "--seconds", SECONDS]
+    sizes = ["--batch", batch, "--threads", threads, *([] if "--seconds" in flags else ["--seconds", SECONDS])]
     return hone("bench", path(model), *sizes, "--train", layers, *flags)
 
 
@@ -109,22 +111,46 @@ def header(*titles: str) -> None:
     print("|---" * len(titles) + "|")
 
 
+@dataclass
+class Round:
+    """A peer's step, and the means of Hone's step and of the peak just before and after it."""
+
+    peer_ms: float
+    own_ms: float
+    peak: float
+
+
+def run_round(peer: str, model: str, batch: int) -> Round:
+    def own() -> tuple[float, float]:
+        return step_ms(model, batch, flags=["--seconds", "1"]), float(output(ROOT / "build/bin/peak-benchmark"))
+
+    before, theirs, after = own(), peer_ms(peer, model, batch), own()
+    return Round(theirs, (before[0] + after[0]) / 2, (before[1] + after[1]) / 2)
+
+
 def compare_steps(peers: list[str]) -> None:
     titles = [f"{peer} ms" for peer in peers]
-    header("Model, batch", "Hone ms", *titles, "Fastest peer / Hone", "Share of the peak", "Hone MiB")
+    header("Model, batch", "Hone ms", *titles, "Fastest peer / Hone", "Its range", "Share of the peak", "Hone MiB")
     for model, batch in TRAINED.items():
-        times, runs, peaks = [], [], []
-        for peer in peers:
-            for _ in range(2):
-                runs.append(bench(model, batch))
-                peaks.append(float(output(ROOT / "build/bin/peak-benchmark")))
-            times.append(peer_ms(peer, model, batch))
-            runs += [bench(model, batch) for _ in range(2)]
-        own = statistics.median(run["step_ms"] for run in runs)
-        peak = statistics.median(peaks)
-        share = f"{2e-6 * runs[0]['macs'] / own / peak:.2f} of {peak:.0f} GFLOP/s"
-        memory = max(run["peak_rss_bytes"] for run in runs) >> 20
-        row(f"`{model}`, {batch}", own, *times, min(times) / own, share, memory)
+        rounds = {peer: [run_round(peer, model, batch)] for peer in peers}
+        # A peer that took over twice the time of another is not the fastest, however the machine drifts.
+        least = min(found[0].peer_ms for found in rounds.values())
+        close = [peer for peer in peers if rounds[peer][0].peer_ms < 2 * least]
+        for peer in close * (PEER_ROUNDS - 1):
+            rounds[peer].append(run_round(peer, model, batch))
+        every = [one for found in rounds.values() for one in found]
+        ratios = min(([one.peer_ms / one.own_ms for one in rounds[peer]] for peer in close), key=statistics.median)
+        facts = bench(model, batch)
+        share = statistics.median(2e-6 * facts["macs"] / one.own_ms / one.peak for one in every)
+        row(
+            f"`{model}`, {batch}",
+            statistics.median(one.own_ms for one in every),
+            *(statistics.median(one.peer_ms for one in found) for found in rounds.values()),
+            statistics.median(ratios),
+            f"{min(ratios):.1f} to {max(ratios):.1f}",
+            f"{share:.2f} of {statistics.median(one.peak for one in every):.0f} GFLOP/s",
+            facts["peak_rss_bytes"] >> 20,
+        )
 
 
 def compare_arithmetic() -> None:

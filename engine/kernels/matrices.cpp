@@ -23,7 +23,7 @@ void multiply(Matrix left, Matrix right, float* result, bool accumulate, float* 
            threads);
 }
 
-Buffer dot_products(Matrix left, Matrix right, int threads) {
+Buffer dot_products(Matrix left, Matrix right) {
   constexpr int kStretch = 512;
   Buffer result(int64_t{left.rows} * right.rows);
   const Buffer turned(int64_t{std::min(kStretch, right.columns)} * right.rows);
@@ -40,8 +40,7 @@ Buffer dot_products(Matrix left, Matrix right, int threads) {
               .b_depth = {right.rows},
               .c = result.data(),
               .c_rows = {right.rows},
-              .write = Write::Add},
-             threads);
+              .write = Write::Add});
   }
   return result;
 }

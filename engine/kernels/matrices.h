@@ -21,6 +21,6 @@ struct Matrix {
 void multiply(Matrix left, Matrix right, float* result, bool accumulate, float* scratch = nullptr, int threads = 1);
 
 /// For each row of `left`, its products with all rows of `right`. Neither is transposed, or need lie in a Buffer.
-Buffer dot_products(Matrix left, Matrix right, int threads = 1);
+Buffer dot_products(Matrix left, Matrix right);
 
 }  // namespace hone

@@ -44,7 +44,8 @@ std::unique_ptr<PackedConvolution> Filtered::packed_convolution(const Node& node
     // with which a stride spreads the gradient.
     const DotKernel kernel = dot_kernels(Word::BFloat16).front();
     const bool strided = shape.window.y.stride * shape.window.x.stride > 1;
-    if (kernel.tiles || !(strided || Winograd::pays(shape))) return std::make_unique<BFloat16Convolution>(shape, kernel);
+    if (kernel.tiles || !(strided || Winograd::pays(shape)))
+      return std::make_unique<BFloat16Convolution>(shape, kernel);
   }
   return Winograd::pays(shape) ? std::make_unique<Winograd>(shape) : nullptr;
 }

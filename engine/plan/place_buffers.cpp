@@ -237,8 +237,7 @@ void place_buffers(Plan& plan, const Meanings& meanings) {
   plan.arena = place_shard(plan, meanings, plan.shard);
 
   constexpr int kMoments = 2;
-  // Lanes that train also read the next batch.
-  const int batches = plan.lanes > 1 && !plan.backward.empty() ? 2 : 1;
+  const int batches = plan.reads_ahead() ? 2 : 1;
   plan.memory_bytes +=
       int64_t{sizeof(float)} * (constant_floats(plan) + packed + (plan.lanes + kMoments) * plan.parameter_floats +
                                 plan.lanes * plan.arena + sample * plan.request.batch * batches);

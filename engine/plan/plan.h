@@ -181,6 +181,9 @@ struct Plan {
   int64_t backward_macs = 0;
   int64_t memory_bytes = 0;  ///< Weights, their gradients and moments, arenas and batches.
 
+  /// Whether lanes that are done read the next batch, which then has memory of its own.
+  bool reads_ahead() const { return lanes > 1 && !backward.empty(); }
+
   /// A tensor's shape for the batch.
   Shape shape(int tensor) const {
     const Value& value = values[tensor];

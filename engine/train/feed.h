@@ -63,8 +63,7 @@ class Filling : public SpareWork {
 };
 
 /// The activations that the part of a plan with gradients reads from the frozen part before it, and any outputs
-/// of that part. Empty if that front
-/// does too little work to be worth keeping.
+/// of that part. Empty if that front does too little work to be worth keeping.
 std::vector<int> frozen_frontier(const Plan& plan);
 
 }  // namespace hone

@@ -89,7 +89,7 @@ Stepper::Stepper(const Training& training, const Graph& graph, const Stage& stag
   executor_.agree_on_parameters();
   last_samples_.reserve(batch_.losses.size());
   next_samples_.reserve(batch_.losses.size());
-  if (executor_.plan().lanes > 1 && stage.method == Method::Steps) next_batch_.emplace(executor_.plan(), false);
+  if (executor_.plan().reads_ahead() && stage.method == Method::Steps) next_batch_.emplace(executor_.plan(), false);
 }
 
 Plan Stepper::prepare(const Stage& stage, bool resumed, const Progress& progress) {

@@ -73,7 +73,7 @@ class Stepper {
   Executor executor_;
   Updater updater_;
   Batch batch_;
-  std::optional<Batch> next_batch_;  ///< Where there are several lanes.
+  std::optional<Batch> next_batch_;  ///< See Plan::reads_ahead().
   std::vector<int> next_samples_;
   std::optional<Filling> ahead_;
   std::optional<Rehearsal> rehearsal_;

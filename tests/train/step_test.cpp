@@ -7,6 +7,7 @@
 #include "engine/plan/selection.h"
 #include "engine/problems/loss.h"
 #include "engine/train/evaluation.h"
+#include "engine/train/feed.h"
 #include "engine/train/optimizer.h"
 #include "tests/support/models.h"
 
@@ -169,6 +170,28 @@ class StepTest : public QObject {
     narrow.differentiate(batch);
     for (const Parameter& parameter : wide.plan().parameters)
       QVERIFY(distance(wide.gradient(parameter), narrow.gradient(parameter)) < 1e-5);
+  }
+
+  void a_batch_that_is_read_ahead_is_the_same_however_far_that_came() {
+    constexpr int kSize = 9;
+    Executor executor = executor_for(plan_training(small_network(), "all", kSize, 2));
+    Batch training = random_batch(executor.plan());
+    const std::vector<float> values(training.inputs.span().begin(), training.inputs.span().end());
+    const Feed feed(all_samples(std::make_shared<const Dataset>(Dataset{samples_in_memory({24, 24, 3}, values)})));
+    const std::vector samples{8, 2, 5, 0, 7, 3, 1};
+    std::vector<float> wanted;
+    for (const int sample : samples) std::ranges::copy(training.input(sample), std::back_inserter(wanted));
+    for (int early = 0; early <= kSize; ++early) {
+      Batch next(executor.plan(), false);
+      Filling filling(feed, samples, std::nullopt, next);
+      for (int piece = 0; piece < early; ++piece) QCOMPARE(filling.advance(), piece < std::ssize(samples));
+      run_with_threads(2, [&] {
+        executor.differentiate(training, false, &filling);
+        filling.finish();
+      });
+      QCOMPARE(next.size, std::ssize(samples));
+      QVERIFY(std::ranges::equal(next.inputs.span().first(wanted.size()), wanted));
+    }
   }
 
   void the_tightest_control_group_limits_the_memory() {

@@ -29,16 +29,18 @@ HWY_NOINLINE void slide_rows(const Window window, const uint8_t* input, int zero
   const int64_t channels = std::ssize(rescaling.channels);
   const Rectifier<D> rectifier(rescaling, channel, output_zero, std::bit_cast<int32_t>(kCarrier));
   const hn::RebindToSigned<D> whole;
+  const hn::Rebind<uint8_t, D> bytes;
   Slider<D, kStride> slider(window, channels, weights + channel, hn::Set(d, kCarrier),
                             hn::Set(d, static_cast<float>(zero)));
   HONE_UNROLL for (int tap = 0; tap < 9; ++tap) slider.start =
       hn::NegMulAdd(slider.taps[tap / 3][tap % 3], slider.outside, slider.start);
   const uint8_t* from = input + channel;
   uint8_t* to = output + channel;
-  const auto read = [=](int64_t at) HWY_ATTR {
-    return hn::ConvertTo(d, hn::PromoteTo(whole, hn::LoadU(hn::Rebind<uint8_t, D>(), from + at)));
+  const auto read = [=](int64_t at)
+                        HWY_ATTR { return hn::ConvertTo(d, hn::PromoteTo(whole, hn::LoadU(bytes, from + at))); };
+  const auto write = [&](V sum, int64_t at) HWY_ATTR {
+    hn::StoreU(hn::TruncateTo(bytes, rectifier(hn::BitCast(whole, sum))), bytes, to + at);
   };
-  const auto write = [&](V sum, int64_t at) HWY_ATTR { rectifier.write(hn::BitCast(whole, sum), to + at); };
   // The rectifier takes the registers of further rows.
   slider.template slide<1>(rows, Share(window.x.output, 0, 1), read, write);
 }

@@ -35,22 +35,23 @@ void rescale_channel(const Rescaling& rescaling, const SumBlock& block, const Qu
 }
 
 #if HWY_TARGET != HWY_SCALAR
-template <class D>
-HWY_INLINE void rectify_vector(const Rescaling& rescaling, const SumBlock block, const Quantized to, int column) {
+/// Writes `finish(sum)` for one vector of channels in each row. Results in bytes count from the output's zero.
+template <class D, class Finish>
+HWY_INLINE void finish_rows(const Rescaling& rescaling, const SumBlock block, const Quantized to, int column,
+                            Finish finish) {
   const D real;
   const hn::RebindToSigned<D> d;
-  const int channel = block.first_channel + column;
-  const Rectifier<D> rectifier(rescaling, channel, to.in_bytes ? to.zero : 0);
+  const hn::Rebind<uint8_t, D> bytes;
   const int64_t width = std::ssize(rescaling.channels);
   const float* from = block.sums + column;
-  int64_t at = block.first_row * width + channel;
+  int64_t at = block.first_row * width + block.first_channel + column;
   for (int64_t row = 0; row < block.rows; ++row, from += block.stride, at += width) {
     const auto stored = hn::LoadU(real, from);
-    const auto sum = block.integers ? hn::BitCast(d, stored) : hn::NearestInt(stored);
+    const auto result = finish(block.integers ? hn::BitCast(d, stored) : hn::NearestInt(stored));
     if (to.in_bytes) {
-      rectifier.write(sum, to.bytes() + at);
+      hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<D>(), result)), bytes, to.bytes() + at);
     } else {
-      hn::StoreU(hn::Mul(hn::ConvertTo(real, hn::BitCast(d, rectifier(sum))), hn::Set(real, to.scale)), real,
+      hn::StoreU(hn::Mul(hn::ConvertTo(real, hn::BitCast(d, result)), hn::Set(real, to.scale)), real,
                  to.values + at);
     }
   }
@@ -58,38 +59,28 @@ HWY_INLINE void rectify_vector(const Rescaling& rescaling, const SumBlock block,
 
 template <class D>
 HWY_INLINE void rescale_vector(const Rescaling& rescaling, const SumBlock block, const Quantized to, int column) {
-  if (rescaling.rectified) return rectify_vector<D>(rescaling, block, to, column);
-  const D real;
+  const int channel = block.first_channel + column, zero = to.in_bytes ? to.zero : 0;
+  if (rescaling.rectified)
+    return finish_rows<D>(rescaling, block, to, column, Rectifier<D>(rescaling, channel, zero));
   const hn::RebindToSigned<D> d;
   const hn::RebindToUnsigned<D> positive;
   const hn::Repartition<int64_t, D> wide;
   const hn::Repartition<uint64_t, D> bits;
-  const hn::Rebind<uint8_t, D> bytes;
   const auto odd_lanes = [&](auto lanes)
                              HWY_ATTR { return hn::BitCast(d, hn::ShiftRight<32>(hn::BitCast(bits, lanes))); };
-  const int channel = block.first_channel + column;
   const auto bias = hn::LoadU(d, &rescaling.biases[channel]), shift = hn::LoadU(d, &rescaling.shifts[channel]);
   const auto mantissa = hn::LoadU(d, &rescaling.mantissas[channel]), odd_mantissa = odd_lanes(mantissa);
   const auto half = hn::BitCast(d, hn::ShiftRight<1>(hn::Shl(hn::Set(positive, 1), hn::BitCast(positive, shift))));
   const auto half_below_zero = hn::Max(hn::Sub(half, hn::Set(d, 1)), hn::Zero(d));
   const auto low = hn::Set(d, rescaling.grid.low), high = hn::Set(d, rescaling.grid.high);
-  const int64_t width = std::ssize(rescaling.channels);
-  const float* from = block.sums + column;
-  int64_t at = block.first_row * width + channel;
-  for (int64_t row = 0; row < block.rows; ++row, from += block.stride, at += width) {
-    const auto stored = hn::LoadU(real, from);
-    const auto sum = hn::Add(block.integers ? hn::BitCast(d, stored) : hn::NearestInt(stored), bias);
+  finish_rows<D>(rescaling, block, to, column, [&](auto unbiased) HWY_ATTR {
+    const auto sum = hn::Add(unbiased, bias);
     const auto even = hn::BitCast(bits, hn::Add(hn::MulEven(sum, mantissa), hn::Set(wide, 1 << 30)));
     const auto odd = hn::BitCast(bits, hn::Add(hn::MulEven(odd_lanes(sum), odd_mantissa), hn::Set(wide, 1 << 30)));
     const auto product = hn::OddEven(hn::BitCast(d, hn::Add(odd, odd)), hn::BitCast(d, hn::ShiftRight<31>(even)));
     const auto nudged = hn::Add(product, hn::IfThenElse(hn::Lt(product, hn::Zero(d)), half_below_zero, half));
-    const auto steps = hn::Min(hn::Max(hn::Shr(nudged, shift), low), high);
-    if (to.in_bytes) {
-      hn::StoreU(hn::DemoteTo(bytes, hn::Add(steps, hn::Set(d, to.zero))), bytes, to.bytes() + at);
-    } else {
-      hn::StoreU(hn::Mul(hn::ConvertTo(real, steps), hn::Set(real, to.scale)), real, to.values + at);
-    }
-  }
+    return hn::Add(hn::Min(hn::Max(hn::Shr(nudged, shift), low), high), hn::Set(d, zero));
+  });
 }
 #endif
 

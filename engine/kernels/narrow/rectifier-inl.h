@@ -46,11 +46,6 @@ class Rectifier {
     return hn::Min(hn::Shr(hn::OddEven(hn::BitCast(d, odd), lowered(even)), shift_), high_);
   }
 
-  HWY_INLINE void write(hn::Vec<Signed> sum, uint8_t* to) const {
-    const hn::Rebind<uint8_t, D> bytes;
-    hn::StoreU(hn::TruncateTo(bytes, (*this)(sum)), bytes, to);
-  }
-
  private:
   using Wide = hn::Repartition<uint64_t, D>;
 

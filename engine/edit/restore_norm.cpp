@@ -22,17 +22,17 @@ struct Affine {
   std::vector<double> offset;
 };
 
-Affine map_of(const Graph& graph, const Operation& norm) {
+Affine affine_of(const Graph& graph, const Operation& norm) {
   const std::vector<float> gain = real_values(graph.tensors[norm.inputs[batch_norm::kGain]]);
   const std::vector<float> shift = real_values(graph.tensors[norm.inputs[batch_norm::kShift]]);
   const std::vector<float> estimates = real_values(graph.tensors[norm.inputs[batch_norm::kEstimates]]);
-  Affine map;
+  Affine affine;
   for (size_t channel = 0; channel < gain.size(); ++channel) {
     const double variance = estimates[gain.size() + channel];
-    map.scale.push_back(gain[channel] / std::sqrt(variance + batch_norm::kEpsilon));
-    map.offset.push_back(shift[channel] - map.scale.back() * estimates[channel]);
+    affine.scale.push_back(gain[channel] / std::sqrt(variance + batch_norm::kEpsilon));
+    affine.offset.push_back(shift[channel] - affine.scale.back() * estimates[channel]);
   }
-  return map;
+  return affine;
 }
 
 void restore_one(Graph& graph, const Plan& plan, int index) {
@@ -112,13 +112,13 @@ std::vector<int> restored_operators(const Graph& graph) {
 
 void set_estimates(Graph& graph, int operation, std::vector<float> estimates) {
   const Operation& norm = graph.operations[operation];
-  const Affine map = map_of(graph, norm);
+  const Affine affine = affine_of(graph, norm);
   std::vector<float> gain;
   std::vector<float> shift;
-  for (size_t channel = 0; channel < map.scale.size(); ++channel) {
-    const double variance = estimates[map.scale.size() + channel];
-    gain.push_back(static_cast<float>(map.scale[channel] * std::sqrt(variance + batch_norm::kEpsilon)));
-    shift.push_back(static_cast<float>(map.offset[channel] + map.scale[channel] * estimates[channel]));
+  for (size_t channel = 0; channel < affine.scale.size(); ++channel) {
+    const double variance = estimates[affine.scale.size() + channel];
+    gain.push_back(static_cast<float>(affine.scale[channel] * std::sqrt(variance + batch_norm::kEpsilon)));
+    shift.push_back(static_cast<float>(affine.offset[channel] + affine.scale[channel] * estimates[channel]));
   }
   set_real_values(graph.tensors[norm.inputs[batch_norm::kGain]], std::move(gain));
   set_real_values(graph.tensors[norm.inputs[batch_norm::kShift]], std::move(shift));
@@ -133,13 +133,14 @@ Graph fold_batch_norm(const Graph& restored, Graph before) {
   for (const int index : norms) {
     const Operation& norm = restored.operations[index];
     const Operation& convolution = before.operations[norm.after];
-    const Affine map = map_of(restored, norm);
+    const Affine affine = affine_of(restored, norm);
     Tensor& filter_tensor = before.tensors[plan.values[convolution.inputs[1]].source];
     std::vector<float> filter = real_values(filter_tensor);
-    each_weight(convolution, filter, map.scale.size(),
-                [&](size_t channel, float& weight) { weight = static_cast<float>(weight * map.scale[channel]); });
+    each_weight(convolution, filter, affine.scale.size(), [&](size_t channel, float& weight) {
+      weight = static_cast<float>(weight * affine.scale[channel]);
+    });
     set_real_values(filter_tensor, std::move(filter));
-    set_real_values(before.tensors[norm.inputs[batch_norm::kShift]], {map.offset.begin(), map.offset.end()});
+    set_real_values(before.tensors[norm.inputs[batch_norm::kShift]], {affine.offset.begin(), affine.offset.end()});
   }
   return before;
 }

@@ -111,7 +111,8 @@ struct Slider {
     const int top = y * kStride - window.y.padding, width = window.x.input;
     const int64_t input_row = channels * width, output_row = channels * window.x.output;
     // A window's centre is on the image, so only the first and the last row can be off it.
-    const bool no_top = top<0, no_bottom = top + kInputRows> window.y.input;
+    const bool no_top = top < 0;
+    const bool no_bottom = top + kInputRows > window.y.input;
     V sums[3][kRows];  // By the column of the filter that each takes next.
     // Each column of the input meets the columns of the filter from `kFirst` to `kLast`.
     const auto meet = [&]<int kFirst, int kLast, int kStep = 1>(int x) HWY_ATTR __attribute__((always_inline)) {

@@ -95,10 +95,10 @@ class Uses {
     const bool passing = &first == &last && first.slicing.leg != kNone;
     if (need.passing) *need.passing = passing;
     const int64_t bytes = (passing ? first.slicing.samples : shard_) * need.sample_bytes;
-    buffer.size = round_up(need.fixed_floats + (bytes + 3) / 4, kLine);
-    if (passing && need.strip_floats == 0) return;
+    const bool in_strips = passing && need.strip_floats > 0;
+    buffer.size = round_up(in_strips ? need.strip_floats : need.fixed_floats + (bytes + 3) / 4, kLine);
     // A strip leaves rows for the next turn, so it too lasts through the leg.
-    if (passing) buffer.size = round_up(need.strip_floats, kLine);
+    if (passing && !in_strips) return;
     buffer.first = first.first;
     buffer.last = plan_.request.keep_all ? moment_ : last.last;
   }
@@ -163,11 +163,11 @@ int64_t arena_of_sample(Plan& plan, const Meanings& meanings) {
 /// Each shard reads all the weights, so more samples are worth it while their activations take less room than the
 /// weights do, or than a core's own cache. In training it also reads their packed copy and adds to their gradient,
 /// and its activations may fill that cache, since the backward pass takes the latest first.
-int choose_shard(const Plan& plan, int64_t sample_floats, int64_t weight_floats) {
+int choose_shard(const Plan& plan, int64_t sample_floats, int64_t all_weights) {
   constexpr int64_t kMostSamples = 64;
   const int64_t share = (plan.request.batch + plan.lanes - 1) / plan.lanes;
-  const int64_t room = plan.backward.empty() ? std::max(kCacheFloats, weight_floats)
-                                             : std::max(2 * kCacheFloats, weight_floats + 2 * plan.weight_floats);
+  const int64_t room = plan.backward.empty() ? std::max(kCacheFloats, all_weights)
+                                             : std::max(2 * kCacheFloats, all_weights + 2 * plan.trainable_weights);
   const int64_t most =
       std::clamp<int64_t>(room / std::max<int64_t>(1, sample_floats), 1, std::min(share, kMostSamples));
   const int64_t shards = (share + most - 1) / most;

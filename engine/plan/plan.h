@@ -85,7 +85,8 @@ struct Value {
   bool in_bytes = false;
   int64_t place = kNone;  ///< In floats, from the start of a lane's arena.
   int64_t gradient_place = kNone;
-  /// Of a root: whether it is used within one leg only, so that every slice has the same memory. See Slicing.
+  /// Of a root: whether it is used within one leg only, so that every slice or strip has the same memory. See
+  /// Slicing.
   bool passing = false;
   bool gradient_passing = false;
 };
@@ -106,7 +107,7 @@ struct Strip {
 struct Slicing {
   int leg = kNone;
   int samples = 0;            ///< In a slice. 0 outside a leg.
-  std::vector<Strip> strips;  ///< One for each turn. Every step of the leg has as many.
+  std::vector<Strip> strips;  ///< The steps of the leg each take their first in turn, then their second, and so on.
 
   bool continues(const Slicing& before) const { return leg != kNone && leg == before.leg; }
 };

@@ -1,6 +1,7 @@
 // Strips change where activations lie, and nothing else.
 #include <algorithm>
 
+#include "engine/kernels/threads.h"
 #include "engine/plan/selection.h"
 #include "tests/support/models.h"
 
@@ -31,7 +32,8 @@ std::vector<float> results_of(const Plan& plan) {
   batch.size = kSamples;
   Random random(2);
   for (float& value : batch.inputs.span()) value = random.normal();
-  plan.backward.empty() ? executor.forward(batch) : executor.differentiate(batch);
+  run_with_threads(plan.request.threads,
+                   [&] { plan.backward.empty() ? executor.forward(batch) : executor.differentiate(batch); });
   std::vector<float> all(batch.outputs.span().begin(), batch.outputs.span().end());
   for (const Parameter& parameter : plan.parameters)
     std::ranges::copy(executor.gradient(parameter), std::back_inserter(all));
@@ -63,6 +65,29 @@ class StripsTest : public QObject {
       const Plan whole = compile(net.graph(), request);
       QVERIFY(has_strips(cut) && !has_strips(whole));
       QVERIFY(distance(results_of(cut), results_of(whole)) < 1e-5);
+    }
+  }
+
+  void strips_serve_lanes_shards_and_rounding() {
+    Random random(3);
+    Net net({1, 48, 48, 4});
+    add_block(net, random, 4);
+    // So many weights give a shard several samples.
+    net.mean().dense(2048).dense(256);
+    for (const Operation& operation : std::span(net.graph().operations).first(2)) {
+      Tensor& tensor = net.graph().tensors[operation.outputs[0]];
+      tensor.type = DataType::Int8;
+      tensor.quantization = {.scales = {6.0F / 255}, .zero_points = {-128}};
+    }
+    for (const int threads : {1, 2}) {
+      for (const Arithmetic arithmetic : {Arithmetic::Float, Arithmetic::Rounded}) {
+        PlanRequest request = plan_training(net.graph(), "all", kSamples, threads).request;
+        request.arithmetic = arithmetic;
+        const Plan cut = compile(net.graph(), request);
+        request.keep_all = true;
+        QVERIFY(has_strips(cut) && cut.shard > 1 && cut.lanes == threads);
+        QVERIFY(distance(results_of(cut), results_of(compile(net.graph(), request))) < 1e-5);
+      }
     }
   }
 

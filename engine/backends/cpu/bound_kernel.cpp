@@ -15,7 +15,7 @@ BoundKernel::BoundKernel(HostMemory& host, int operation, const Earlier& earlier
       operation_(plan_.graph.operations[operation]),
       step_(plan_.steps[operation]),
       kernel_(find_operator(operation_.type)->implementation.make_kernel(node_of(plan_, operation))),
-      silent_(root_of(operation_.outputs[0]).mapped) {
+      output_mapped_(root_of(operation_.outputs[0]).mapped) {
   std::vector<bool> gradients;
   for (const Flow flow : step_.flows) gradients.push_back(flow != Flow::None);
   kernel_->prepare(plan_.shard, gradients);
@@ -55,6 +55,7 @@ void BoundKernel::aim(const std::vector<int>& tensors, std::vector<Port>& ports,
     const Value& root = root_of(tensors[slot]);
     port.size = whole.size;
     if (port.gradient) port.gradient = whole.gradient_at(root.gradient_passing ? 0 : slice.first);
+    if (root.mapped) continue;
     port.values = slice.backward && root.recomputed ? port.gradient : whole.at(root.passing ? 0 : slice.first);
   }
 }
@@ -72,7 +73,8 @@ Call BoundKernel::arguments(const Slice& slice) {
   const Shard& shard = slice.shard;
   const Strip* strip = slice.strip;
   auto& [inputs, outputs] = ports_[shard.lane];
-  if (plan_.request.norm_group > 0 || strip) {
+  // That also puts back what the last strip left, for the backward pass.
+  if (plan_.request.norm_group > 0 || step_.slicing.leg != kNone) {
     aim(operation_.inputs, inputs, slice);
     aim(operation_.outputs, outputs, slice);
   }
@@ -112,7 +114,7 @@ void BoundKernel::run(const Slice& slice) {
     return call(slice, &Kernel::run_backward);
   }
   if (slice.strip) keep_overlap(slice);
-  if (!silent_ && (!slice.strip || slice.strip->output.size() > 0)) call(slice, &Kernel::run_forward);
+  if (!output_mapped_ && (!slice.strip || slice.strip->output.size() > 0)) call(slice, &Kernel::run_forward);
 }
 
 void BoundKernel::survey(const Slice& slice) { call(slice, &Kernel::survey, slice.backward, slice.first == 0); }

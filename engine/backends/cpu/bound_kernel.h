@@ -12,7 +12,7 @@ struct Slice {
   int first = 0;
   int samples = 1;
   bool backward = false;
-  const Strip* strip = nullptr;  ///< Set if it takes only some rows of one.
+  const Strip* strip = nullptr;  ///< If it takes only some rows of one: this turn's, in the step's Slicing.
 };
 
 /// A step's kernel, together with the places of its tensors in each lane. Several lanes may call it at once.
@@ -55,9 +55,10 @@ class BoundKernel {
   Buffer packed_;
   const float* filter_ = nullptr;   ///< That, or an earlier step's.
   std::vector<Ports> ports_;        ///< For each lane.
-  bool silent_ = false;             ///< Whether its output has Value::mapped, so that it writes none.
-  BoundKernel* remaker_ = nullptr;  ///< The step that gives its input, if that has Value::recomputed,
-  BoundKernel* mapper_ = nullptr;   ///< or else Value::mapped.
+  bool output_mapped_ = false;      ///< Then its forward step is left to its consumer.
+  BoundKernel* remaker_ = nullptr;  ///< The step that writes its input again, if that has Value::recomputed.
+  BoundKernel* mapper_ =
+      nullptr;  ///< In its place, the step whose ChannelMap it applies, if that has Value::mapped.
 };
 
 }  // namespace hone

@@ -50,9 +50,10 @@ struct Columns {
   std::vector<float> weights;
 };
 
-// Runs store a hash of each photo's pixels, so these must not depend on the processor. That rules out Highway's
-// targets, which fuse multiplying and adding.
-#if defined(__x86_64__)
+// Runs store a hash of each photo's pixels, so these must be the same on every x86 processor. That rules out
+// Highway's targets, which fuse multiplying and adding. Clang builds the sanitizers, which start after a clone is
+// chosen.
+#if defined(__x86_64__) && !defined(__clang__)
 #define HONE_WIDE __attribute__((target_clones("avx2", "default")))
 #else
 #define HONE_WIDE

@@ -1,5 +1,7 @@
 #include "engine/kernels/sliding.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/sliding.cpp"
 #include <hwy/foreach_target.h>
@@ -46,7 +48,7 @@ auto slider_for(int stride, bool mapped) {
 
 void SlideImage(const Window& window, int channels, const float* input, const float* weights,
                 const Convolution::Result& output, const Share& rows, const std::optional<ChannelMap>& map) {
-  const auto choose = channels <= kLanes<Narrow> ? slider_for<Narrow> : slider_for<Full>;
+  const auto choose = std::array{slider_for<Full>, slider_for<Narrow>}[channels <= kLanes<Narrow>];
   choose(window.x.stride, map.has_value())(window, channels, input, weights, output, rows, map);
 }
 

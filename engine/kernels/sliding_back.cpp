@@ -1,5 +1,7 @@
 #include "engine/kernels/sliding.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/sliding_back.cpp"
 #include <hwy/foreach_target.h>
@@ -182,7 +184,7 @@ auto returner_for(int stride, bool mapped) {
 
 void SlideImageBack(const Window& window, int channels, const Convolution::Backward& pass, const Share& range,
                     const std::optional<ChannelMap>& map) {
-  const auto choose = channels <= kLanes<Narrow> ? returner_for<Narrow> : returner_for<Full>;
+  const auto choose = std::array{returner_for<Full>, returner_for<Narrow>}[channels <= kLanes<Narrow>];
   choose(window.x.stride, map.has_value())(window, channels, pass, range, map);
 }
 

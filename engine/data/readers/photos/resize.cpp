@@ -87,7 +87,11 @@ void make_grey(std::span<float> row) {
 }
 
 HONE_WIDE void round_to_bytes(std::span<const float> values, uint8_t* __restrict bytes) {
-  for (size_t i = 0; i < values.size(); ++i) bytes[i] = std::min(static_cast<int>(values[i] + 0.5F), 255);
+  for (size_t i = 0; i < values.size(); ++i) {
+    // No value is negative, so cutting off the fraction rounds.
+    const float raised = values[i] + 0.5F;
+    bytes[i] = std::min(static_cast<int>(raised), 255);
+  }
 }
 
 #undef HONE_WIDE

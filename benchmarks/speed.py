@@ -49,8 +49,15 @@ def hone(*arguments: object) -> Any:
     return json.loads(output(ROOT / "build/bin/hone", *arguments, "--json"))
 
 
-def bench(model: str, batch: int, threads: int = 2, layers: str = "all", flags: Sequence[str] = ()) -> Any:
-    sizes = ["--batch", batch, "--threads", threads, *([] if "--seconds" in flags else ["--seconds", SECONDS])]
+def bench(
+    model: str,
+    batch: int,
+    threads: int = 2,
+    layers: str = "all",
+    flags: Sequence[str] = (),
+    seconds: float = SECONDS,
+) -> Any:
+    sizes = ["--batch", batch, "--threads", threads, "--seconds", seconds]
     return hone("bench", path(model), *sizes, "--train", layers, *flags)
 
 
@@ -122,7 +129,7 @@ class Round:
 
 def run_round(peer: str, model: str, batch: int) -> Round:
     def own() -> tuple[float, float]:
-        return step_ms(model, batch, flags=["--seconds", "1"]), float(output(ROOT / "build/bin/peak-benchmark"))
+        return bench(model, batch, seconds=1)["step_ms"], float(output(ROOT / "build/bin/peak-benchmark"))
 
     before, theirs, after = own(), peer_ms(peer, model, batch), own()
     return Round(theirs, (before[0] + after[0]) / 2, (before[1] + after[1]) / 2)

@@ -19,7 +19,7 @@ template <class D>
 class Row {
  public:
   HWY_INLINE Row(const float* image, int y, int height, int width, int64_t channels)
-      : inside_(image && static_cast<unsigned>(y) < static_cast<unsigned>(height)),
+      : inside_(image && within(y, height)),
         start_(inside_ ? image + y * channels * width : kNoPixel),
         step_(inside_ ? channels : 0) {}
 
